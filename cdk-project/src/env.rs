@@ -1,0 +1,16 @@
+//! The environment variables through which the command line talks to an app. The names are CDKTF's.
+
+/// Replaces the output folder that `cdktf.json` names.
+pub const OUTDIR: &str = "CDKTF_OUTDIR";
+
+/// A JSON object whose entries replace those of `context` in `cdktf.json`.
+pub const CONTEXT_JSON: &str = "CDKTF_CONTEXT_JSON";
+
+/// Set when the caller reports error annotations itself, from the manifest.
+pub const CONTINUE_ON_ERROR_ANNOTATIONS: &str = "CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS";
+
+/// `true` or `1` asks for HCL instead of JSON.
+pub const HCL_OUTPUT: &str = "SYNTH_HCL_OUTPUT";
+
+/// The name or path of the engine, `terraform` by default.
+pub const ENGINE: &str = "TERRAFORM_BINARY_NAME";

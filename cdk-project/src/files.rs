@@ -1,0 +1,152 @@
+//! Reading with a size limit, and writing that never leaves half a file.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// Reads UTF-8 text of at most `limit_mib` MiB, without its byte order mark.
+pub fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
+    let limit = limit_mib << 20;
+    let mut text = String::new();
+    let file = File::open(path).map_err(Error::io("read", path))?;
+    let stated_size = file.metadata().map_err(Error::io("read", path))?.len();
+    if stated_size <= limit {
+        file.take(limit + 1).read_to_string(&mut text).map_err(Error::io("read", path))?;
+    }
+    if stated_size.max(text.len() as u64) > limit {
+        return Err(Error::invalid(path, format!("the file is larger than the limit of {limit_mib} MiB")));
+    }
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// Reads a JSON file of at most `limit_mib` MiB.
+pub fn read_json<T: DeserializeOwned>(path: &Path, limit_mib: u64) -> Result<T> {
+    serde_json::from_str(&read_text(path, limit_mib)?).map_err(|cause| Error::invalid(path, cause))
+}
+
+/// Replaces one file atomically, unless it holds `content` already. Returns whether it changed.
+pub fn write_if_changed(path: &Path, content: &[u8]) -> Result<bool> {
+    let mut batch = Batch::default();
+    let changed = batch.stage(path, content)?;
+    batch.commit()?;
+    Ok(changed)
+}
+
+/// Files that are all written out before any replaces its predecessor, so that a full disk changes
+/// nothing. Dropping the batch discards them.
+///
+/// A file's draft has a fixed name, so the next run clears up after a killed one. Writers that may run
+/// at the same time hold a [`lock`].
+#[derive(Debug, Default)]
+pub struct Batch {
+    staged: Vec<PathBuf>,
+}
+
+impl Batch {
+    /// Writes `content` beside `path`, creating folders as needed, unless `path` holds it already.
+    /// Returns whether the file will change.
+    pub fn stage(&mut self, path: &Path, content: &[u8]) -> Result<bool> {
+        if holds(path, content) {
+            return Ok(false);
+        }
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+        }
+        self.staged.push(path.to_owned());
+        let write = || {
+            let mut draft = File::create(draft_of(path))?;
+            if let Ok(previous) = fs::metadata(path) {
+                draft.set_permissions(previous.permissions())?;
+            }
+            draft.write_all(content)
+        };
+        write().map_err(Error::io("write", path))?;
+        Ok(true)
+    }
+
+    /// Puts the staged files in place, in the order in which they were staged.
+    pub fn commit(mut self) -> Result<()> {
+        for path in &self.staged {
+            fs::rename(draft_of(path), path).map_err(Error::io("replace", path))?;
+        }
+        self.staged.clear();
+        Ok(())
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        for path in &self.staged {
+            // A draft that stays behind is harmless: nothing reads it.
+            let _ = fs::remove_file(draft_of(path));
+        }
+    }
+}
+
+/// Waits for the exclusive lock on the file at `path`, which is created with its folders if need be.
+/// The lock ends when the returned file is dropped or the process dies.
+pub fn lock(path: &Path) -> Result<File> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    }
+    let file = File::options().create(true).append(true).open(path).map_err(Error::io("write", path))?;
+    file.lock().map_err(Error::io("lock", path))?;
+    Ok(file)
+}
+
+fn draft_of(path: &Path) -> PathBuf {
+    path.with_added_extension("draft")
+}
+
+/// Compares piece by piece, so that a large file is never in memory twice.
+fn holds(path: &Path, content: &[u8]) -> bool {
+    let Ok(mut file) = File::open(path) else { return false };
+    let mut buffer = vec![0; content.len().clamp(1, 1 << 16)];
+    file.metadata().is_ok_and(|metadata| metadata.len() == content.len() as u64)
+        && content.chunks(buffer.len()).all(|expected| {
+            let actual = &mut buffer[..expected.len()];
+            file.read_exact(actual).is_ok() && actual == expected
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unchanged_file_is_not_rewritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a/b.json");
+        assert!(write_if_changed(&path, b"one").unwrap());
+        assert!(!write_if_changed(&path, b"one").unwrap());
+        assert!(write_if_changed(&path, b"two").unwrap());
+        assert_eq!(fs::read(&path).unwrap(), b"two");
+    }
+
+    #[test]
+    fn a_dropped_batch_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        fs::write(&path, "old").unwrap();
+        Batch::default().stage(&path, b"new").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn reading_drops_the_byte_order_mark_and_names_the_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        fs::write(&path, "\u{feff}{}").unwrap();
+        assert_eq!(read_text(&path, 1).unwrap(), "{}");
+        fs::write(&path, vec![b' '; (1 << 20) + 1]).unwrap();
+        assert!(read_text(&path, 1).unwrap_err().to_string().contains("limit of 1 MiB"));
+    }
+}

@@ -1,0 +1,18 @@
+//! The files that a cdktf-rs app and its tools share.
+//!
+//! An app and the command line never call each other. They meet through `cdktf.json` ([`Project`]),
+//! the variables in [`mod@env`], and the output folder ([`Manifest`], [`SourceMap`]).
+
+mod config;
+pub mod env;
+mod error;
+pub mod files;
+pub mod manifest;
+mod project;
+pub mod source_map;
+
+pub use config::Config;
+pub use error::{Error, Result};
+pub use manifest::Manifest;
+pub use project::Project;
+pub use source_map::SourceMap;

@@ -1,0 +1,135 @@
+//! `manifest.json`: the stacks in an output folder. The format is CDKTF's, with `localState` added.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, files};
+
+/// The name of the stack whose folder is the output folder itself.
+pub const DEFAULT_STACK: &str = "default";
+
+/// A stack's configuration, as JSON.
+pub const JSON_CONFIG: &str = "cdk.tf.json";
+
+/// A stack's configuration, as HCL.
+pub const HCL_CONFIG: &str = "cdk.tf";
+
+/// The stacks that the last synthesis wrote.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The stacks, by name.
+    pub stacks: BTreeMap<String, Stack>,
+    /// The version of the library that wrote it.
+    pub version: String,
+}
+
+/// One stack. Paths are relative to the output folder and use `/`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stack {
+    /// Messages that constructs attached.
+    #[serde(default)]
+    pub annotations: Vec<Annotation>,
+    /// The stack's place in the construct tree.
+    pub construct_path: String,
+    /// The names of the stacks that must be applied first.
+    #[serde(default)]
+    pub dependencies: Vec<String>,
+    /// Where the state is, if the backend is `local`. CDKTF does not write this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub local_state: Option<LocalState>,
+    /// The stack's name.
+    pub name: String,
+    /// The file with the `"//"` metadata, which exists only beside HCL.
+    #[serde(default)]
+    pub stack_metadata_path: String,
+    /// The configuration file.
+    pub synthesized_stack_path: String,
+    /// The folder in which Terraform runs.
+    pub working_directory: String,
+}
+
+/// The settings of a `local` backend. Relative paths start at the stack's real folder.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LocalState {
+    /// The state file of the default workspace.
+    pub path: String,
+    /// The folder with the states of the other workspaces.
+    pub workspace_dir: String,
+}
+
+/// A message about a construct.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Annotation {
+    /// The construct.
+    pub construct_path: String,
+    /// How serious it is.
+    pub level: Level,
+    /// The text.
+    pub message: String,
+}
+
+/// How serious an [`Annotation`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Level {
+    /// Worth knowing.
+    #[serde(rename = "@cdktf/info")]
+    Info,
+    /// Probably a mistake.
+    #[serde(rename = "@cdktf/warn")]
+    Warning,
+    /// The stack must not be deployed.
+    #[serde(rename = "@cdktf/error")]
+    Error,
+}
+
+impl Manifest {
+    /// The manifest's name in the output folder.
+    pub const FILE_NAME: &str = "manifest.json";
+
+    /// Reads the manifest of `output_dir`.
+    pub fn read(output_dir: &Path) -> Result<Self> {
+        files::read_json(&output_dir.join(Self::FILE_NAME), 256)
+    }
+
+    /// The stacks whose configuration is still in `output_dir` although the program no longer has them,
+    /// in order of name. Synthesis leaves them there, so that they can be destroyed.
+    pub fn dropped_stacks(&self, output_dir: &Path) -> Vec<Stack> {
+        let folders = fs::read_dir(output_dir.join("stacks")).into_iter().flatten().flatten();
+        let mut names: Vec<String> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
+        names.push(DEFAULT_STACK.into());
+        names.sort();
+        names.dedup();
+        names
+            .iter()
+            .filter(|name| !self.stacks.contains_key(*name))
+            .flat_map(|name| [JSON_CONFIG, HCL_CONFIG].map(|config| Stack::new(name, config)))
+            .filter(|stack| output_dir.join(&stack.synthesized_stack_path).is_file())
+            .collect()
+    }
+}
+
+impl Stack {
+    /// The entry for the stack `name`, whose configuration file is called `config`.
+    pub fn new(name: &str, config: &str) -> Self {
+        let (working_directory, prefix) = match name {
+            DEFAULT_STACK => (".".into(), String::new()),
+            _ => (format!("stacks/{name}"), format!("stacks/{name}/")),
+        };
+        Self {
+            annotations: Vec::new(),
+            construct_path: name.into(),
+            dependencies: Vec::new(),
+            local_state: None,
+            name: name.into(),
+            stack_metadata_path: format!("{prefix}metadata.json"),
+            synthesized_stack_path: format!("{prefix}{config}"),
+            working_directory,
+        }
+    }
+}

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs the test tools, then checks formatting and lints and runs every test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+
+export CARGO_INCREMENTAL=0
+cargo fmt --all --check
+cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --all-features --no-deps
+cargo test --locked --workspace --all-features --no-fail-fast

@@ -1,0 +1,52 @@
+//! Real tools for this workspace's tests. `scripts/tools.sh` installs them; a missing one fails the test.
+
+mod terraform;
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+
+pub use terraform::{ENGINES, Terraform};
+
+/// The root of the repository.
+pub fn repo_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate is in the repository")
+}
+
+/// Runs `command`, whatever its exit status.
+#[track_caller]
+pub fn run(command: &mut Command) -> Output {
+    match command.output() {
+        Ok(output) => output,
+        Err(error) => panic!("cannot start {command:?}: {error}\nRun the tests with scripts/test.sh."),
+    }
+}
+
+/// Runs `command`, which must succeed, and returns its standard output.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = run(command);
+    assert!(output.status.success(), "{command:?} failed:\n{}", printed(&output));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// Runs `command`, which must fail, and returns all that it printed.
+#[track_caller]
+pub fn fail(command: &mut Command) -> String {
+    let output = run(command);
+    assert!(!output.status.success(), "{command:?} should have failed:\n{}", printed(&output));
+    printed(&output)
+}
+
+/// Standard output, then standard error.
+pub fn printed(output: &Output) -> String {
+    format!("{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr))
+}
+
+/// The same `count` values of `strategy` on every run, so that one Terraform run can judge them all.
+pub fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
+    let mut runner = TestRunner::deterministic();
+    (0..count).map(|_| strategy.new_tree(&mut runner).expect("the strategy has values").current()).collect()
+}

@@ -8,18 +8,33 @@ export CDKTF_TOOLS
 export CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true
 mkdir -p "$CDKTF_TOOLS"
 
-# install_conda FOLDER PACKAGE...: installs once, and again when the list changes.
-install_conda() {
-  local prefix=$CDKTF_TOOLS/$1
-  shift
+# install_once FOLDER INSTALLER PACKAGE...: runs `INSTALLER PREFIX PACKAGE...` once, and again when the list changes.
+install_once() {
+  local prefix=$CDKTF_TOOLS/$1 installer=$2
+  shift 2
   [ "$(cat "$prefix/.packages" 2>/dev/null)" = "$*" ] && return
   rm -rf "$prefix"
-  micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" || return
+  "$installer" "$prefix" "$@" && echo "$*" >"$prefix/.packages"
+}
+
+from_conda() {
+  micromamba create --quiet --yes --channel conda-forge --prefix "$@" || return
   # OpenTofu looks under its own registry's name, and follows no link to a folder.
-  if [ -d "$prefix/plugins" ]; then
-    cp -al "$prefix/plugins/registry.terraform.io" "$prefix/plugins/registry.opentofu.org"
+  if [ -d "$1/plugins" ]; then
+    cp -al "$1/plugins/registry.terraform.io" "$1/plugins/registry.opentofu.org"
   fi
-  echo "$*" >"$prefix/.packages"
+}
+
+from_pypi() {
+  python3 -m venv "$1" && "$1/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}"
+}
+
+from_npm() {
+  npm install --silent --no-audit --no-fund --global --prefix "$@"
+}
+
+install_conda() {
+  install_once "$1" from_conda "${@:2}"
 }
 
 if command -v micromamba >/dev/null; then
@@ -35,4 +50,15 @@ provider_installation {
 }
 CONFIG
   mv "$TF_CLI_CONFIG_FILE.$$" "$TF_CLI_CONFIG_FILE"
+
+  install_conda postgres postgresql=17
+  install_conda node nodejs=22
+  export PATH=$CDKTF_TOOLS/node/bin:$PATH:$CDKTF_TOOLS/postgres/bin
 fi
+
+install_once moto from_pypi 'moto[server]==5.2.*'
+install_once cdktn from_npm cdktn-cli@0.24.0
+# Only the server goes on the PATH, not the Python beside it.
+mkdir -p "$CDKTF_TOOLS/bin"
+[ -L "$CDKTF_TOOLS/bin/moto_server" ] || ln -s ../moto/bin/moto_server "$CDKTF_TOOLS/bin/"
+export PATH=$CDKTF_TOOLS/bin:$CDKTF_TOOLS/cdktn/bin:$PATH

@@ -1,13 +1,18 @@
 //! Real tools for this workspace's tests. `scripts/tools.sh` installs them; a missing one fails the test.
 
+mod moto;
+mod postgres;
 mod terraform;
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
+use std::time::{Duration, Instant};
 
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
+pub use moto::Moto;
+pub use postgres::Postgres;
 pub use terraform::{ENGINES, Terraform};
 
 /// The root of the repository.
@@ -21,6 +26,28 @@ pub fn run(command: &mut Command) -> Output {
     match command.output() {
         Ok(output) => output,
         Err(error) => panic!("cannot start {command:?}: {error}\nRun the tests with scripts/test.sh."),
+    }
+}
+
+/// Starts `command` without waiting for it.
+#[track_caller]
+pub fn spawn(command: &mut Command) -> Child {
+    match command.spawn() {
+        Ok(child) => child,
+        Err(error) => panic!("cannot start {command:?}: {error}\nRun the tests with scripts/test.sh."),
+    }
+}
+
+/// Calls `check` until it gives a value. Fails, naming `what`, if a busy machine would have got there by now.
+#[track_caller]
+pub fn wait_until<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = check() {
+            return value;
+        }
+        assert!(start.elapsed() < Duration::from_secs(300), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

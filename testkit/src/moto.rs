@@ -1,0 +1,66 @@
+//! An imitation of AWS on loopback.
+
+use std::fs::{self, File};
+use std::process::{Child, Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::{spawn, wait_until};
+
+/// A moto server of its own, which stops when this is dropped.
+///
+/// Give Terraform [`Moto::env`], and the provider `s3_use_path_style = true` if it manages buckets.
+#[derive(Debug)]
+pub struct Moto {
+    server: Child,
+    endpoint: String,
+    _folder: TempDir,
+}
+
+impl Moto {
+    /// Starts a server on a free port, and waits until it listens.
+    #[track_caller]
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        let log = folder.path().join("log");
+        let mut command = Command::new("moto_server");
+        command.args(["--host", "127.0.0.1", "--port", "0"]).stdin(Stdio::null()).stdout(Stdio::null());
+        let server = spawn(command.stderr(File::create(&log).expect("a log file")));
+        let mut moto = Self { server, endpoint: String::new(), _folder: folder };
+        moto.endpoint = wait_until("moto listens", || {
+            let log = fs::read_to_string(&log).ok()?;
+            assert!(matches!(moto.server.try_wait(), Ok(None)), "moto stopped:\n{log}");
+            Some(log.split_once("Running on ")?.1.split_once('\n')?.0.trim().to_owned())
+        });
+        moto
+    }
+
+    /// The server's address, such as `http://127.0.0.1:41234`.
+    pub fn endpoint(&self) -> &str {
+        &self.endpoint
+    }
+
+    /// The variables that send the AWS provider and the `s3` backend here, and nowhere else.
+    pub fn env(&self) -> Vec<(String, String)> {
+        let env = [
+            ("AWS_ENDPOINT_URL", self.endpoint()),
+            ("AWS_ACCESS_KEY_ID", "test"),
+            ("AWS_SECRET_ACCESS_KEY", "test"),
+            ("AWS_REGION", "us-east-1"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+            // S3 Control puts the account id before the host name, which only a proxy can bring back here.
+            ("HTTP_PROXY", self.endpoint()),
+            ("HTTPS_PROXY", self.endpoint()),
+            ("NO_PROXY", "localhost"),
+            ("no_proxy", "localhost"),
+        ];
+        env.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
+    }
+}
+
+impl Drop for Moto {
+    fn drop(&mut self) {
+        let _ = self.server.kill();
+        let _ = self.server.wait();
+    }
+}

@@ -1,10 +1,16 @@
 //! The content of `cdktf.json`.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::{ModuleRequest, ProviderRequest, closest};
 
 /// The content of `cdktf.json`.
 #[derive(Debug, Clone, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(title = "cdktf.json"))]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields, expecting = "a JSON object")]
 pub struct Config {
     /// The shell command that synthesizes.
     pub app: String,
@@ -12,8 +18,36 @@ pub struct Config {
     pub output: String,
     /// Where generated crates go.
     pub code_maker_output: String,
+    /// The providers to generate crates for.
+    pub terraform_providers: Vec<ProviderRequest>,
+    /// The Terraform modules to generate crates for.
+    pub terraform_modules: Vec<ModuleRequest>,
     /// Any JSON, handed to the app.
-    pub context: serde_json::Map<String, serde_json::Value>,
+    pub context: Map<String, Value>,
+    /// Globs of the files whose changes `watch` acts on.
+    pub watch_pattern: Option<Vec<String>>,
+
+    /// Where editors find the JSON Schema of this file.
+    #[serde(rename = "$schema")]
+    _schema: Value,
+    /// A comment.
+    #[serde(rename = "//")]
+    _comment: Value,
+    /// CDKTF's setting; ignored.
+    #[serde(rename = "language")]
+    _language: Value,
+    /// CDKTF's setting; ignored.
+    #[serde(rename = "languageOptions")]
+    _language_options: Value,
+    /// CDKTF's setting; ignored.
+    #[serde(rename = "projectId")]
+    _project_id: Value,
+    /// CDKTF's setting; ignored.
+    #[serde(rename = "sendCrashReports")]
+    _send_crash_reports: Value,
+    /// CDKTF's setting; ignored.
+    #[serde(rename = "checkCodeMakerOutput")]
+    _check_code_maker_output: Value,
 }
 
 impl Default for Config {
@@ -22,7 +56,99 @@ impl Default for Config {
             app: "cargo run".into(),
             output: "cdktf.out".into(),
             code_maker_output: "bindings".into(),
-            context: serde_json::Map::new(),
+            terraform_providers: Vec::new(),
+            terraform_modules: Vec::new(),
+            context: Map::new(),
+            watch_pattern: None,
+            _schema: Value::Null,
+            _comment: Value::Null,
+            _language: Value::Null,
+            _language_options: Value::Null,
+            _project_id: Value::Null,
+            _send_crash_reports: Value::Null,
+            _check_code_maker_output: Value::Null,
+        }
+    }
+}
+
+impl Config {
+    /// Reads the text of a `cdktf.json`. The error gives the cause and, where there is one, the fix.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        // Serde would also take an array, as the fields in order.
+        if !text.trim_start().starts_with('{') {
+            return Err("the file must hold a JSON object; `{}` gives every setting its default".into());
+        }
+        let config: Self = serde_json::from_str(text).map_err(explain)?;
+        let mut sources = HashMap::new();
+        for ProviderRequest { name, source, .. } in &config.terraform_providers {
+            if let Some(first) = sources.insert(name, source) {
+                return Err(format!(
+                    "two providers are named `{name}`: {first} and {source}\n  \
+                     fix: remove one, or name it: {{ \"name\": \"other-{name}\", \"source\": \"{source}\" }}"
+                ));
+            }
+        }
+        Ok(config)
+    }
+
+    /// The entry of `terraformProviders` with this name.
+    pub fn provider(&self, name: &str) -> Option<&ProviderRequest> {
+        self.terraform_providers.iter().find(|request| request.name == name)
+    }
+
+    /// The JSON Schema of `cdktf.json`, with which editors complete and check it.
+    #[cfg(feature = "json-schema")]
+    pub fn json_schema() -> Value {
+        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>().to_value()
+    }
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion, at whatever depth it arose.
+fn explain(error: serde_json::Error) -> String {
+    let message = error.to_string();
+    let suggestion = || {
+        let (field, expected) = message.strip_prefix("unknown field `")?.rsplit_once("`, expected ")?;
+        let known = || expected.split('`').skip(1).step_by(2);
+        let ends_alike = |name: &&str| field.len() > 3 && name.to_lowercase().ends_with(&field.to_lowercase());
+        let meant = closest(field, known()).or_else(|| known().find(ends_alike))?;
+        Some(format!("unknown field `{field}` at line {}\n  fix: did you mean `{meant}`?", error.line()))
+    };
+    suggestion().unwrap_or(message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_from_cdktf_is_accepted() {
+        let config = Config::parse(
+            r#"{ "language": "typescript", "app": "npx ts-node main.ts", "projectId": "1", "sendCrashReports": "false",
+                 "terraformProviders": ["aws@~> 6.0", { "name": "docker", "source": "kreuzwerker/docker" }],
+                 "terraformModules": ["terraform-aws-modules/vpc/aws@5.0.0"], "context": { "a": 1 } }"#,
+        )
+        .unwrap();
+        assert_eq!(config.provider("docker").unwrap().source, "kreuzwerker/docker");
+        assert_eq!(config.terraform_modules[0].version.as_deref(), Some("5.0.0"));
+        assert_eq!(config.code_maker_output, "bindings");
+    }
+
+    #[test]
+    fn faults_name_their_cause() {
+        for (text, expected) in [
+            (r#"{ "terraformProvider": [] }"#, "did you mean `terraformProviders`?"),
+            (r#"{ "providers": [] }"#, "did you mean `terraformProviders`?"),
+            (r#"{ "code_maker_output": "" }"#, "did you mean `codeMakerOutput`?"),
+            (r#"{ "terraformProviders": [{ "name": "aws", "includes": [] }] }"#, "did you mean `include`?"),
+            (r#"{ "zebra": 1 }"#, "unknown field `zebra`, expected one of `app`"),
+            (r#"{ "terraformProviders": ["random", "acme/random"] }"#, "hashicorp/random and acme/random"),
+            (r#"{ "terraformProviders": [1] }"#, "expected a string such as"),
+            (r#"{ "terraformProviders": [{}] }"#, "needs a `name` or a `source`"),
+            ("[]", "must hold a JSON object"),
+            ("", "must hold a JSON object"),
+        ] {
+            let message = Config::parse(text).unwrap_err();
+            assert!(message.contains(expected), "{text}: {message}");
         }
     }
 }

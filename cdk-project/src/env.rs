@@ -14,3 +14,6 @@ pub const HCL_OUTPUT: &str = "SYNTH_HCL_OUTPUT";
 
 /// The name or path of the engine, `terraform` by default.
 pub const ENGINE: &str = "TERRAFORM_BINARY_NAME";
+
+/// Replaces the folder in which provider schemas are cached.
+pub const CACHE_DIR: &str = "CDKTF_CACHE_DIR";

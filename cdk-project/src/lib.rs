@@ -7,12 +7,18 @@ mod config;
 pub mod env;
 mod error;
 pub mod files;
+mod lock_file;
 pub mod manifest;
 mod project;
+mod request;
 pub mod source_map;
+mod suggest;
 
 pub use config::Config;
 pub use error::{Error, Result};
+pub use lock_file::{LockFile, LockedProvider};
 pub use manifest::Manifest;
 pub use project::Project;
+pub use request::{ModuleRequest, ProviderRequest};
 pub use source_map::SourceMap;
+pub use suggest::closest;

@@ -27,7 +27,8 @@ impl Project {
     /// Opens the project whose `cdktf.json` is in `root`.
     pub fn open(root: &Path) -> Result<Self> {
         let root = root.canonicalize().map_err(Error::io("open", root))?;
-        let config = files::read_json(&root.join(Self::FILE_NAME), 16)?;
+        let path = root.join(Self::FILE_NAME);
+        let config = Config::parse(&files::read_text(&path, 16)?).map_err(|cause| Error::invalid(&path, cause))?;
         Ok(Self { root, config })
     }
 

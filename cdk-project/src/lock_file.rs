@@ -1,0 +1,46 @@
+//! `cdktf.lock`: what the requests in `cdktf.json` resolved to.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ProviderRequest, Result, files};
+
+/// The content of `cdktf.lock`, which is committed so that everyone generates the same bindings.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LockFile {
+    /// Every provider that bindings were generated for, by name.
+    pub providers: BTreeMap<String, LockedProvider>,
+}
+
+/// One provider's entry in the [`LockFile`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LockedProvider {
+    /// The source address that was asked for.
+    pub source: String,
+    /// The version constraint that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constraint: Option<String>,
+    /// The version that was chosen. A saved schema or a development build has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+}
+
+impl LockFile {
+    /// The file's name, in the project folder.
+    pub const FILE_NAME: &str = "cdktf.lock";
+
+    /// Reads the lock file of the project in `root`. A missing one is empty.
+    pub fn read(root: &Path) -> Result<Self> {
+        let path = root.join(Self::FILE_NAME);
+        if path.exists() { files::read_json(&path, 16) } else { Ok(Self::default()) }
+    }
+
+    /// The version that was chosen for `request`, unless its source or constraint has changed since.
+    pub fn version_for(&self, request: &ProviderRequest) -> Option<&str> {
+        let locked = self.providers.get(&request.name)?;
+        locked.version.as_deref().filter(|_| locked.source == request.source && locked.constraint == request.version)
+    }
+}

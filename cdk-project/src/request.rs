@@ -1,0 +1,251 @@
+//! The entries of `terraformProviders` and `terraformModules`. Each is written as a string or as an object.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+
+/// A provider that `cdktf.json` asks for.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
+#[serde(try_from = "Entry<ProviderFields>")]
+pub struct ProviderRequest {
+    /// The name of the generated crate, and of the provider in Terraform's configuration.
+    pub name: String,
+    /// `[host/]namespace/type`, in lower case.
+    pub source: String,
+    /// A Terraform version constraint.
+    pub version: Option<String>,
+    /// Globs of the type names to generate; all of them by default.
+    pub include: Option<Vec<String>>,
+    /// Whether the schema's descriptions become documentation.
+    pub docs: bool,
+    /// A saved `providers schema -json` file to use instead of Terraform, relative to the project folder.
+    pub schema: Option<String>,
+}
+
+/// A Terraform module that `cdktf.json` asks for.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
+#[serde(from = "Entry<ModuleFields>")]
+pub struct ModuleRequest {
+    /// The name of the generated crate, if one was given.
+    pub name: Option<String>,
+    /// A registry address, a URL, or a path relative to the project folder.
+    pub source: String,
+    /// A Terraform version constraint, for a module from a registry.
+    pub version: Option<String>,
+}
+
+impl ProviderRequest {
+    /// The last part of the source address, such as `aws`.
+    pub fn type_name(&self) -> &str {
+        last_part(&self.source)
+    }
+
+    /// A digest of all that decides the generated API. Bindings record it, so that stale ones are noticed.
+    pub fn fingerprint(&self) -> String {
+        let include = self.include.as_ref().map(std::collections::BTreeSet::from_iter);
+        let text = serde_json::json!([self.source, self.version, include, self.schema]).to_string();
+        // FNV-1a: unlike the standard library's hasher, it is the same in every release of Rust.
+        let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    }
+}
+
+/// Reads `[[host/]namespace/]name[@constraint]`.
+impl FromStr for ProviderRequest {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Entry::Text(text.to_owned()).try_into()
+    }
+}
+
+impl TryFrom<Entry<ProviderFields>> for ProviderRequest {
+    type Error = String;
+
+    fn try_from(entry: Entry<ProviderFields>) -> Result<Self, String> {
+        let fields = match entry {
+            Entry::Fields(fields) => fields,
+            Entry::Text(text) => {
+                let (source, version) = text.split_once('@').unwrap_or((&text, ""));
+                ProviderFields { source: Some(source.into()), version: Some(version.into()), ..Default::default() }
+            }
+        };
+        let written =
+            fields.source.as_ref().or(fields.name.as_ref()).ok_or("a provider needs a `name` or a `source`")?;
+        let mut source = written.trim().to_lowercase();
+        if !source.contains('/') {
+            source = format!("{}/{source}", fields.namespace.as_deref().unwrap_or("hashicorp").to_lowercase());
+        }
+        let is_part = |part: &str| {
+            part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c))
+        };
+        if source.split('/').count() > 3 || !source.split('/').all(is_part) {
+            return Err(format!("`{written}` is not a provider address; write [[host/]namespace/]name[@constraint]"));
+        }
+        let name = fields.name.map_or_else(|| last_part(&source).to_owned(), |name| name.to_lowercase());
+        let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric());
+        if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.split('-').all(is_word) {
+            return Err(format!(
+                "Terraform does not take `{name}` as a provider's name; give {source} a `name` that starts with \
+                 a letter and has only letters, digits and single dashes"
+            ));
+        }
+        let (include, schema) = (fields.include, fields.schema);
+        Ok(Self {
+            name,
+            source,
+            version: constraint(fields.version),
+            include,
+            docs: fields.docs != Some(false),
+            schema,
+        })
+    }
+}
+
+impl From<Entry<ModuleFields>> for ModuleRequest {
+    fn from(entry: Entry<ModuleFields>) -> Self {
+        match entry {
+            Entry::Fields(ModuleFields { name, source, version }) => {
+                Self { name, source, version: constraint(version) }
+            }
+            // Paths and URLs hold `@` too, as in `git@example.com:vpc.git`.
+            Entry::Text(text) => match text.split_once('@') {
+                Some((source, version)) if is_registry_module(source) => {
+                    Self { name: None, source: source.into(), version: constraint(Some(version.into())) }
+                }
+                _ => Self { name: None, source: text, version: None },
+            },
+        }
+    }
+}
+
+fn is_registry_module(source: &str) -> bool {
+    let package = source.split("//").next().unwrap_or(source);
+    !source.starts_with(['.', '/']) && !source.contains("::") && matches!(package.split('/').count(), 3 | 4)
+}
+
+fn constraint(written: Option<String>) -> Option<String> {
+    written.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn last_part(source: &str) -> &str {
+    source.rsplit('/').next().unwrap_or(source)
+}
+
+/// A provider, with all its settings.
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct ProviderFields {
+    /// The name of the generated crate, and of the provider in Terraform. By default the last part of `source`.
+    name: Option<String>,
+    /// `[[host/]namespace/]type`. By default `name`.
+    source: Option<String>,
+    /// The namespace of a source that names none. By default `hashicorp`.
+    namespace: Option<String>,
+    /// A Terraform version constraint, such as `~> 6.0`.
+    version: Option<String>,
+    /// Globs of the type names to generate, such as `aws_s3_*`. By default all types.
+    include: Option<Vec<String>>,
+    /// Whether the schema's descriptions become documentation. By default true.
+    docs: Option<bool>,
+    /// A saved `terraform providers schema -json` file, used with no Terraform.
+    schema: Option<String>,
+}
+
+/// A module, with all its settings.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct ModuleFields {
+    /// The name of the generated crate.
+    name: Option<String>,
+    /// A registry address, a URL, or a path relative to the project folder.
+    source: String,
+    /// A Terraform version constraint, for a module from a registry.
+    version: Option<String>,
+}
+
+/// A source address with an optional `@constraint`, or an object.
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(untagged, inline))]
+enum Entry<F> {
+    Text(String),
+    Fields(F),
+}
+
+// `#[serde(untagged)]` would replace the object's own errors with "did not match any variant".
+impl<'de, F: Deserialize<'de>> Deserialize<'de> for Entry<F> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(EntryVisitor(PhantomData))
+    }
+}
+
+struct EntryVisitor<F>(PhantomData<F>);
+
+impl<'de, F: Deserialize<'de>> Visitor<'de> for EntryVisitor<F> {
+    type Value = Entry<F>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string such as \"source@version\", or an object with a `source`")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Entry<F>, E> {
+        Ok(Entry::Text(text.to_owned()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry<F>, A::Error> {
+        F::deserialize(de::value::MapAccessDeserializer::new(map)).map(Entry::Fields)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn provider_addresses() {
+        for (entry, name, source, version) in [
+            (json!("aws"), "aws", "hashicorp/aws", None),
+            (json!("DataDog/Datadog@ ~> 3.0"), "datadog", "datadog/datadog", Some("~> 3.0")),
+            (json!("example.com:8443/acme/in-house@1.0"), "in-house", "example.com:8443/acme/in-house", Some("1.0")),
+            (json!({ "name": "old", "source": "random", "version": "3.1" }), "old", "hashicorp/random", Some("3.1")),
+            (json!({ "name": "docker", "namespace": "kreuzwerker" }), "docker", "kreuzwerker/docker", None),
+        ] {
+            let request: ProviderRequest = from_value(entry).unwrap();
+            assert_eq!((&*request.name, &*request.source, request.version.as_deref()), (name, source, version));
+        }
+        for wrong in ["", "a/b/c/d", "../aws", "acme/", "aws 6.0", "acme/1st", "a_b", "${x}"] {
+            assert!(wrong.parse::<ProviderRequest>().is_err(), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn only_a_registry_module_takes_a_constraint() {
+        for (text, version) in [
+            ("acme/vpc/aws@~> 5.0", Some("~> 5.0")),
+            ("acme/iam/aws//modules/role@5.0", Some("5.0")),
+            ("git@example.com:acme/vpc.git", None),
+            ("git::ssh://git@example.com/acme/vpc.git", None),
+            ("./a/b@2", None),
+        ] {
+            assert_eq!(from_value::<ModuleRequest>(json!(text)).unwrap().version.as_deref(), version, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_fingerprint_follows_meaning_not_spelling() {
+        let of = |entry| from_value::<ProviderRequest>(entry).unwrap().fingerprint();
+        let with = |include: &[&str]| of(json!({ "name": "aws", "include": include }));
+        assert_eq!(of(json!("aws@6")), of(json!({ "source": "hashicorp/aws", "version": "6", "docs": false })));
+        assert_eq!(with(&["a", "b"]), with(&["b", "a"]));
+        assert_ne!(with(&["a"]), with(&["a", "b"]));
+        assert_ne!(of(json!("aws@6")), of(json!("aws@5")));
+    }
+}

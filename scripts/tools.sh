@@ -5,7 +5,7 @@
 
 CDKTF_TOOLS=${CDKTF_TOOLS:-$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.tools}
 export CDKTF_TOOLS
-export CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true
+export CDKTF_CACHE_DIR=$CDKTF_TOOLS/cache CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true
 mkdir -p "$CDKTF_TOOLS"
 
 # install_once FOLDER INSTALLER PACKAGE...: runs `INSTALLER PREFIX PACKAGE...` once, and again when the list changes.

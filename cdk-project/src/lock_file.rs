@@ -38,6 +38,11 @@ impl LockFile {
         if path.exists() { files::read_json(&path, 16) } else { Ok(Self::default()) }
     }
 
+    /// The text of the file.
+    pub fn to_text(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
     /// The version that was chosen for `request`, unless its source or constraint has changed since.
     pub fn version_for(&self, request: &ProviderRequest) -> Option<&str> {
         let locked = self.providers.get(&request.name)?;

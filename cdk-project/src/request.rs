@@ -40,6 +40,19 @@ pub struct ModuleRequest {
 }
 
 impl ProviderRequest {
+    /// The same request under another name, if Terraform would take it.
+    pub fn named(self, name: &str) -> Result<Self, String> {
+        let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric());
+        if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.split('-').all(is_word) {
+            return Err(format!(
+                "Terraform does not take `{name}` as a provider's name; give {} a `name` that starts with \
+                 a letter and has only letters, digits and single dashes",
+                self.source
+            ));
+        }
+        Ok(Self { name: name.to_lowercase(), ..self })
+    }
+
     /// The last part of the source address, such as `aws`.
     pub fn type_name(&self) -> &str {
         last_part(&self.source)
@@ -87,23 +100,9 @@ impl TryFrom<Entry<ProviderFields>> for ProviderRequest {
         if source.split('/').count() > 3 || !source.split('/').all(is_part) {
             return Err(format!("`{written}` is not a provider address; write [[host/]namespace/]name[@constraint]"));
         }
-        let name = fields.name.map_or_else(|| last_part(&source).to_owned(), |name| name.to_lowercase());
-        let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric());
-        if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.split('-').all(is_word) {
-            return Err(format!(
-                "Terraform does not take `{name}` as a provider's name; give {source} a `name` that starts with \
-                 a letter and has only letters, digits and single dashes"
-            ));
-        }
-        let (include, schema) = (fields.include, fields.schema);
-        Ok(Self {
-            name,
-            source,
-            version: constraint(fields.version),
-            include,
-            docs: fields.docs != Some(false),
-            schema,
-        })
+        let name = fields.name.unwrap_or_else(|| last_part(&source).to_owned());
+        let (version, docs) = (constraint(fields.version), fields.docs != Some(false));
+        Self { name: String::new(), source, version, include: fields.include, docs, schema: fields.schema }.named(&name)
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod completion;
 mod debug;
+mod get;
+mod provider;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -11,6 +13,10 @@ use cdk_project::Project;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Generate the bindings that cdktf.json asks for
+    Get(get::Args),
+    /// Add, upgrade and list providers
+    Provider(provider::Args),
     /// Show the versions and paths that a bug report needs
     Debug(debug::Args),
     /// Print a completion script for a shell
@@ -20,6 +26,8 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Get(args) => get::run(args)?,
+            Self::Provider(args) => provider::run(args)?,
             Self::Debug(args) => debug::run(args)?,
             Self::Completion(args) => completion::run(args)?,
         }

@@ -1,0 +1,239 @@
+//! Handles, builders and the modules of their nested types.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+
+use super::code::{Code, put};
+use super::docs;
+use crate::model::names::TypeNames;
+use crate::model::{Docs, Field, Form, Object, Presence, Provider, Shape, ShapeId, Type};
+
+/// The longest tuple of required arguments that `cdk-core` checks. Longer ones are nested.
+const LONGEST_STATE: usize = 16;
+
+/// Writes the object types of one crate.
+pub struct Objects<'a> {
+    pub code: Code,
+    provider: &'a Provider,
+    /// The module that defines each shape, and its names there. Every other use re-exports it.
+    homes: HashMap<ShapeId, (String, &'a TypeNames)>,
+    /// The setters of required arguments, each of which has a marker type in `missing`.
+    required: BTreeSet<&'a str>,
+}
+
+impl<'a> Objects<'a> {
+    /// `roots` are the outermost nested objects, each with the path of its module.
+    pub fn new(provider: &'a Provider, roots: impl Iterator<Item = (String, &'a Object)>) -> Self {
+        // Breadth first, so that a shape is defined at its shortest path, which compiler messages show.
+        let mut queue = VecDeque::from_iter(roots);
+        let mut homes = HashMap::new();
+        while let Some((module, Object { shape, names })) = queue.pop_front() {
+            homes.entry(*shape).or_insert_with(|| {
+                let inner = format!("{module}::{}", names.module);
+                queue.extend(provider[*shape].objects().into_iter().map(|object| (inner.clone(), object)));
+                (module, names)
+            });
+        }
+        Self { code: Code::default(), provider, homes, required: BTreeSet::new() }
+    }
+
+    /// The documentation of an item: `summary`, then what the provider says.
+    pub fn document(&mut self, summary: &str, docs: &Docs) {
+        let with_docs = self.provider.request.docs;
+        let description = if with_docs { docs::markdown(&docs.description) } else { String::new() };
+        let gap = if summary.is_empty() || description.is_empty() { "" } else { "\n\n" };
+        self.code.doc(&format!("{summary}{gap}{description}"));
+        match docs.deprecation.as_deref().map(docs::one_line) {
+            Some(note) if with_docs && !note.is_empty() => put!(self.code, "#[deprecated = {note:?}]"),
+            Some(_) => put!(self.code, "#[deprecated = \"the provider has deprecated this\"]"),
+            None => {}
+        }
+    }
+
+    /// Lets a search of the documentation for the Terraform name find the next item.
+    pub fn alias(&mut self, name: &str, ident: &str) {
+        let is_allowed = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
+        if name != ident && is_allowed {
+            put!(self.code, "#[doc(alias = {name:?})]");
+        }
+    }
+
+    /// Defines a type in the current module, whose path is `module`. Its documentation has been written.
+    pub fn define(&mut self, module: &str, names: &TypeNames, shape: &'a Shape) {
+        self.handle(names, shape);
+        if shape.writable {
+            self.builder(names, shape);
+        }
+        let nested = shape.objects();
+        if nested.is_empty() {
+            return;
+        }
+        put!(self.code, "/// The blocks and objects of `{}`.", names.handle);
+        self.code.open(format_args!("pub mod {}", names.module));
+        let inner = format!("{module}::{}", names.module);
+        if nested.iter().any(|object| self.is_home(&inner, object)) {
+            self.code.import_binding();
+        }
+        nested.into_iter().for_each(|object| self.nested(&inner, object));
+        self.code.close();
+    }
+
+    /// Defines or re-exports a nested object in the current module, whose path is `module`.
+    pub fn nested(&mut self, module: &str, object: &Object) {
+        let (shape, names) = (&self.provider[object.shape], &object.names);
+        if self.is_home(module, object) {
+            put!(self.code, "/// {}", if shape.writable { "A nested block or object." } else { "An object to read." });
+            return self.define(module, names, shape);
+        }
+        let (home, there) = &self.homes[&object.shape];
+        let items = [
+            (true, &there.handle, &names.handle),
+            (shape.writable, &there.builder, &names.builder),
+            (!shape.objects().is_empty(), &there.module, &names.module),
+        ];
+        let rename =
+            |(_, from, to): (_, &String, &String)| if from == to { to.clone() } else { format!("{from} as {to}") };
+        let items = Vec::from_iter(items.into_iter().filter(|(exists, ..)| *exists).map(rename));
+        put!(self.code, "pub use {home}::{{{}}};", items.join(", "));
+    }
+
+    /// Ends the crate with the markers that name a missing argument in compiler messages.
+    pub fn finish(mut self) -> String {
+        put!(self.code, "/// In a builder's type, the required arguments that it still lacks.");
+        self.code.open(format_args!("pub mod missing"));
+        self.required.iter().for_each(|name| put!(self.code, "pub struct {name};"));
+        self.code.close();
+        self.code.finish()
+    }
+
+    fn is_home(&self, module: &str, object: &Object) -> bool {
+        let (home, names) = &self.homes[&object.shape];
+        home == module && **names == object.names
+    }
+
+    fn handle(&mut self, TypeNames { handle, builder, module }: &TypeNames, shape: &Shape) {
+        put!(self.code, "pub struct {handle}(b::Term);");
+        put!(self.code, "::cdk_core::object_type!({handle});");
+        self.code.open(format_args!("impl {handle}"));
+        if shape.writable {
+            put!(self.code, "#[inline] pub fn builder() -> {builder} {{ b::builder() }}");
+        }
+        for field @ Field { name, .. } in &shape.fields {
+            let Some(getter) = &field.getter else { continue };
+            self.document("", &field.docs);
+            self.alias(name, getter);
+            let returned = reference_type(&field.ty, module);
+            put!(self.code, "#[inline] pub fn {getter}(&self) -> {returned} {{ self.0.get({name:?}) }}");
+        }
+        self.code.close();
+    }
+
+    fn builder(&mut self, names @ TypeNames { handle, builder, .. }: &TypeNames, shape: &'a Shape) {
+        let required = shape.fields.iter().filter(|field| field.presence == Presence::Required);
+        let required = Vec::from_iter(required.flat_map(|field| field.setter.as_deref()));
+        self.required.extend(&required);
+        let unset = state(Vec::from_iter(required.iter().map(|setter| format!("crate::missing::{setter}"))));
+        put!(self.code, "/// Builds a [`{handle}`].");
+        put!(self.code, "#[must_use] pub struct {builder}<S = {unset}>(b::Draft<S>);");
+        put!(self.code, "::cdk_core::builder_type!({builder}, {handle});");
+
+        let slots = Vec::from_iter((0..required.len()).map(|index| format!("S{index}")));
+        let generics = if slots.is_empty() { String::new() } else { format!("<{}>", slots.join(", ")) };
+        self.code.open(format_args!("impl{generics} {builder}<{}>", state(slots.clone())));
+        for field in &shape.fields {
+            let Some(setter) = &field.setter else { continue };
+            let next_state = required.iter().position(|name| name == setter).map(|index| {
+                let mut slots = slots.clone();
+                slots[index] = "b::Given".into();
+                state(slots)
+            });
+            self.setter(names, field, setter, next_state);
+        }
+        self.code.close();
+    }
+
+    /// `next_state` is the builder's state after a required argument.
+    fn setter(
+        &mut self,
+        TypeNames { builder, module, .. }: &TypeNames,
+        field: &Field,
+        setter: &str,
+        next_state: Option<String>,
+    ) {
+        let name = &field.name;
+        let closure = |object: &Object| {
+            let TypeNames { handle, builder, .. } = &object.names;
+            format!("<R: b::Block<{module}::{handle}>>(self, build: impl FnOnce({module}::{builder}) -> R)")
+        };
+        let value = |accepts| format!("(self, value: impl b::{accepts}<{}>)", rust_type(&field.ty, module));
+        let (parameters, call) = match (field.form, &field.ty.objects()[..]) {
+            (Form::Block { mode, min, max }, [object]) => {
+                (closure(object), format!("block({name:?}, b::Mode::{mode:?}, {min}, {max}, build)"))
+            }
+            (Form::Object { mode, needs_all_fields }, [object]) => {
+                let fields = self.provider[object.shape].fields.iter().filter(|_| needs_all_fields);
+                let nulls = Vec::from_iter(fields.map(|field| field.name.as_str())).join(" ");
+                (closure(object), format!("object({name:?}, b::Mode::{mode:?}, {nulls:?}, build)"))
+            }
+            _ if next_state.is_some() => (value("IntoExpr"), format!("require({name:?}, value)")),
+            _ => (value("IntoOptional"), format!("set({name:?}, value)")),
+        };
+        self.document(&if self.provider.request.docs { usage(field) } else { String::new() }, &field.docs);
+        self.alias(name, setter);
+        let (returned, constructor) = match next_state {
+            Some(state) => (format!("{builder}<{state}>"), builder.as_str()),
+            None => ("Self".into(), "Self"),
+        };
+        put!(
+            self.code,
+            "#[inline] #[track_caller] pub fn {setter}{parameters} -> {returned} {{ {constructor}(self.0.{call}) }}"
+        );
+    }
+}
+
+/// What a setter's signature does not show.
+fn usage(field: &Field) -> String {
+    use crate::model::Mode;
+    let repetition = match field.form {
+        Form::Value | Form::Block { mode: Mode::Single, .. } | Form::Object { mode: Mode::Single, .. } => "",
+        Form::Block { max: 1, .. } => "One block at most.",
+        Form::Block { mode: Mode::Map, .. } | Form::Object { mode: Mode::Map, .. } => {
+            "Each call adds one, named with `keyed`."
+        }
+        Form::Block { .. } | Form::Object { .. } => "Each call adds one.",
+    };
+    let marks = [
+        (field.presence == Presence::Required, "Required."),
+        (field.sensitive, "Sensitive."),
+        (field.write_only, "Write-only."),
+    ];
+    let notes = marks.into_iter().chain([(!repetition.is_empty(), repetition)]).filter(|(applies, _)| *applies);
+    Vec::from_iter(notes.map(|(_, note)| note)).join(" ")
+}
+
+fn state(slots: Vec<String>) -> String {
+    if slots.len() <= LONGEST_STATE { tuple(&slots) } else { state(slots.chunks(LONGEST_STATE).map(tuple).collect()) }
+}
+
+fn tuple(items: &[String]) -> String {
+    format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
+}
+
+/// The marker type of `ty`, whose objects are in `module`.
+pub fn rust_type(ty: &Type, module: &str) -> String {
+    match ty {
+        Type::String => "b::String".into(),
+        Type::Number => "b::Number".into(),
+        Type::Bool => "b::bool".into(),
+        Type::Dynamic => "b::Dynamic".into(),
+        Type::List(item) => format!("b::List<{}>", rust_type(item, module)),
+        Type::Set(item) => format!("b::Set<{}>", rust_type(item, module)),
+        Type::Map(item) => format!("b::Map<{}>", rust_type(item, module)),
+        Type::Tuple(items) => tuple(&Vec::from_iter(items.iter().map(|item| rust_type(item, module)))),
+        Type::Object(object) => format!("{module}::{}", object.names.handle),
+    }
+}
+
+/// What reading a value of type `ty` gives: a handle for an object, an expression for anything else.
+pub fn reference_type(ty: &Type, module: &str) -> String {
+    if matches!(ty, Type::Object(_)) { rust_type(ty, module) } else { format!("b::Expr<{}>", rust_type(ty, module)) }
+}

@@ -1,0 +1,170 @@
+//! Asking the engine for schemas, and caching its answers.
+
+use std::any::Any;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use cdk_deploy::Engine;
+use cdk_project::{ProviderRequest, env, files};
+use regex::Regex;
+use serde_json::json;
+
+use super::{Schema, overrides};
+use crate::{Error, Result, digest};
+
+/// Told of each long step, as a verb and its subject. What it returns is dropped when the step ends.
+pub type Progress = Arc<dyn Fn(&str, &str) -> Box<dyn Any> + Send + Sync>;
+
+/// Where a project's schemas come from.
+#[derive(Clone)]
+pub struct Schemas {
+    /// The project folder: saved schemas are relative to it, and the engine starts in it.
+    pub root: PathBuf,
+    /// The engine to ask. By default [`Engine::find`], and only once one is needed.
+    pub engine: Option<Engine>,
+    /// The folder of cached schemas: `CDKTF_CACHE_DIR`, or `cdktf-rs` in the user's cache folder.
+    pub cache: PathBuf,
+    /// Whether to ask the engine even for a cached schema.
+    pub refresh: bool,
+    /// Where progress goes; nowhere by default.
+    pub progress: Progress,
+}
+
+impl Schemas {
+    /// The usual sources, for the project in `root`.
+    pub fn new(root: &Path) -> Self {
+        let named = std::env::var_os(env::CACHE_DIR).filter(|folder| !folder.is_empty());
+        let cache =
+            named.map_or_else(|| dirs::cache_dir().unwrap_or_else(|| root.join("target")).join("cdktf-rs"), Into::into);
+        Self { root: root.to_owned(), engine: None, cache, refresh: false, progress: Arc::new(|_, _| Box::new(())) }
+    }
+
+    /// The schema for `request`: that of `version` if given, or else of the newest version that it allows.
+    pub fn load(&self, request: &ProviderRequest, version: Option<&str>) -> Result<Schema> {
+        if let Some(path) = &request.schema {
+            return Schema::read(&self.root.join(path), &request.source);
+        }
+        let engine = self.engine()?;
+        let is_overridden = overrides::is_overridden(&engine, &request.source);
+        let version = version.or_else(|| exact_version(request));
+        if let Some(schema) = version.filter(|_| !is_overridden).and_then(|known| self.cached(&engine, request, known))
+        {
+            return Ok(schema);
+        }
+
+        // A development build has no version, and `init` would look for it in a registry.
+        let constraint = version.or(request.version.as_deref()).filter(|_| !is_overridden);
+        let scratch = Scratch::new(self, &engine, request, constraint)?;
+        let version = if is_overridden { None } else { scratch.install()? };
+        let entry = version.as_ref().map(|version| self.cache_entry(&engine, request, version));
+        let _only_writer = entry.as_ref().map(|entry| files::lock(&entry.with_extension("lock"))).transpose()?;
+        if let Some(schema) = version.as_ref().and_then(|version| self.cached(&engine, request, version)) {
+            return Ok(schema);
+        }
+        let json = scratch.schema()?;
+        let schema = Schema::parse(&json, &request.source, &format!("the answer of {}", request.source))?;
+        if let Some(entry) = entry {
+            files::write_if_changed(&entry, json.as_bytes())?;
+        }
+        Ok(Schema { version, ..schema })
+    }
+
+    /// Whether `request` is served by a build under `dev_overrides`, whose schema may change at any time.
+    pub(crate) fn is_overridden(&self, request: &ProviderRequest) -> bool {
+        request.schema.is_none() && self.engine().is_ok_and(|engine| overrides::is_overridden(&engine, &request.source))
+    }
+
+    pub(crate) fn engine(&self) -> Result<Engine> {
+        Ok(self.engine.clone().map_or_else(Engine::find, Ok)?)
+    }
+
+    /// A damaged entry counts as none, and is written again.
+    fn cached(&self, engine: &Engine, request: &ProviderRequest, version: &str) -> Option<Schema> {
+        let entry = (!self.refresh).then(|| self.cache_entry(engine, request, version))?;
+        Some(Schema { version: Some(version.to_owned()), ..Schema::read(&entry, &request.source).ok()? })
+    }
+
+    fn cache_entry(&self, engine: &Engine, request: &ProviderRequest, version: &str) -> PathBuf {
+        // An older engine leaves out what it does not know, such as actions. Its size and time stand for its
+        // version, which only starting it would tell.
+        let build = fs::metadata(engine.path()).ok().map(|file| (file.len(), file.modified().ok()));
+        let key = digest(&format!("{build:?} {} {version}", request.source));
+        self.cache.join("schemas").join(engine.name()).join(format!("{key}.json"))
+    }
+}
+
+/// The version that the request's constraint names, if it allows no other.
+pub(crate) fn exact_version(request: &ProviderRequest) -> Option<&str> {
+    static EXACT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^=? *([0-9]+\.[0-9]+\.[0-9]+(?:-[0-9A-Za-z.-]+)?)$").expect("the pattern is valid")
+    });
+    Some(EXACT.captures(request.version.as_deref()?)?.get(1)?.as_str())
+}
+
+/// A temporary configuration that requires one provider.
+struct Scratch<'a> {
+    schemas: &'a Schemas,
+    engine: &'a Engine,
+    /// The source and constraint, for messages.
+    provider: String,
+    folder: tempfile::TempDir,
+}
+
+impl<'a> Scratch<'a> {
+    fn new(
+        schemas: &'a Schemas,
+        engine: &'a Engine,
+        request: &ProviderRequest,
+        constraint: Option<&str>,
+    ) -> Result<Self> {
+        // Not the system's temporary folder, which may be small or forbid running programs.
+        let folder = fs::create_dir_all(&schemas.cache)
+            .and_then(|()| tempfile::Builder::new().prefix("install-").tempdir_in(std::path::absolute(&schemas.cache)?))
+            .map_err(cdk_project::Error::io("write to the cache (CDKTF_CACHE_DIR moves it) in", &schemas.cache))?;
+        let (mut requirement, mut provider) = (json!({ "source": request.source }), request.source.clone());
+        if let Some(constraint) = constraint {
+            requirement["version"] = constraint.into();
+            provider += &format!(" {constraint}");
+        }
+        let config = json!({ "terraform": { "required_providers": { &request.name: requirement } } });
+        files::write_if_changed(&folder.path().join("main.tf.json"), config.to_string().as_bytes())?;
+        Ok(Self { schemas, engine, provider, folder })
+    }
+
+    /// Returns the version that the engine chose. Its built-in provider has none.
+    fn install(&self) -> Result<Option<String>> {
+        static SELECTION: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(?m)^provider .*\{\s*version\s*= "(.*)""#).expect("the pattern is valid"));
+        let _step = (self.schemas.progress)("Installing", &self.provider);
+        self.run(&["init", "-backend=false", "-no-color"])?;
+        let path = self.folder.path().join(".terraform.lock.hcl");
+        let lock = if path.exists() { files::read_text(&path, 1)? } else { String::new() };
+        let Some(selection) = SELECTION.captures(&lock) else { return Ok(None) };
+        // `init` has just verified the package. Without checksums the next command does not read all of it again.
+        files::write_if_changed(&path, format!("{}\n}}\n", &selection[0]).as_bytes())?;
+        Ok(Some(selection[1].to_owned()))
+    }
+
+    fn schema(&self) -> Result<String> {
+        let _step = (self.schemas.progress)("Reading", &format!("the schema of {}", self.provider));
+        self.run(&["providers", "schema", "-json", "-no-color"])
+    }
+
+    fn run(&self, args: &[&str]) -> Result<String> {
+        // Started in the project, where version managers and a local mirror are looked for.
+        let mut command = self.engine.command(&self.schemas.root);
+        command.arg(format!("-chdir={}", self.folder.path().display())).args(args);
+        // These describe the user's own working folder, which must not be touched.
+        for name in ["TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_ARGS", "TF_CLI_ARGS_init"] {
+            command.env_remove(name);
+        }
+        let output = command.output().map_err(cdk_project::Error::io("run", self.engine.path()))?;
+        if !output.status.success() {
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            let lines = stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
+            return Err(Error::Provider { provider: self.provider.clone(), printed: Vec::from_iter(lines).join("\n") });
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}

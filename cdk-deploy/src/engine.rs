@@ -88,6 +88,12 @@ impl Engine {
         Ok(output.stdout)
     }
 
+    /// The value that the engine will see in an environment variable, unless it is empty.
+    pub(crate) fn var(&self, name: &str) -> Option<String> {
+        let given = self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+        given.or_else(|| std::env::var_os(name))?.into_string().ok().filter(|value| !value.is_empty())
+    }
+
     pub(crate) fn failure(&self, subcommand: &str, printed: impl ToString) -> Error {
         Error::Command { command: format!("{} {subcommand}", self.name()), printed: printed.to_string() }
     }

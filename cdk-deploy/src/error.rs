@@ -1,3 +1,7 @@
+use std::fmt::{Display, Write};
+
+use crate::Diagnostic;
+
 /// The result of running the engine.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -11,15 +15,60 @@ pub enum Error {
          or set TERRAFORM_BINARY_NAME to the program's name or path"
     )]
     NoEngine(String),
-    /// A command of the engine failed.
+    /// The app, or a command of the engine, failed without diagnostics.
     #[error("`{command}` failed:\n{printed}")]
     Command {
-        /// The program and its subcommand, such as `terraform init`.
+        /// The command, such as `terraform init`.
         command: String,
-        /// What it printed.
+        /// What it printed, or its exit status.
         printed: String,
+    },
+    /// The engine or a provider reported errors.
+    #[error("{}", lines(.0))]
+    Rejected(Vec<Diagnostic>),
+    /// What was asked is unclear, or would put resources or state at risk.
+    #[error("{cause}\n  fix: {fix}")]
+    Refused {
+        /// What is wrong.
+        cause: String,
+        /// What to do about it.
+        fix: String,
+    },
+    /// A stack's plan was not approved.
+    #[error("the plan was not approved")]
+    Declined,
+    /// An [`Interrupt`](crate::Interrupt) stopped a stack, or kept it from starting.
+    #[error("interrupted")]
+    Interrupted,
+    /// A stack was not started, because the one named here had to succeed first.
+    #[error("not started, because {0} did not finish")]
+    Blocked(String),
+    /// Some stacks did not finish: their names, and why. The others did.
+    #[error("{}", lines(.0.iter().map(|(stack, error)| format!("stack {stack}: {error}"))))]
+    Unfinished(Vec<(String, Error)>),
+    /// A stack's outputs do not fit the Rust type that was asked for.
+    #[error("the outputs of stack {stack} do not fit the type: {cause}")]
+    OutputType {
+        /// The stack.
+        stack: String,
+        /// The mismatch.
+        cause: String,
     },
     /// A file could not be used.
     #[error(transparent)]
     Project(#[from] cdk_project::Error),
+}
+
+impl Error {
+    pub(crate) fn refused(cause: impl ToString, fix: impl ToString) -> Self {
+        Self::Refused { cause: cause.to_string(), fix: fix.to_string() }
+    }
+}
+
+fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
+    let mut text = String::new();
+    for item in items {
+        let _ = writeln!(text, "{item}");
+    }
+    text.trim_end().to_owned()
 }

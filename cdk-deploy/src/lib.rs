@@ -1,7 +1,58 @@
-//! Runs Terraform or OpenTofu on the stacks of a cdktf-rs app.
+//! Plans, applies and destroys the stacks of a cdktf-rs app, with Terraform or OpenTofu.
+//!
+//! An [`Assembly`] is what an app synthesized. A [`Deployer`] runs an [`Engine`] on its stacks, in dependency
+//! order and in parallel, and gives back typed [`Plan`]s, [`Diagnostic`]s and [`Outputs`].
+//!
+//! ```no_run
+//! use cdk_deploy::{Assembly, Deployer, Engine, Project};
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Site {
+//!     url: String,
+//! }
+//!
+//! let assembly = Assembly::synthesize(&Project::find(".".as_ref())?)?;
+//! let deployer = Deployer::new(&assembly, Engine::find()?);
+//! let outputs = deployer.deploy(&["web"], |plan| !plan.summary.is_destructive())?;
+//! let site: Site = outputs["web"].parse()?;
+//! println!("{}", site.url);
+//! # Ok::<(), cdk_deploy::Error>(())
+//! ```
+//!
+//! Sensitive values are removed from every plan, diagnostic and event. Only [`Outputs`] holds them.
 
+mod assembly;
+mod config;
+mod deployer;
+mod diagnostic;
 mod engine;
 mod error;
+mod event;
+mod graph;
+mod local_state;
+mod options;
+mod os;
+mod outputs;
+mod plan;
+mod process;
+mod schedule;
+mod secrets;
+mod session;
+mod sources;
+mod stack;
+mod variables;
 
+pub use assembly::Assembly;
+pub use cdk_project::Project;
+pub use deployer::Deployer;
+pub use diagnostic::{Diagnostic, Severity};
 pub use engine::{Engine, Version};
 pub use error::{Error, Result};
+pub use event::{Event, Stage, Step};
+pub use graph::Graph;
+pub use options::Options;
+pub use outputs::{Output, Outputs};
+pub use plan::{Action, AttributeChange, Change, OutputChange, Plan, Rename, Shown, Summary};
+pub use process::Interrupt;
+pub use sources::Location;
+pub use stack::Stack;

@@ -92,6 +92,10 @@ impl Manifest {
     /// The manifest's name in the output folder.
     pub const FILE_NAME: &str = "manifest.json";
 
+    /// The file in the output folder that synthesis locks. It also sets the file's time, which tells the command
+    /// line that the app did synthesize, even if nothing changed.
+    pub const LOCK_FILE_NAME: &str = ".synth.lock";
+
     /// Reads the manifest of `output_dir`.
     pub fn read(output_dir: &Path) -> Result<Self> {
         files::read_json(&output_dir.join(Self::FILE_NAME), 256)

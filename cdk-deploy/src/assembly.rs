@@ -1,0 +1,171 @@
+//! Running the app, and reading what it wrote.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use cdk_project::{Manifest, Project, env, files};
+use globset::Glob;
+
+use crate::local_state::LocalState;
+use crate::{Error, Result, Stack, os};
+
+/// The stacks in a project's output folder.
+#[derive(Debug, Clone)]
+pub struct Assembly {
+    root: PathBuf,
+    stacks: Vec<Stack>,
+    dropped: Vec<Stack>,
+}
+
+impl Assembly {
+    /// Runs the project's app, and reads what it wrote. All that the app prints goes to standard error.
+    pub fn synthesize(project: &Project) -> Result<Self> {
+        Self::run_app(project, false)
+    }
+
+    /// Like [`Assembly::synthesize`], but asks the app for HCL.
+    pub fn synthesize_hcl(project: &Project) -> Result<Self> {
+        Self::run_app(project, true)
+    }
+
+    /// Reads what the last synthesis wrote.
+    pub fn read(project: &Project) -> Result<Self> {
+        let output_dir = project.output_dir();
+        let manifest_file = output_dir.join(Manifest::FILE_NAME);
+        if !manifest_file.exists() {
+            let cause = format!("there is no {}", manifest_file.display());
+            return Err(Error::refused(cause, "synthesize first, with `cargo cdktf synth`"));
+        }
+        let manifest = Manifest::read(&output_dir)?;
+        let open = |entry| Stack::new(&output_dir, entry);
+        let mut dropped = manifest.dropped_stacks(&output_dir).into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        for stack in &mut dropped {
+            stack.dependencies = stack.config()?.producers().map(str::to_owned).collect();
+        }
+        let stacks = manifest.stacks.into_values().map(open).collect::<Result<_>>()?;
+        let stacks = in_dependency_order(stacks).map_err(|cause| cdk_project::Error::invalid(&manifest_file, cause))?;
+        let mut assembly = Self { root: project.root.clone(), stacks, dropped: Vec::new() };
+        for stack in dropped {
+            if assembly.is_stranded(&stack)? {
+                assembly.dropped.push(stack);
+            }
+        }
+        Ok(assembly)
+    }
+
+    /// The program's stacks, each after those that it depends on.
+    pub fn stacks(&self) -> &[Stack] {
+        &self.stacks
+    }
+
+    /// Stacks that have left the program but may still have resources. They can be destroyed by name.
+    pub fn dropped(&self) -> &[Stack] {
+        &self.dropped
+    }
+
+    /// The stacks that any of the glob `patterns` match. With no pattern there must be exactly one stack.
+    pub fn select(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<&Stack>> {
+        let names = || self.stacks.iter().map(|stack| stack.name.as_str()).collect::<Vec<_>>().join(", ");
+        if self.stacks.is_empty() {
+            return Err(Error::refused("the app has no stacks", "add a resource to one, before `app.synth()`"));
+        }
+        if patterns.is_empty() && self.stacks.len() > 1 {
+            return Err(Error::refused(
+                format_args!("the app has several stacks: {}", names()),
+                "name the ones that you mean, or pass '*' for all of them",
+            ));
+        }
+        let mut chosen = vec![patterns.is_empty(); self.stacks.len()];
+        for pattern in patterns.iter().map(AsRef::as_ref) {
+            let fix = || format!("choose among {}; put a pattern such as '*' in quotes", names());
+            let glob = Glob::new(pattern).map_err(|cause| Error::refused(cause, fix()))?.compile_matcher();
+            let matches = |index: &usize| glob.is_match(&self.stacks[*index].name);
+            if (0..self.stacks.len()).filter(matches).map(|index| chosen[index] = true).count() == 0 {
+                return Err(Error::refused(format_args!("no stack matches `{pattern}`"), fix()));
+            }
+        }
+        Ok(self.stacks.iter().zip(chosen).filter_map(|(stack, chosen)| chosen.then_some(stack)).collect())
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn run_app(project: &Project, hcl: bool) -> Result<Self> {
+        let (app, output_dir) = (&project.config.app, project.output_dir());
+        // Another run must not replace the app's output before we have read it.
+        let _lock = files::lock(&output_dir.join(".app.lock"))?;
+        let mut command = os::shell(app);
+        command.current_dir(&project.root).stdout(Stdio::from(std::io::stderr())).env(env::OUTDIR, &output_dir);
+        // If Cargo started this process, the variable would lead the app to our project instead of its own.
+        command.env_remove("CARGO_MANIFEST_DIR");
+        if hcl {
+            command.env(env::HCL_OUTPUT, "true");
+        }
+        // A Rust app reads cdktf.json itself, so a context too large for the environment can stay out of it.
+        let context = serde_json::Value::Object(project.config.context.clone()).to_string();
+        if std::env::var_os(env::CONTEXT_JSON).is_none() && context.len() < 30_000 {
+            command.env(env::CONTEXT_JSON, context);
+        }
+
+        let traces = || {
+            [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME]
+                .map(|name| fs::metadata(output_dir.join(name)).and_then(|metadata| metadata.modified()).ok())
+        };
+        let before = traces();
+        let status = command.status().map_err(cdk_project::Error::io("run", app.as_ref()))?;
+        if !status.success() {
+            return Err(Error::Command { command: app.clone(), printed: status.to_string() });
+        }
+        if traces() == before {
+            let cause = format!("`{app}` did not synthesize anything into {}", output_dir.display());
+            return Err(Error::refused(cause, "end the program's `main` with `app.synth()`"));
+        }
+        Self::read(project)
+    }
+
+    /// A dropped stack is of no concern if its state is empty. If a live stack has taken its state over,
+    /// destroying it would destroy that stack.
+    fn is_stranded(&self, dropped: &Stack) -> Result<bool> {
+        let config = dropped.config()?;
+        let state = LocalState::new(&dropped.folder, config.backend());
+        if state.as_ref().is_some_and(|state| state.files_with_resources().is_empty()) {
+            return Ok(false);
+        }
+        for live in &self.stacks {
+            let live_config = live.config()?;
+            let is_shared = match (&state, LocalState::new(&live.folder, live_config.backend())) {
+                (Some(state), Some(live_state)) => state.has_same_file(&live_state),
+                _ => address_of_state(config.backend()) == address_of_state(live_config.backend()),
+            };
+            if is_shared {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// The settings that tell one state from another, without those such as credentials, which do not.
+fn address_of_state<'a>((kind, settings): (&'a str, &'a serde_json::Value)) -> (&'a str, Vec<&'a serde_json::Value>) {
+    let keys = "address bucket container_name conn_str key organization path prefix schema_name secret_suffix \
+                storage_account_name workspaces";
+    (kind, keys.split(' ').map(|key| &settings[key]).collect())
+}
+
+fn in_dependency_order(mut waiting: Vec<Stack>) -> std::result::Result<Vec<Stack>, String> {
+    let (mut ordered, mut placed) = (Vec::new(), BTreeSet::new());
+    while let Some(first) = waiting.first() {
+        let stuck = format!("stack {} depends on a stack that is missing, or on itself", first.name);
+        let is_ready = |stack: &mut Stack| stack.dependencies.iter().all(|name| placed.contains(name));
+        let ready: Vec<Stack> = waiting.extract_if(.., is_ready).collect();
+        if ready.is_empty() {
+            return Err(stuck);
+        }
+        placed.extend(ready.iter().map(|stack| stack.name.clone()));
+        ordered.extend(ready);
+    }
+    Ok(ordered)
+}

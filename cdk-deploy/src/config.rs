@@ -1,0 +1,76 @@
+//! The parts of a stack's configuration that running it depends on.
+
+use std::path::Path;
+
+use cdk_project::files;
+use serde_json::Value;
+
+use crate::Result;
+
+/// The start of the name of a `terraform_remote_state` through which a stack reads another.
+pub const IMPORT_PREFIX: &str = "cross-stack-reference-input-";
+
+/// The start of the name of an output that exists for another stack to read.
+pub const EXPORT_PREFIX: &str = "cross-stack-output-";
+
+/// A configuration, in the shape of Terraform's JSON syntax.
+#[derive(Debug)]
+pub struct Config {
+    pub text: String,
+    pub tree: Value,
+}
+
+/// Parses the text of the file at `path`, which is JSON or HCL as its name says.
+pub fn parse(path: &Path, text: &str) -> Result<Value> {
+    let tree = match path.extension() {
+        Some(extension) if extension == "json" => serde_json::from_str(text).map_err(|cause| cause.to_string()),
+        _ => hcl::from_str(text).map_err(|cause| cause.to_string()),
+    };
+    Ok(tree.map_err(|cause| cdk_project::Error::invalid(path, cause))?)
+}
+
+/// The entries of an object, or of a list of objects, which the JSON syntax allows in its place.
+pub fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let objects = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    objects.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.as_str(), value))
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = files::read_text(path, 1024)?;
+        Ok(Self { tree: parse(path, &text)?, text })
+    }
+
+    /// An entry of the `terraform` block.
+    pub fn setting(&self, name: &str) -> &Value {
+        entries(&self.tree["terraform"]).find(|(key, _)| *key == name).map_or(&Value::Null, |(_, value)| value)
+    }
+
+    /// The backend's type and settings.
+    pub fn backend(&self) -> (&str, &Value) {
+        match self.setting("cloud") {
+            Value::Null => entries(self.setting("backend")).next().unwrap_or(("local", &Value::Null)),
+            cloud => ("cloud", cloud),
+        }
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &Value)> {
+        entries(&self.tree["variable"])
+    }
+
+    /// The address and body of each resource, data source and module.
+    pub fn elements(&self) -> impl Iterator<Item = (String, &Value)> {
+        let sections = [("resource", ""), ("data", "data."), ("ephemeral", "ephemeral.")];
+        let resources = sections.into_iter().flat_map(|(section, prefix)| {
+            entries(&self.tree[section]).flat_map(move |(kind, blocks)| {
+                entries(blocks).map(move |(name, body)| (format!("{prefix}{kind}.{name}"), body))
+            })
+        });
+        resources.chain(entries(&self.tree["module"]).map(|(name, body)| (format!("module.{name}"), body)))
+    }
+
+    /// The stacks whose outputs this one reads.
+    pub fn producers(&self) -> impl Iterator<Item = &str> {
+        entries(&self.tree["data"]["terraform_remote_state"]).filter_map(|(name, _)| name.strip_prefix(IMPORT_PREFIX))
+    }
+}

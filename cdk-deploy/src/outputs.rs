@@ -1,0 +1,82 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::config::EXPORT_PREFIX;
+use crate::secrets::Secrets;
+use crate::{Error, Result};
+
+/// The outputs of a deployed stack.
+#[derive(Debug, Clone)]
+pub struct Outputs {
+    stack: String,
+    by_name: BTreeMap<String, Output>,
+    /// The construct tree's branches that lead to outputs, whose names are the leaves.
+    tree: Value,
+}
+
+/// The value of one output. `Debug` does not show a sensitive one.
+#[derive(Clone, Deserialize)]
+#[non_exhaustive]
+pub struct Output {
+    /// The value.
+    #[serde(default)]
+    pub value: Value,
+    /// Whether it is a secret.
+    pub sensitive: bool,
+}
+
+impl Outputs {
+    pub(crate) fn new(stack: &str, mut by_name: BTreeMap<String, Output>, tree: Value) -> Self {
+        by_name.retain(|name, _| !name.starts_with(EXPORT_PREFIX));
+        Self { stack: stack.to_owned(), by_name, tree }
+    }
+
+    /// The outputs in order of name, without those that only carry a value to another stack.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Output)> {
+        self.by_name.iter().map(|(name, output)| (name.as_str(), output))
+    }
+
+    /// Reads the outputs, sensitive ones too, into a struct with a field for each output that is wanted.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_value(self.by_name(true)).map_err(|cause| {
+            // The message may quote the value that did not fit.
+            let mut secrets = Secrets::default();
+            self.by_name.values().filter(|output| output.sensitive).for_each(|output| secrets.learn(&output.value));
+            Error::OutputType { stack: self.stack.clone(), cause: secrets.hide(&cause.to_string()) }
+        })
+    }
+
+    /// An object of the values by name.
+    pub fn by_name(&self, with_sensitive: bool) -> Value {
+        self.by_name.keys().filter_map(|name| Some((name.clone(), self.value(name, with_sensitive)?))).collect()
+    }
+
+    /// An object of the values, nested by construct path below the stack.
+    pub fn by_construct_path(&self, with_sensitive: bool) -> Value {
+        match &self.tree {
+            Value::Null => self.by_name(with_sensitive),
+            tree => self.fill(tree, with_sensitive).unwrap_or_else(|| Map::new().into()),
+        }
+    }
+
+    fn fill(&self, tree: &Value, with_sensitive: bool) -> Option<Value> {
+        let Value::Object(branches) = tree else { return self.value(tree.as_str()?, with_sensitive) };
+        let filled: Map<_, _> =
+            branches.iter().filter_map(|(id, branch)| Some((id.clone(), self.fill(branch, with_sensitive)?))).collect();
+        (!filled.is_empty()).then(|| filled.into())
+    }
+
+    fn value(&self, name: &str, with_sensitive: bool) -> Option<Value> {
+        self.by_name.get(name).filter(|output| with_sensitive || !output.sensitive).map(|output| output.value.clone())
+    }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.sensitive { f.write_str("(sensitive)") } else { write!(f, "{}", self.value) }
+    }
+}

@@ -1,0 +1,252 @@
+//! A plan, as people review it: by construct path, and without secrets.
+
+mod attributes;
+mod renames;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::attributes::{AttributeChange, Shown};
+pub use self::renames::Rename;
+use crate::config::{Config, entries};
+use crate::secrets::Secrets;
+use crate::sources::{Sources, split_block};
+
+/// What applying a stack would do.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The stack's name.
+    pub stack: String,
+    /// The workspace.
+    pub workspace: String,
+    /// Whether there is anything to apply, if only to the state.
+    pub has_changes: bool,
+    /// The number of changes of each kind.
+    pub summary: Summary,
+    /// The resources that change.
+    pub changes: Vec<Change>,
+    /// The resources that were changed behind the engine's back, if the plan changes none itself.
+    pub drift: Vec<Change>,
+    /// The outputs that change.
+    pub outputs: Vec<OutputChange>,
+    /// Deletes and creates that look like one resource under a new name.
+    pub renames: Vec<Rename>,
+}
+
+/// What happens to a resource or an output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// A data source is read during the apply.
+    Read,
+    /// It gets a new address, and nothing else changes.
+    Move,
+    /// It enters the state, and nothing else changes.
+    Import,
+    /// It is created.
+    Create,
+    /// It is changed in place.
+    Update,
+    /// It leaves the state, and goes on existing.
+    Forget,
+    /// It is deleted and created anew, in either order.
+    Replace,
+    /// It is deleted.
+    Delete,
+}
+
+/// A change to one instance of a resource.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The Terraform address.
+    pub address: String,
+    /// The construct path followed by any instance key, or the address if the path is not known.
+    pub name: String,
+    /// What happens.
+    pub action: Action,
+    /// The engine's code for why, such as `replace_because_tainted`.
+    pub reason: Option<String>,
+    /// The address that it moves from.
+    pub previous_address: Option<String>,
+    /// Whether it is imported first.
+    pub is_imported: bool,
+    /// The values that change.
+    pub attributes: Vec<AttributeChange>,
+}
+
+/// A change to an output.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct OutputChange {
+    /// The output's name.
+    pub name: String,
+    /// What happens.
+    pub action: Action,
+    /// The values that change. Their paths start with the name.
+    pub values: Vec<AttributeChange>,
+}
+
+/// How many resources a plan affects, in each way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Created.
+    pub create: usize,
+    /// Changed in place.
+    pub update: usize,
+    /// Deleted and created anew.
+    pub replace: usize,
+    /// Deleted.
+    pub delete: usize,
+    /// Given a new address.
+    #[serde(rename = "move")]
+    pub move_: usize,
+    /// Brought into the state.
+    pub import: usize,
+    /// Dropped from the state.
+    pub forget: usize,
+}
+
+/// What a plan is read against.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub config: &'a Config,
+    pub sources: &'a Sources,
+    pub secrets: &'a Secrets,
+}
+
+/// An entry of the engine's `resource_changes`.
+struct Instance<'a> {
+    raw: &'a Value,
+    address: &'a str,
+    action: Action,
+    /// The arguments that the program sets, unless the resource is inside a module.
+    arguments: Option<BTreeSet<&'a str>>,
+}
+
+impl Plan {
+    /// Reads the result of `show -json`, which is null for a plan with nothing to do.
+    pub(crate) fn new(stack: String, workspace: String, document: &Value, context: Context<'_>) -> Self {
+        let bodies: HashMap<String, &Value> = context.config.elements().collect();
+        let instances = |section: &str| -> Vec<Instance<'_>> {
+            document[section].as_array().into_iter().flatten().filter_map(|raw| Instance::new(raw, &bodies)).collect()
+        };
+        let planned = instances("resource_changes");
+        let drifted = if planned.is_empty() { instances("resource_drift") } else { Vec::new() };
+        let changes: Vec<_> = planned.iter().map(|instance| instance.change(context)).collect();
+        let output = |(name, change): (&str, &Value)| {
+            let values = attributes::changed(name, change, context.secrets, |_| true);
+            Some(OutputChange { name: name.to_owned(), action: Action::of_change(change)?, values })
+        };
+        Self {
+            stack,
+            workspace,
+            has_changes: !document.is_null(),
+            summary: Summary::of(&changes),
+            changes,
+            drift: drifted.iter().map(|instance| instance.change(context)).collect(),
+            outputs: entries(&document["output_changes"]).filter_map(output).collect(),
+            renames: renames::find(&planned, context),
+        }
+    }
+}
+
+impl<'a> Instance<'a> {
+    fn new(raw: &'a Value, bodies: &HashMap<String, &'a Value>) -> Option<Self> {
+        let address = raw["address"].as_str()?;
+        let action = Action::of_change(&raw["change"])
+            .or(raw["change"].get("importing").map(|_| Action::Import))
+            .or(raw.get("previous_address").map(|_| Action::Move))?;
+        let body = bodies.get(split_block(address).0).filter(|_| !address.starts_with("module."));
+        let arguments = body.map(|body| entries(body).chain(entries(&body["dynamic"])).map(|(key, _)| key).collect());
+        Some(Self { raw, address, action, arguments })
+    }
+
+    fn sets(&self, argument: &str) -> bool {
+        self.arguments.as_ref().is_none_or(|arguments| arguments.contains(argument))
+    }
+
+    fn change(&self, context: Context<'_>) -> Change {
+        let text = |key| self.raw[key].as_str().map(str::to_owned);
+        // That a new resource's id is not known yet goes without saying.
+        let shows_unknown = |attribute: &str| self.action == Action::Update || self.sets(attribute);
+        let deposed = text("deposed").map(|key| format!(" (deposed object {key})")).unwrap_or_default();
+        Change {
+            address: self.address.to_owned(),
+            name: context.sources.name(self.address) + &deposed,
+            action: self.action,
+            reason: text("action_reason"),
+            previous_address: text("previous_address"),
+            is_imported: self.raw["change"].get("importing").is_some(),
+            attributes: attributes::changed("", &self.raw["change"], context.secrets, shows_unknown),
+        }
+    }
+}
+
+impl Action {
+    /// Whether a resource, and the data in it, ceases to exist.
+    pub fn is_destructive(self) -> bool {
+        matches!(self, Self::Replace | Self::Delete)
+    }
+
+    /// `None` if nothing happens. What a newer engine may add is never taken for nothing.
+    pub(crate) fn of(actions: &[&str]) -> Option<Self> {
+        Some(match actions {
+            ["no-op"] => return None,
+            ["read"] => Self::Read,
+            ["create"] => Self::Create,
+            ["delete"] => Self::Delete,
+            ["forget"] => Self::Forget,
+            [_] => Self::Update,
+            _ => Self::Replace,
+        })
+    }
+
+    fn of_change(change: &Value) -> Option<Self> {
+        Self::of(&change["actions"].as_array()?.iter().filter_map(Value::as_str).collect::<Vec<_>>())
+    }
+}
+
+impl Summary {
+    /// Whether anything is deleted or replaced.
+    pub fn is_destructive(&self) -> bool {
+        self.delete + self.replace > 0
+    }
+
+    fn of(changes: &[Change]) -> Self {
+        let count = |action| changes.iter().filter(|change| change.action == action).count();
+        Self {
+            create: count(Action::Create),
+            update: count(Action::Update),
+            replace: count(Action::Replace),
+            delete: count(Action::Delete),
+            move_: changes.iter().filter(|change| change.previous_address.is_some()).count(),
+            import: changes.iter().filter(|change| change.is_imported).count(),
+            forget: count(Action::Forget),
+        }
+    }
+}
+
+/// Such as `2 to create, 1 to delete`. The alternate form, `{:#}`, is in the past: `2 created, 1 deleted`.
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds = [
+            (self.import, "to import", "imported"),
+            (self.move_, "to move", "moved"),
+            (self.create, "to create", "created"),
+            (self.update, "to update", "updated"),
+            (self.forget, "to forget", "forgotten"),
+            (self.replace, "to REPLACE", "REPLACED"),
+            (self.delete, "to DELETE", "DELETED"),
+        ];
+        let parts = kinds.iter().filter(|(count, ..)| *count > 0);
+        let parts = parts.map(|(count, future, past)| format!("{count} {}", if f.alternate() { past } else { future }));
+        let text = parts.collect::<Vec<_>>().join(", ");
+        f.write_str(if text.is_empty() { "no changes to resources" } else { &text })
+    }
+}

@@ -1,0 +1,68 @@
+//! Running a command that holds the state's lock, so that nothing can stop it half way.
+//!
+//! The engine saves state and releases its lock after one interrupt. After a second it exits at once, even in the
+//! middle of writing state, and a closed pipe kills it outright. So it is detached from the terminal, writes to a
+//! file, is signalled at most once and is never killed. If this process dies, the engine finishes alone.
+
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::{Error, Result, os};
+
+/// A request to stop, which a signal handler or another thread can raise. Clones share the request.
+///
+/// Running stacks finish the operations under way, save their state and release their locks. No others start.
+#[derive(Debug, Clone, Default)]
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// Asks to stop. Asking again does nothing more.
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether anyone has asked to stop.
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.is_raised() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
+/// Runs `command` to its end, handing each line that it prints to `on_line`. The log lives in `scratch`.
+pub(crate) fn follow(
+    mut command: Command,
+    scratch: &Path,
+    interrupt: &Interrupt,
+    mut on_line: impl FnMut(&str),
+) -> io::Result<ExitStatus> {
+    let log = tempfile::Builder::new().prefix("log-").append(true).tempfile_in(scratch)?;
+    let mut reader = BufReader::new(log.reopen()?);
+    let mut child = command.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?).spawn()?;
+
+    let (start, mut signalled, mut line) = (Instant::now(), false, Vec::new());
+    loop {
+        let status = child.try_wait()?;
+        if status.is_none() && !signalled && interrupt.is_raised() {
+            os::interrupt(&child);
+            signalled = true;
+        }
+        // A failed read must not make us leave the engine behind; the next round tries again.
+        while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
+            on_line(String::from_utf8_lossy(&line).trim_end());
+            line.clear();
+        }
+        if let Some(status) = status {
+            on_line(String::from_utf8_lossy(&line).trim_end());
+            return Ok(status);
+        }
+        // A quick command is not kept waiting, and a slow one costs no processor time.
+        std::thread::sleep((start.elapsed() / 50).clamp(Duration::from_millis(2), Duration::from_millis(40)));
+    }
+}

@@ -1,0 +1,141 @@
+//! From Terraform addresses and bytes of configuration back to constructs and Rust.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use cdk_project::source_map::{Origin, Position};
+use cdk_project::{SourceMap, files};
+use serde::Serialize;
+
+use crate::Stack;
+use crate::config::Config;
+use crate::secrets::Secrets;
+
+/// A place in the app's Rust.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file, as the compiler named it.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The column, counted in characters from 1.
+    pub column: u32,
+    /// The line's text up to the column, and from it, without secrets. `None` if the file cannot be read.
+    #[serde(skip)]
+    pub text: Option<(String, String)>,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// Splits an instance's address into the block of the stack that makes it, and the rest:
+/// `module.a[0].local_file.b` gives `module.a` and `[0].local_file.b`.
+pub fn split_block(address: &str) -> (&str, &str) {
+    let names = if address.starts_with("data.") || address.starts_with("ephemeral.") { 3 } else { 2 };
+    let mut ends = address.match_indices(['.', '[']).map(|(index, _)| index);
+    address.split_at(ends.nth(names - 1).unwrap_or(address.len()))
+}
+
+/// What is known of where one stack came from. A stack that CDKTF wrote has construct paths, but no Rust.
+pub struct Sources {
+    project_root: PathBuf,
+    map: SourceMap,
+    /// The construct path of each block.
+    paths: BTreeMap<String, String>,
+    /// The paths at the last deploy: the only record of blocks that the program has lost since.
+    former_paths: BTreeMap<String, String>,
+}
+
+impl Sources {
+    pub fn new(project_root: &Path, stack: &Stack, config: &Config) -> Self {
+        // Without the map errors are less pleasant, which is no reason to refuse a deploy.
+        let map = SourceMap::read(&stack.folder).unwrap_or_default();
+        let in_config = config
+            .elements()
+            .filter_map(|(address, body)| Some((address, body["//"]["metadata"]["path"].as_str()?.to_owned())));
+        let in_map = map.origins().map(|origin| (origin.address.to_owned(), origin.construct_path.to_owned()));
+        let paths = in_config.chain(in_map).collect();
+        Self { project_root: project_root.to_owned(), paths, map, former_paths: BTreeMap::new() }
+    }
+
+    /// Adds what [`Sources::remember`] recorded, if anything.
+    pub fn recall(self, memory: &Path) -> Self {
+        Self { former_paths: files::read_json(memory, 1024).unwrap_or_default(), ..self }
+    }
+
+    /// Records the present construct paths, and those of `lost` blocks, whose deletion may yet fail.
+    pub fn remember<'a>(&self, memory: &Path, lost: impl Iterator<Item = &'a str>) -> cdk_project::Result<bool> {
+        let lost = lost.filter_map(|address| self.former_paths.get_key_value(split_block(address).0));
+        let paths: BTreeMap<_, _> = lost.chain(&self.paths).collect();
+        files::write_if_changed(memory, serde_json::json!(paths).to_string().as_bytes())
+    }
+
+    pub fn is_from_rust(&self) -> bool {
+        !self.map.files.is_empty()
+    }
+
+    /// Whether the program has this block.
+    pub fn has_block(&self, block: &str) -> bool {
+        self.paths.contains_key(block)
+    }
+
+    /// The construct path of the block that makes, or made, an instance.
+    pub fn construct_path(&self, address: &str) -> Option<&str> {
+        let block = split_block(address).0;
+        self.paths.get(block).or_else(|| self.former_paths.get(block)).map(String::as_str)
+    }
+
+    /// What people call an instance: its construct path followed by any key, or else its address.
+    pub fn name(&self, address: &str) -> String {
+        self.construct_path(address).map_or_else(|| address.into(), |path| format!("{path}{}", split_block(address).1))
+    }
+
+    /// The call that wrote a byte of the configuration, or else the one that added the block at `address`.
+    /// The engine's line numbers are of no use: it counts a `\n` in a string as a line.
+    pub fn origin(&self, byte: Option<u32>, address: Option<&str>) -> Option<Origin<'_>> {
+        byte.and_then(|byte| self.map.at_byte(byte)).or_else(|| {
+            let block = split_block(address?).0;
+            self.map.origins().find(|origin| origin.address == block)
+        })
+    }
+
+    /// The call of `app.synth()`.
+    pub fn synth_call(&self, secrets: &Secrets) -> Option<Location> {
+        let Position(file, line, column) = self.map.synth;
+        Some(self.locate(self.map.files.get(file as usize)?, line, column, secrets))
+    }
+
+    pub fn locate(&self, file: &str, line: u32, column: u32, secrets: &Secrets) -> Location {
+        let read_line = || {
+            // The compiler names files from the root of the Cargo workspace, which may be above the project.
+            let path = self.project_root.ancestors().map(|folder| folder.join(file)).find(|path| path.is_file())?;
+            let source = files::read_text(&path, 64).ok()?;
+            let text = source.lines().nth(line.checked_sub(1)? as usize)?;
+            let (before, after) = text.split_at(text.char_indices().nth(column.checked_sub(1)? as usize)?.0);
+            Some((secrets.hide(before), secrets.hide(after)))
+        };
+        Location { file: file.to_owned(), line, column, text: read_line() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split_block;
+
+    #[test]
+    fn an_address_is_split_after_its_block() {
+        for (block, rest) in [
+            ("local_file.a", ""),
+            ("local_file.a", r#"["x.y[0]"]"#),
+            ("data.local_file.a", "[0]"),
+            ("module.a", "[0].module.b.local_file.c"),
+        ] {
+            assert_eq!(split_block(&format!("{block}{rest}")), (block, rest));
+        }
+    }
+}

@@ -1,6 +1,10 @@
 //! `cargo cdktf`: arguments, prompts, progress and rendering. The work itself is done by the libraries.
 
+mod args;
 mod commands;
+mod render;
+mod reporter;
+mod sdk;
 mod ui;
 
 use std::process::ExitCode;
@@ -15,7 +19,7 @@ struct Cli {
     command: commands::Command,
 
     /// Print no colours
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     no_color: bool,
 }
 

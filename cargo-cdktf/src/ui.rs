@@ -3,14 +3,19 @@
 //! A failed write is ignored: a closed pipe must not stop us while the engine is changing something.
 
 use std::fmt::Display;
-use std::io::Write;
-use std::sync::LazyLock;
+use std::io::{IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use cdk_deploy::Interrupt;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 /// The lines of live progress, which are drawn only on a terminal.
@@ -28,7 +33,15 @@ pub fn note(text: impl Display) {
 
 /// Reports a step as Cargo does: `   Generated aws`.
 pub fn status(verb: &str, text: impl Display) {
-    note(format_args!("{GOOD}{verb:>12}{GOOD:#} {text}"));
+    styled_status(GOOD, verb, text);
+}
+
+pub fn styled_status(style: Style, verb: &str, text: impl Display) {
+    note(format_args!("{style}{verb:>12}{style:#} {text}"));
+}
+
+pub fn warning(text: impl Display) {
+    note(format_args!("{NOTABLE}warning{NOTABLE:#}: {text}"));
 }
 
 pub fn error(text: impl Display) {
@@ -48,4 +61,41 @@ pub fn spinner(verb: &str, text: impl Display) -> ProgressBar {
     let line = LIVE.add(line.with_finish(ProgressFinish::AndClear));
     line.enable_steady_tick(Duration::from_millis(120));
     line
+}
+
+/// Whether someone is there to see a question and to answer it.
+pub fn can_ask() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Shows `question` and waits for `yes`. Nothing else is printed meanwhile, so it is clear what is being answered.
+pub fn confirm(question: impl Display) -> bool {
+    LIVE.suspend(|| {
+        if interrupt().is_raised() || write!(anstream::stderr(), "{question}").is_err() {
+            return false;
+        }
+        // A read cannot be interrupted, so another thread does it.
+        let (sender, answers) = mpsc::channel();
+        std::thread::spawn(move || sender.send(std::io::stdin().lines().next()).is_ok());
+        loop {
+            match answers.recv_timeout(Duration::from_millis(50)) {
+                Ok(Some(Ok(answer))) => return answer.trim().eq_ignore_ascii_case("yes"),
+                Err(RecvTimeoutError::Timeout) if !interrupt().is_raised() => {}
+                _ => return false,
+            }
+        }
+    })
+}
+
+/// From the first call on, Ctrl-C and requests to terminate raise this interrupt instead of ending the process.
+pub fn interrupt() -> &'static Interrupt {
+    static INTERRUPT: OnceLock<Interrupt> = OnceLock::new();
+    INTERRUPT.get_or_init(|| {
+        // Without the handler a signal ends this process, and the engine finishes alone, which is safe too.
+        let _ = ctrlc::set_handler(|| {
+            interrupt().raise();
+            styled_status(NOTABLE, "Stopping", "once the operations under way have ended and the state is saved");
+        });
+        Interrupt::default()
+    })
 }

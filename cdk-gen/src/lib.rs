@@ -15,6 +15,7 @@ mod error;
 mod get;
 pub mod model;
 pub mod report;
+pub mod scaffold;
 pub mod schema;
 
 pub use emit::provider_code;

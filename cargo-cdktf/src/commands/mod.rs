@@ -2,8 +2,18 @@
 
 mod completion;
 mod debug;
+mod deploy;
+mod destroy;
+mod diff;
 mod get;
+mod graph;
+mod init;
+mod list;
+mod output;
 mod provider;
+mod synth;
+mod validate;
+mod watch;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -13,10 +23,34 @@ use cdk_project::Project;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Make a new project
+    Init(init::Args),
     /// Generate the bindings that cdktf.json asks for
     Get(get::Args),
     /// Add, upgrade and list providers
     Provider(provider::Args),
+    /// Run the app, which writes the Terraform configuration
+    #[command(alias = "synthesize")]
+    Synth(synth::Args),
+    /// List the stacks
+    List(list::Args),
+    /// Have Terraform check stacks, with no state and no credentials
+    Validate(validate::Args),
+    /// Show what a deploy would change
+    #[command(visible_alias = "plan")]
+    Diff(diff::Args),
+    /// Plan stacks, ask, and apply those plans
+    #[command(visible_alias = "apply")]
+    Deploy(deploy::Args),
+    /// Delete the resources of stacks
+    Destroy(destroy::Args),
+    /// Show the outputs of deployed stacks
+    #[command(visible_alias = "outputs")]
+    Output(output::Args),
+    /// Diff or deploy whenever a file changes
+    Watch(watch::Args),
+    /// Draw the stacks or their resources, as Mermaid or DOT
+    Graph(graph::Args),
     /// Show the versions and paths that a bug report needs
     Debug(debug::Args),
     /// Print a completion script for a shell
@@ -26,8 +60,18 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Init(args) => init::run(args)?,
             Self::Get(args) => get::run(args)?,
             Self::Provider(args) => provider::run(args)?,
+            Self::Synth(args) => synth::run(args)?,
+            Self::List(args) => list::run(args)?,
+            Self::Validate(args) => validate::run(args)?,
+            Self::Diff(args) => return diff::run(args),
+            Self::Deploy(args) => deploy::run(args)?,
+            Self::Destroy(args) => destroy::run(args)?,
+            Self::Output(args) => output::run(args)?,
+            Self::Watch(args) => watch::run(args)?,
+            Self::Graph(args) => graph::run(args)?,
             Self::Debug(args) => debug::run(args)?,
             Self::Completion(args) => completion::run(args)?,
         }
@@ -36,6 +80,6 @@ impl Command {
 }
 
 /// The project at or above the working folder.
-fn project() -> Result<Project> {
+pub fn project() -> Result<Project> {
     Ok(Project::find(Path::new("."))?)
 }

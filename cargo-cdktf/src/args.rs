@@ -1,0 +1,191 @@
+//! Groups of flags that several subcommands share.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cdk_deploy::{Assembly, Options};
+use cdk_project::manifest::Level;
+use cdk_project::{Config, Manifest, Project, files};
+use serde_json::Value;
+
+use crate::{commands, ui};
+
+/// Which app to run, and where it writes.
+#[derive(clap::Args)]
+pub struct AppArgs {
+    /// The shell command that synthesizes, instead of `app` in cdktf.json
+    #[arg(long, short, value_name = "COMMAND")]
+    app: Option<String>,
+    /// The output folder, instead of `output` in cdktf.json
+    #[arg(long, short, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+}
+
+impl AppArgs {
+    pub fn project(&self) -> Result<Project> {
+        self.overriding(commands::project()?)
+    }
+
+    fn overriding(&self, mut project: Project) -> Result<Project> {
+        if let Some(app) = &self.app {
+            project.config.app.clone_from(app);
+        }
+        if let Some(output) = &self.output {
+            let output = std::path::absolute(output)?;
+            project.config.output = output.to_str().context("the output folder's path is not UTF-8")?.to_owned();
+        }
+        Ok(project)
+    }
+}
+
+/// Where the stacks come from.
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    #[command(flatten)]
+    app: AppArgs,
+    /// Use the output folder as it is, without running the app
+    #[arg(long)]
+    skip_synth: bool,
+}
+
+impl SourceArgs {
+    pub fn assembly(&self) -> Result<Assembly> {
+        if !self.skip_synth {
+            return Ok(announce(Assembly::synthesize(&self.app.project()?)?));
+        }
+        // An output folder that was synthesized elsewhere needs no cdktf.json beside it.
+        let here = Project { root: Path::new(".").canonicalize()?, config: Config::default() };
+        let is_bare = !here.root.join(Project::FILE_NAME).exists()
+            && (here.output_dir().join(Manifest::FILE_NAME).exists() || Project::find(&here.root).is_err());
+        let project = if is_bare { self.app.overriding(here)? } else { self.app.project()? };
+        Ok(announce(Assembly::read(&project)?))
+    }
+}
+
+/// Shows what synthesis had to say.
+pub fn announce(assembly: Assembly) -> Assembly {
+    for annotation in assembly.stacks().iter().flat_map(|stack| &stack.annotations) {
+        let text = format!("{}: {}", annotation.construct_path, annotation.message);
+        match annotation.level {
+            Level::Info => ui::note(format_args!("note: {text}")),
+            Level::Warning => ui::warning(text),
+            Level::Error => ui::error(text),
+        }
+    }
+    for stack in assembly.dropped() {
+        ui::warning(format_args!(
+            "stack {0} has left the program, but its resources may still exist\n  \
+             fix: run `cargo cdktf destroy {0}`; if it has none, delete its configuration from {1}",
+            stack.name,
+            stack.folder.display()
+        ));
+    }
+    assembly
+}
+
+/// Which stacks to work on, and how to report.
+#[derive(clap::Args)]
+pub struct StackArgs {
+    /// Names of stacks, or globs such as '*'; needed if the app has more than one
+    #[arg(value_name = "STACK")]
+    pub patterns: Vec<String>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// How to plan.
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    /// A variable, for the stacks that declare it
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
+    /// A file of variables
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
+    /// The workspace, which is created if need be
+    #[arg(long, short, value_name = "NAME")]
+    workspace: Option<String>,
+    /// How long to wait for the state's lock
+    #[arg(long, value_name = "DURATION", default_value_t = Options::default().lock_timeout)]
+    lock_timeout: String,
+    /// How many stacks may run at once; -1 for all
+    #[arg(long, value_name = "N", allow_negative_numbers = true, default_value_t = Options::default().parallelism as isize)]
+    parallelism: isize,
+    /// How many operations Terraform may run at once in a stack
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    terraform_parallelism: Option<isize>,
+    /// Only bring the state up to date with the real resources
+    #[arg(long)]
+    refresh_only: bool,
+    /// Copy the state if a stack's backend has changed
+    #[arg(long)]
+    migrate_state: bool,
+    /// Go ahead without the stacks that the chosen ones need, or that need them
+    #[arg(long)]
+    ignore_missing_stack_dependencies: bool,
+    /// Go ahead although a state file with resources belongs to no stack
+    #[arg(long)]
+    ignore_stray_state: bool,
+    /// More arguments for `terraform plan`, such as -target=ADDRESS
+    #[arg(last = true, value_name = "TERRAFORM_ARGS")]
+    plan_args: Vec<String>,
+}
+
+impl PlanArgs {
+    pub fn options(&self) -> Result<Options> {
+        // Clap's own message would repeat the argument, which may be a secret.
+        let split = |var: &String| var.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let Some(vars) = self.var.iter().map(split).collect() else { bail!("each `--var` takes NAME=VALUE") };
+        Ok(Options {
+            vars,
+            var_files: self.var_file.clone(),
+            workspace: self.workspace.clone(),
+            lock_timeout: self.lock_timeout.clone(),
+            parallelism: self.parallelism.try_into().unwrap_or(usize::MAX),
+            engine_parallelism: self.terraform_parallelism.and_then(|limit| limit.try_into().ok()),
+            refresh_only: self.refresh_only,
+            migrate_state: self.migrate_state,
+            ignore_missing_dependencies: self.ignore_missing_stack_dependencies,
+            ignore_stray_state: self.ignore_stray_state,
+            plan_args: self.plan_args.clone(),
+        })
+    }
+}
+
+/// Where to save outputs.
+#[derive(clap::Args)]
+pub struct OutputsFileArgs {
+    /// Write the outputs to this JSON file
+    #[arg(long, value_name = "FILE")]
+    outputs_file: Option<PathBuf>,
+    /// Put sensitive outputs in it too, and make it readable by its owner only
+    #[arg(long, requires = "outputs_file")]
+    outputs_file_include_sensitive_outputs: bool,
+}
+
+impl OutputsFileArgs {
+    /// Saves what `content` gives when it is told whether to include sensitive outputs.
+    pub fn write(&self, content: impl FnOnce(bool) -> Value) -> Result<()> {
+        let Some(path) = &self.outputs_file else { return Ok(()) };
+        let text = format!("{:#}\n", content(self.outputs_file_include_sensitive_outputs));
+        let write = || -> Result<()> {
+            let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            if path.exists() && !path.is_file() {
+                // A device or a pipe is written to, never replaced.
+                std::fs::write(&path, text)?;
+            } else if self.outputs_file_include_sensitive_outputs {
+                let folder = path.parent().unwrap_or(&path);
+                std::fs::create_dir_all(folder)?;
+                let mut private = tempfile::NamedTempFile::new_in(folder)?;
+                private.write_all(text.as_bytes())?;
+                private.persist(&path)?;
+            } else {
+                files::write_if_changed(&path, text.as_bytes())?;
+            }
+            Ok(())
+        };
+        write().with_context(|| format!("cannot save the outputs in {}", path.display()))
+    }
+}

@@ -1,0 +1,22 @@
+use anyhow::Result;
+use cdk_deploy::Options;
+
+use crate::args::{SourceArgs, StackArgs};
+use crate::reporter::Reporter;
+use crate::ui;
+
+#[derive(clap::Args)]
+#[command(mut_arg("patterns", |arg| arg.default_value("*").help("Names of stacks, or globs")))]
+pub struct Args {
+    #[command(flatten)]
+    stacks: StackArgs,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let reporter = Reporter::new(&args.stacks)?;
+    reporter.run(&args.source.assembly()?, Options::default(), |deployer| deployer.validate(&args.stacks.patterns))?;
+    ui::status("Validated", "with no errors");
+    Ok(())
+}

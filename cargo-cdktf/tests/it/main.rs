@@ -1,0 +1,10 @@
+//! The real binary, with real engines, in folders outside the checkout.
+
+mod sandbox;
+mod secrets;
+#[cfg(unix)]
+mod signals;
+mod stacks;
+mod state;
+#[cfg(unix)]
+mod terminal;

@@ -1,0 +1,186 @@
+//! Nothing that a user does to the program or the output folder loses a state, or creates its resources twice.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use testkit::{ENGINES, Postgres};
+
+use crate::sandbox::*;
+use crate::stacks::takeover;
+
+fn with_backend(backend: Value) -> Value {
+    json!({"web": with(holding("x"), "terraform", json!({"backend": backend}))})
+}
+
+#[test]
+fn a_renamed_stack_is_not_created_again() {
+    let sandbox = Sandbox::with_stacks("terraform", json!({"old": holding("x")}));
+    sandbox.ok("deploy --auto-approve");
+    sandbox.ok("deploy --auto-approve --workspace prod");
+    sandbox.set_stacks(json!({"new": holding("x")}));
+    let stray = "no stack uses the state in terraform.old.tfstate, terraform.old.tfstate.d/prod/terraform.tfstate";
+    assert_has(&sandbox.fails("deploy --auto-approve"), &["stack old has left the program", stray]);
+    assert_has(&sandbox.ok("diff"), &[&format!("warning: {stray}")]);
+    assert!(!sandbox.path("terraform.new.tfstate").exists());
+
+    for suffix in ["tfstate", "tfstate.d"] {
+        let path = |stack| sandbox.path(&format!("terraform.{stack}.{suffix}"));
+        fs::rename(path("old"), path("new")).unwrap();
+    }
+    let deployed = sandbox.ok("deploy --auto-approve --workspace prod");
+    assert_has(&deployed, &["Stack new, workspace prod: no changes"]);
+    assert_lacks(&deployed, &["warning"]);
+}
+
+#[test]
+fn a_dropped_stack_is_reported_and_can_be_destroyed() {
+    let sandbox = Sandbox::with_stacks("tofu", json!({"kept": holding("x"), "gone": holding("x")}));
+    sandbox.ok("deploy * --auto-approve");
+    sandbox.set_stacks(json!({"kept": holding("x")}));
+    assert_has(&sandbox.ok("list"), &["stack gone has left the program", "cargo cdktf destroy gone"]);
+    sandbox.ok("deploy --auto-approve --ignore-stray-state");
+    sandbox.ok("destroy * --auto-approve");
+    assert_eq!(sandbox.resources("gone"), ["terraform_data.it"]);
+    assert_has(&sandbox.ok("destroy gone --auto-approve"), &["Stack gone, workspace default: 1 DELETED"]);
+    assert_lacks(&sandbox.ok("deploy --auto-approve"), &["gone"]);
+}
+
+#[test]
+fn a_dropped_stack_whose_state_lives_on_cannot_be_destroyed() {
+    let postgres = Postgres::start();
+    for backend in [json!({"local": local_backend("web")}), json!({"pg": {"conn_str": postgres.connection_string()}})] {
+        let stacks = with_backend(backend);
+        let sandbox = Sandbox::with_stacks("terraform", stacks.clone());
+        sandbox.ok("deploy --auto-approve");
+        sandbox.set_stacks(json!({"site": stacks["web"]}));
+        assert_has(&sandbox.fails("destroy web --auto-approve"), &["no stack matches `web`"]);
+        assert_has(&sandbox.ok("deploy --auto-approve"), &["no changes"]);
+    }
+}
+
+#[test]
+fn state_moves_to_a_new_backend_only_when_asked_and_never_over_another() {
+    let postgres = Postgres::start();
+    for engine in ENGINES {
+        let pg =
+            |schema| with_backend(json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": schema}}));
+        let sandbox = Sandbox::with_stacks(engine, json!({"web": holding("x")}));
+        sandbox.ok("deploy --auto-approve");
+        sandbox.ok("deploy --auto-approve --workspace prod");
+        sandbox.set_stacks(pg(engine));
+        assert_has(&sandbox.fails("deploy --auto-approve"), &["no stack uses the state in terraform.web.tfstate"]);
+        assert_has(&sandbox.fails("diff"), &["the backend of stack web has changed", "--migrate-state"]);
+        assert_has(&sandbox.ok("deploy --auto-approve --migrate-state --workspace prod"), &["no changes"]);
+        assert_has(&sandbox.read("terraform.web.tfstate.migrated-1"), &["terraform_data"]);
+        assert_has(&sandbox.ok("deploy --auto-approve"), &["no changes"]);
+
+        let rival = Sandbox::with_stacks(engine, json!({"web": holding("rival")}));
+        rival.ok("deploy --auto-approve");
+        rival.set_stacks(pg(engine));
+        assert_has(&rival.fails("deploy --auto-approve --migrate-state"), &["already tracks resources"]);
+        assert_has(&rival.read("terraform.web.tfstate"), &["rival"]);
+        sandbox.ok("diff --detailed-exitcode");
+
+        // With the output folder, the engine's record of the former backend goes too.
+        fs::remove_dir_all(rival.path("cdktf.out")).unwrap();
+        rival.set_stacks(pg("fresh"));
+        assert_has(&rival.fails("deploy --auto-approve --migrate-state"), &["no stack uses the state"]);
+    }
+}
+
+#[test]
+fn a_state_path_from_cdktf_may_turn_relative_but_not_lead_elsewhere() {
+    for engine in ENGINES {
+        let sandbox = takeover(engine);
+        sandbox.terraform("base").init().apply();
+        let (config, state) = ("cdktf.out/stacks/base/cdk.tf.json", sandbox.read("terraform.base.tfstate"));
+        sandbox.edit(config, &format!("{}/", sandbox.root.display()), "../../elsewhere/");
+        assert_has(&sandbox.fails("diff base --skip-synth"), &["the backend of stack base has changed"]);
+        sandbox.edit(config, "../../elsewhere/", "../../../");
+        sandbox.ok("diff base --skip-synth --detailed-exitcode");
+        assert_eq!(sandbox.read("terraform.base.tfstate"), state);
+    }
+}
+
+#[test]
+fn workspaces_keep_their_states_apart_and_outside_the_output_folder() {
+    for engine in ENGINES {
+        let stacks = json!({"a": holding("a-${terraform.workspace}"), "b": holding("b-${terraform.workspace}")});
+        let mut sandbox = Sandbox::with_stacks(engine, stacks.clone());
+        assert_has(
+            &sandbox.ok("deploy * --auto-approve --workspace prod"),
+            &["Stack a, workspace prod", "a-prod", "b-prod"],
+        );
+        sandbox.ok("deploy a --auto-approve");
+        fs::remove_dir_all(sandbox.path("cdktf.out")).unwrap();
+        sandbox.set_stacks(stacks);
+        assert_has(&sandbox.ok("output a"), &["a-default"]);
+        sandbox.terraform("a").run(&["workspace", "select", "prod"]);
+        assert_has(&sandbox.ok("diff a --detailed-exitcode"), &["workspace prod: no changes"]);
+        sandbox.env.push(("TF_WORKSPACE".into(), "prod".into()));
+        assert_has(&sandbox.ok("diff b --detailed-exitcode"), &["workspace prod: no changes"]);
+    }
+}
+
+#[test]
+fn init_runs_when_it_is_needed_and_only_then() {
+    for engine in ENGINES {
+        let providers =
+            json!({"local": {"source": "hashicorp/local", "version": "2.9.0"}, "null": {"source": "hashicorp/null"}});
+        let stack =
+            json!({"terraform": {"required_providers": providers}, "module": {"m": {"source": "../../../module"}}});
+        let sandbox = Sandbox::with_stacks(engine, json!({"web": stack}));
+        sandbox.write("module/main.tf", "");
+        let inits = |args| sandbox.ok(args).matches("Initializing").count();
+        assert_eq!(
+            [inits("validate"), inits("validate"), inits("diff"), inits("diff"), inits("validate")],
+            [1, 0, 1, 0, 0]
+        );
+
+        sandbox.write("module/main.tf", "resource \"random_pet\" \"pet\" {}");
+        assert_eq!([inits("diff"), inits("diff")], [1, 0]);
+        fs::remove_dir_all(sandbox.path("cdktf.out/stacks/web/.terraform/providers")).unwrap();
+        assert_eq!([inits("output"), inits("diff")].iter().sum::<usize>(), 1);
+
+        // As after `provider upgrade`. Only the provider whose pin moved loses its entry.
+        let lock_file = "cdktf.out/stacks/web/.terraform.lock.hcl";
+        let before = sandbox.read(lock_file);
+        sandbox.edit(lock_file, "\"2.9.0\"", "\"2.8.0\"");
+        assert_eq!(inits("diff"), 1);
+        assert_eq!(sandbox.read(lock_file), before);
+        sandbox.edit(lock_file, "\"3.3.0\"", "\"3.2.0\"");
+        assert_has(&sandbox.fails("diff"), &["hashicorp/null", "3.2.0"]);
+    }
+}
+
+#[test]
+fn two_deploys_at_once_apply_once() {
+    let stack = running(&format!("echo once >> made; {}", await_file("go")));
+    let sandbox = Sandbox::with_stacks("terraform", json!({"web": stack}));
+    let first = testkit::spawn(&mut sandbox.background("deploy --auto-approve"));
+    testkit::wait_until("the first applies", || sandbox.path("made").exists().then_some(()));
+    let log = fs::File::create(sandbox.path("log")).unwrap();
+    let second = testkit::spawn(sandbox.background("deploy --auto-approve").stderr(log));
+    testkit::wait_until("the second waits", || sandbox.read("log").contains("Waiting for another run").then_some(()));
+    sandbox.write("go", "");
+    let [first, second] = [first, second].map(|run| run.wait_with_output().unwrap());
+    assert!(first.status.success() && second.status.success(), "{}", sandbox.read("log"));
+    assert_has(&testkit::printed(&second), &["no changes"]);
+    assert_eq!((sandbox.read("made"), sandbox.resources("web").len()), ("once\n".into(), 1));
+}
+
+#[test]
+fn another_runs_configuration_is_never_deployed() {
+    let first = running(&format!("touch begun; {}", await_file("go")));
+    let sandbox =
+        Sandbox::with_stacks("terraform", json!({"a": first, "b": with(holding("mine"), "after", json!(["a"]))}));
+    let run = testkit::spawn(&mut sandbox.background("deploy * --auto-approve"));
+    testkit::wait_until("the first stack applies", || sandbox.path("begun").exists().then_some(()));
+    sandbox.edit("cdktf.out/stacks/b/cdk.tf.json", "mine", "theirs");
+    sandbox.write("go", "");
+    assert_has(
+        &testkit::printed(&run.wait_with_output().unwrap()),
+        &["another synthesis has replaced", "stack b did not"],
+    );
+    assert!(!sandbox.path("terraform.b.tfstate").exists());
+}

@@ -1,5 +1,6 @@
 //! Real tools for this workspace's tests. `scripts/tools.sh` installs them; a missing one fails the test.
 
+mod cargo;
 mod moto;
 mod postgres;
 mod terraform;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
+pub use cargo::cargo;
 pub use moto::Moto;
 pub use postgres::Postgres;
 pub use terraform::{ENGINES, Terraform};

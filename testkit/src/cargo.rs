@@ -1,0 +1,22 @@
+//! Cargo, for packages that tests write.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::repo_root;
+
+/// Cargo in `folder`, which holds a package or workspace of its own.
+///
+/// It starts from this repository's `Cargo.lock`, so it needs no network, and shares one target folder with all
+/// other tests, so `cdk-core` is built once. Programs that tests run therefore need distinct package names.
+pub fn cargo(folder: &Path) -> Command {
+    if !folder.join("Cargo.lock").exists() {
+        fs::copy(repo_root().join("Cargo.lock"), folder.join("Cargo.lock")).expect("the folder is writable");
+    }
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(folder).env("CARGO_TARGET_DIR", repo_root().join("target/nested"));
+    command.envs([("CARGO_NET_OFFLINE", "true"), ("CARGO_INCREMENTAL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]);
+    command.env("CARGO_TERM_COLOR", "never");
+    command
+}

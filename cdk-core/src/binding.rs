@@ -1,0 +1,202 @@
+//! What generated bindings and this crate's macros are written in. It changes together with the generator,
+//! so programs do not use it.
+
+pub use core::primitive::bool;
+pub use std::string::String;
+
+pub use crate::builder::{Block, Builder, Draft, Given, Mode};
+use crate::expr::term::{Call, Kind};
+pub use crate::expr::{Constraint, Field, ObjectType, Term};
+pub use crate::tree::element::{Definition, kind};
+pub use crate::{Dynamic, Element, Expr, IntoExpr, IntoOptional, List, Map, Number, Set};
+use crate::{OptionalValue, Ref};
+
+/// The provider that some bindings were generated from.
+pub struct ProviderSchema {
+    /// Its local name.
+    pub name: &'static str,
+    /// Its source address.
+    pub source: &'static str,
+    /// Its exact version, if it has one.
+    pub version: Option<&'static str>,
+    /// The fingerprint of its entry in `cdktf.json`.
+    pub request: &'static str,
+}
+
+/// What synthesis knows about a generated type. Lists are text, separated by spaces, which costs the
+/// compiler far less than arrays do.
+pub struct Schema {
+    /// The type's name in Terraform.
+    pub type_name: &'static str,
+    /// Its provider.
+    pub provider: &'static ProviderSchema,
+    /// Its top-level arguments, as `name=type`.
+    pub arguments: &'static str,
+    /// The paths of its sensitive attributes, in which `*` is each item of a list or map, and `+` of a set.
+    pub secrets: &'static str,
+    /// The paths of its write-only arguments.
+    pub write_only: &'static str,
+}
+
+/// What synthesis knows about a generated module.
+pub struct ModuleSchema {
+    /// Its source; a local one is relative to the project folder.
+    pub source: &'static str,
+    /// Its version, if it comes from a registry.
+    pub version: Option<&'static str>,
+    /// Its sensitive outputs.
+    pub secrets: &'static str,
+    /// Its ephemeral variables.
+    pub ephemeral_inputs: &'static str,
+}
+
+/// Stops the build of bindings that were generated for another version of this module.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! bindings_format {
+    (1) => {};
+    ($other:tt) => {
+        ::core::compile_error!("these bindings were generated for another version of cdk-core: run `cargo cdktf get`");
+    };
+}
+
+/// Makes `struct Name(Term)` an object type.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! object_type {
+    ($name:ident) => {
+        impl ::core::clone::Clone for $name {
+            #[inline]
+            fn clone(&self) -> Self {
+                Self($crate::binding::Term::clone(&self.0))
+            }
+        }
+        impl $crate::Value for $name {
+            type Ty = Self;
+            #[inline]
+            fn to_term(&self) -> $crate::binding::Term {
+                $crate::binding::Term::clone(&self.0)
+            }
+        }
+        impl $crate::binding::ObjectType for $name {
+            #[inline]
+            fn wrap(term: $crate::binding::Term) -> Self {
+                Self(term)
+            }
+        }
+    };
+}
+
+/// Makes `struct Builder<S>(Draft<S>)` the builder of `Target`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! builder_type {
+    ($builder:ident, $target:ty) => {
+        impl<S> $crate::Builder for $builder<S> {
+            type Target = $target;
+            type State = S;
+            #[inline]
+            fn from_draft(draft: $crate::binding::Draft<S>) -> Self {
+                Self(draft)
+            }
+            #[inline]
+            fn into_draft(this: Self) -> $crate::binding::Draft<S> {
+                this.0
+            }
+        }
+    };
+}
+
+/// Makes an object type a resource, or another top-level block of a provider.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! element_type {
+    ($name:ty, $builder:ty, $kind:ident, $schema:expr) => {
+        impl $crate::Element for $name {
+            type Kind = $crate::binding::kind::$kind;
+            type Builder = $builder;
+            const DEFINITION: $crate::binding::Definition = $crate::binding::Definition::Provided(&$schema);
+        }
+    };
+}
+
+/// Makes an object type a module.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! module_type {
+    ($name:ty, $builder:ty, $schema:expr) => {
+        impl $crate::Element for $name {
+            type Kind = $crate::binding::kind::Module;
+            type Builder = $builder;
+            const DEFINITION: $crate::binding::Definition = $crate::binding::Definition::Module(&$schema);
+        }
+    };
+}
+
+/// An empty builder.
+#[inline]
+pub fn builder<B: Builder>() -> B {
+    B::from_draft(Draft::default())
+}
+
+/// A value for a place that converts it to `T` by itself.
+#[inline]
+pub fn argument<T>(value: impl IntoExpr<T>) -> Term {
+    value.to_term()
+}
+
+/// A call of a provider's function.
+pub fn call<R: Ref>(
+    provider: &'static ProviderSchema,
+    function: &'static str,
+    arguments: impl IntoIterator<Item = Term>,
+) -> R {
+    let arguments = arguments.into_iter().collect();
+    let call = Call { provider: Some(provider), function: function.into(), arguments, spread: false };
+    R::from_term(Term::new(Kind::Call(Box::new(call))))
+}
+
+/// A part of a template, or a key.
+pub fn text(value: impl IntoExpr<String>) -> Term {
+    value.into_expr().term
+}
+
+/// The result of `template!`.
+pub fn template(parts: Vec<Term>) -> Expr<String> {
+    Expr::wrap(Term::template(parts))
+}
+
+/// The result of `object!`.
+pub fn dynamic(term: Term) -> Expr<Dynamic> {
+    Expr::wrap(term)
+}
+
+/// A value in `object!`.
+pub fn nullable(value: &impl OptionalValue) -> Term {
+    field(value, None)
+}
+
+/// A field of a struct that derives `Value`.
+pub fn field(value: &impl OptionalValue, default: Option<Term>) -> Term {
+    value.to_optional_term().or(default).unwrap_or(Term::Null)
+}
+
+/// A list in `object!`.
+pub fn list(items: Vec<Term>) -> Term {
+    Term::list(items)
+}
+
+/// An object in `object!`, or a struct.
+pub fn entries(entries: Vec<(Term, Term)>) -> Term {
+    Term::object(entries)
+}
+
+/// An item of `list!` or `map!`, converted to the type of the first.
+pub fn like<T>(_first: &Expr<T>, item: impl IntoExpr<T>) -> Expr<T> {
+    item.into_expr()
+}
+
+/// The result of `map!`.
+pub fn map_like<T>(_first: &Expr<T>, entries: Vec<(Term, Term)>) -> Expr<Map<T>> {
+    Expr::wrap(Term::object(entries))
+}

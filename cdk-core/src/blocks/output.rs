@@ -1,0 +1,53 @@
+//! `output`
+
+use crate::builder::nested::Instance;
+use crate::builder::{Draft, body_of, plain_builder, update};
+use crate::expr::render::Context;
+use crate::expr::{IntoExpr, Term, Value};
+use crate::tree::element::{ElementKind, Source};
+use crate::{Dependable, Scope};
+
+/// The builder of an output that needs more than [`Scope::output`] gives.
+#[must_use = "call `add_to`"]
+pub struct Output(Draft<()>);
+
+plain_builder!(Output => Output);
+
+impl Output {
+    /// An output of `value`.
+    #[track_caller]
+    pub fn builder(value: impl Value) -> Self {
+        update(Self(Draft::default()), |body, at| body.set("value", Some(value.to_term()), at))
+    }
+
+    /// What the output is for.
+    #[track_caller]
+    pub fn description(self, text: impl AsRef<str>) -> Self {
+        update(self, |body, at| body.set_in(Context::Literal, "description", Some(Term::text(text.as_ref())), at))
+    }
+
+    /// Hides the value, or does not, whatever synthesis finds. Terraform refuses to show a secret; to show one
+    /// on purpose, wrap it in `fns::nonsensitive`.
+    #[track_caller]
+    pub fn sensitive(self, enabled: bool) -> Self {
+        update(self, |body, at| body.set("sensitive", Some(Term::Bool(enabled)), at))
+    }
+
+    /// Waits for an element, or for everything in a scope.
+    #[track_caller]
+    pub fn depends_on(self, other: &impl Dependable) -> Self {
+        update(self, |body, at| body.meta_mut().depends_on.push((Dependable::dependency(other), at)))
+    }
+
+    /// Stops Terraform with `message` unless `holds` is true.
+    #[track_caller]
+    pub fn precondition(self, holds: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> Self {
+        update(self, |body, at| body.push_block("precondition", Instance::condition(holds, message, at)))
+    }
+
+    /// Adds the output to the stack of `scope`. It keeps its name, whichever scope that is.
+    #[track_caller]
+    pub fn add_to(self, scope: &Scope, name: impl AsRef<str>) {
+        scope.add(ElementKind::Output, Source::Language, name.as_ref(), body_of(self));
+    }
+}

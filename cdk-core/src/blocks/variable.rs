@@ -1,0 +1,157 @@
+//! `variable`
+
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use crate::Scope;
+use crate::builder::nested::Instance;
+use crate::builder::{Builder, Draft, body_of, update};
+use crate::expr::render::Context;
+use crate::expr::term::{ForResult, Kind};
+use crate::expr::{Constraint, Dynamic, Expr, IntoExpr, Ref, Term, Type, Value};
+use crate::tree::element::{ElementKind, Source};
+
+/// The builder of an input variable. `T` is its type, as a Rust type (`Vec<u16>`, a struct or enum that derives
+/// [`Value`](macro@crate::Value)) or as a Terraform type (`List<Number>`).
+///
+/// ```
+/// # use cdk_core::prelude::*;
+/// # fn add(stack: &Stack) {
+/// let port = Variable::<u16>::builder()
+///     .default(8080)
+///     .validation(|port| (port.ge(1024), "Ports below 1024 need root."))
+///     .add_to(stack, "port");
+/// # }
+/// ```
+#[must_use = "call `add_to`"]
+pub struct Variable<T>(Draft<()>, PhantomData<fn() -> T>);
+
+impl<T: Value> Builder for Variable<T> {
+    type Target = Self;
+    type State = ();
+
+    fn from_draft(draft: Draft<()>) -> Self {
+        Self(draft, PhantomData)
+    }
+
+    fn into_draft(this: Self) -> Draft<()> {
+        this.0
+    }
+}
+
+impl<T: Value> Variable<T> {
+    /// A required variable.
+    pub fn builder() -> Self {
+        crate::binding::builder()
+    }
+
+    /// The value when none is given. It must be a constant, which [`Null`](crate::Null) is.
+    #[track_caller]
+    pub fn default(self, value: impl IntoExpr<T::Ty>) -> Self {
+        self.literal("default", value.to_term())
+    }
+
+    /// What the variable is for.
+    #[track_caller]
+    pub fn description(self, text: impl AsRef<str>) -> Self {
+        self.literal("description", Term::text(text.as_ref()))
+    }
+
+    /// Hides the value, and all that is made from it, in plans and outputs.
+    #[track_caller]
+    pub fn sensitive(self, enabled: bool) -> Self {
+        self.literal("sensitive", Term::Bool(enabled))
+    }
+
+    /// Whether the value may be null. It may by default.
+    #[track_caller]
+    pub fn nullable(self, enabled: bool) -> Self {
+        self.literal("nullable", Term::Bool(enabled))
+    }
+
+    /// Keeps the value out of plan files and state. Only providers, provisioners, ephemeral resources and
+    /// write-only arguments can then use it.
+    #[track_caller]
+    pub fn ephemeral(self, enabled: bool) -> Self {
+        self.literal("ephemeral", Term::Bool(enabled))
+    }
+
+    /// Adds a rule. `check` gets the variable, and returns the condition and the message for when it is false.
+    #[track_caller]
+    pub fn validation<C: IntoExpr<bool>, M: IntoExpr<String>>(
+        self,
+        check: impl FnOnce(<T::Ty as Type>::Ref) -> (C, M),
+    ) -> Self {
+        update(self, |body, at| body.push_block("validation", Instance::condition_on_self(check, at)))
+    }
+
+    /// Adds the variable to the stack of `scope`. It keeps its name, whichever scope that is.
+    #[track_caller]
+    pub fn add_to(self, scope: &Scope, name: impl AsRef<str>) -> <T::Ty as Type>::Ref {
+        let (mut body, at) = (body_of(self), Location::caller());
+        let constraint = T::Ty::constraint();
+        match constraint.to_code() {
+            Ok(code) => {
+                body.set_keyword("type", code, at);
+                for choice in choices(&constraint, name.as_ref()) {
+                    let message = format!("{} must be one of: {}.", choice.place, choice.allowed.join(", "));
+                    let rule = |this: Expr<Dynamic>| (Expr::<bool>::wrap(choice.holds(&this.term, 0)), message);
+                    body.push_block("validation", Instance::condition_on_self(rule, at));
+                }
+            }
+            Err(problem) => body.set("type", Some(Term::new(Kind::Invalid(Box::new(problem)))), at),
+        }
+        Ref::from_term(scope.add(ElementKind::Variable, Source::Language, name.as_ref(), body))
+    }
+
+    #[track_caller]
+    fn literal(self, name: &'static str, value: Term) -> Self {
+        update(self, |body, at| body.set_in(Context::Literal, name, Some(value), at))
+    }
+}
+
+/// A place in a variable's type at which there is an enum.
+struct Choice {
+    /// For the message, such as `servers[*].tier`.
+    place: String,
+    /// The way there, innermost first: a key or an index, or `None` for each item of a collection.
+    steps: Vec<Option<Term>>,
+    allowed: &'static [&'static str],
+}
+
+fn choices(constraint: &Constraint, place: &str) -> Vec<Choice> {
+    let below = |inner: fn() -> Constraint, place: String, step: Option<Term>| {
+        let mut found = choices(&inner(), &place);
+        found.iter_mut().for_each(|choice| choice.steps.push(step.clone()));
+        found
+    };
+    match constraint {
+        Constraint::OneOf(allowed) => vec![Choice { place: place.into(), steps: Vec::new(), allowed }],
+        Constraint::List(item) | Constraint::Set(item) | Constraint::Map(item) => {
+            below(*item, format!("{place}[*]"), None)
+        }
+        Constraint::Tuple(items) => (0..)
+            .zip(items)
+            .flat_map(|(index, item)| below(*item, format!("{place}[{index}]"), Some(Term::Int(index))))
+            .collect(),
+        Constraint::Object(fields) => fields
+            .iter()
+            .flat_map(|field| below(field.constraint, format!("{place}.{}", field.name), Some(Term::text(field.name))))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Choice {
+    /// Whether all is well in `value`, which is `taken` steps along the way. A null on the way is.
+    fn holds(&self, value: &Term, taken: usize) -> Term {
+        let inside = match self.steps.iter().rev().nth(taken) {
+            None => Term::call("contains", [self.allowed.to_term(), value.clone()]),
+            Some(Some(key)) => self.holds(&value.index(key.clone()), taken + 1),
+            Some(None) => {
+                Term::call("alltrue", [value.for_each(|item| (ForResult::List, self.holds(&item.value(), taken + 1)))])
+            }
+        };
+        Term::conditional(value.is_null(), Term::Bool(true), inside)
+    }
+}

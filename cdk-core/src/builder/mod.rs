@@ -1,0 +1,250 @@
+//! Builders: what all of them can do, and the untyped body behind them.
+
+pub(crate) mod body;
+mod meta_arguments;
+pub(crate) mod nested;
+mod repeated;
+
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use body::Body;
+pub use meta_arguments::{
+    ConditionBuilder, ElementBuilder, Event, ModuleCallBuilder, ProviderConfigBuilder, ResourceBuilder, TopLevelBuilder,
+};
+pub use nested::{Block, Blocks, Mode};
+use nested::{Instance, Nesting, Origin};
+pub use repeated::{Counted, Keyed, Repeated};
+
+use crate::error::At;
+use crate::expr::term::{Binder, Name};
+use crate::expr::{Collection, Each, IntoExpr, IntoOptional, OptionalValue, Term, Value};
+use crate::untyped::UntypedBlock;
+
+/// The state of a required argument once it is set. Before that, it is a marker named after the argument.
+pub struct Given;
+
+/// The state of a builder that has all its required arguments.
+#[diagnostic::on_unimplemented(
+    message = "missing required argument `{Self}`",
+    label = "call `.{Self}(..)` on the builder first"
+)]
+pub trait IsGiven {}
+
+impl IsGiven for Given {}
+impl IsGiven for () {}
+
+macro_rules! given_tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        impl<$first: IsGiven, $($rest: IsGiven),*> IsGiven for ($first, $($rest),*) {}
+        given_tuples!($($rest)*);
+    };
+}
+
+given_tuples!(A B C D E F G H I J K L M N O P);
+
+/// The arguments that a builder has so far. `S` says which required ones are among them.
+pub struct Draft<S>(pub(crate) Body, PhantomData<fn() -> S>);
+
+impl<S> Default for Draft<S> {
+    fn default() -> Self {
+        Self::of(Body::default())
+    }
+}
+
+// Each of these is compiled once for every setter that a program calls, so the work is done in plain functions.
+impl<S> Draft<S> {
+    pub(crate) fn of(body: Body) -> Self {
+        Self(body, PhantomData)
+    }
+
+    /// Sets an optional argument.
+    #[inline]
+    #[track_caller]
+    pub fn set<T>(self, name: &'static str, value: impl IntoOptional<T>) -> Self {
+        Self(with_argument(self.0, name, value.to_optional_term()), PhantomData)
+    }
+
+    /// Sets a required argument.
+    #[inline]
+    #[track_caller]
+    pub fn require<T, Next>(self, name: &'static str, value: impl IntoExpr<T>) -> Draft<Next> {
+        Draft(with_argument(self.0, name, Some(value.to_term())), PhantomData)
+    }
+
+    /// Adds nested blocks. A `max` of 0 is no limit.
+    #[inline]
+    #[track_caller]
+    pub fn block<B: Builder, R: Block<B::Target>, Next>(
+        self,
+        name: &'static str,
+        mode: Mode,
+        min: u32,
+        max: u32,
+        build: impl FnOnce(B) -> R,
+    ) -> Draft<Next> {
+        self.nest(Name::Borrowed(name), Nesting { mode, min, max, object_fields: None }, build)
+    }
+
+    /// Adds objects to an attribute. Those of `fields` that an object lacks become null.
+    #[inline]
+    #[track_caller]
+    pub fn object<B: Builder, R: Block<B::Target>, Next>(
+        self,
+        name: &'static str,
+        mode: Mode,
+        fields: &'static str,
+        build: impl FnOnce(B) -> R,
+    ) -> Draft<Next> {
+        self.nest(Name::Borrowed(name), Nesting { mode, min: 0, max: 0, object_fields: Some(fields) }, build)
+    }
+
+    #[track_caller]
+    fn nest<B: Builder, R: Block<B::Target>, Next>(
+        self,
+        name: Name,
+        nesting: Nesting,
+        build: impl FnOnce(B) -> R,
+    ) -> Draft<Next> {
+        let at = Location::caller();
+        let blocks = R::into_blocks(build(B::from_draft(Draft::default())), at);
+        Draft(with_blocks(self.0, name, nesting, blocks.0, at), PhantomData)
+    }
+}
+
+#[track_caller]
+fn with_argument(mut body: Body, name: &'static str, value: Option<Term>) -> Body {
+    body.set(name, value, Location::caller());
+    body
+}
+
+fn with_blocks(mut body: Body, name: Name, nesting: Nesting, instances: Vec<Instance>, at: At) -> Body {
+    body.nested(name, nesting, at).extend(instances);
+    body
+}
+
+pub(crate) fn body_of<B: Builder>(builder: B) -> Body {
+    B::into_draft(builder).0
+}
+
+pub(crate) fn builder_of<B: Builder>(body: Body) -> B {
+    B::from_draft(Draft::of(body))
+}
+
+/// Changes the body of a builder, and tells `change` where the user's call is.
+#[track_caller]
+pub(crate) fn update<B: Builder>(builder: B, change: impl FnOnce(&mut Body, At)) -> B {
+    let mut body = body_of(builder);
+    change(&mut body, Location::caller());
+    builder_of(body)
+}
+
+/// What every builder can do, besides setting the arguments of its schema.
+pub trait Builder: Sized {
+    /// What it builds.
+    type Target;
+    /// Which of the required arguments it has.
+    type State;
+
+    #[doc(hidden)]
+    fn from_draft(draft: Draft<Self::State>) -> Self;
+    #[doc(hidden)]
+    fn into_draft(this: Self) -> Draft<Self::State>;
+
+    /// Applies `build` only if `condition` holds.
+    #[must_use]
+    fn when(self, condition: bool, build: impl FnOnce(Self) -> Self) -> Self {
+        if condition { build(self) } else { self }
+    }
+
+    /// Sets an argument by its Terraform name, whatever the schema says. `None` leaves it out.
+    #[must_use]
+    #[track_caller]
+    fn set_argument(self, name: impl Into<String>, value: impl OptionalValue) -> Self {
+        update(self, |body, at| body.set(name.into(), value.to_optional_term(), at))
+    }
+
+    /// Adds a nested block by its Terraform name, whatever the schema says.
+    #[must_use]
+    #[track_caller]
+    fn set_block<R: Block<UntypedBlock>>(self, name: impl Into<String>, build: impl FnOnce(UntypedBlock) -> R) -> Self {
+        Self::from_draft(Self::into_draft(self).nest(Name::Owned(name.into()), Nesting::ANY_NUMBER, build))
+    }
+
+    /// One nested block for each item of a Rust iterator. Each starts from the arguments set so far.
+    #[track_caller]
+    fn repeat<I: IntoIterator, R: Block<Self::Target>>(
+        self,
+        items: I,
+        mut build: impl FnMut(Self, I::Item) -> R,
+    ) -> Blocks<Self::Target> {
+        let (common, at) = (body_of(self), Location::caller());
+        let instances =
+            items.into_iter().flat_map(|item| R::into_blocks(build(builder_of(common.clone()), item), at).0);
+        Blocks(instances.collect(), PhantomData)
+    }
+
+    /// One for each item of a collection that only Terraform knows: a `dynamic` block inside a nested block's
+    /// closure, and `for_each` on a resource, a data source or a module.
+    #[track_caller]
+    fn for_each<V: Value<Ty: Collection>, R: Builder<Target = Self::Target, State: IsGiven>>(
+        self,
+        collection: V,
+        build: impl FnOnce(Self, Each<V::Ty>) -> R,
+    ) -> Repeated<Self::Target, V::Ty> {
+        let binder = Binder::default();
+        let body = body_of(build(self, Each::of(&binder)));
+        Repeated::new(body, binder, collection.to_term())
+    }
+
+    /// Gives a nested block its key, where the schema has a map of them.
+    #[must_use]
+    fn keyed(self, key: impl IntoExpr<String>) -> Self {
+        update(self, |body, _| body.meta_mut().key = Some(key.into_expr().term))
+    }
+
+    /// No nested blocks. For an attribute that is written like blocks, such as a security group's `ingress`,
+    /// this is the empty list, which removes all that exist; leaving the attribute out does not.
+    fn none(self) -> Blocks<Self::Target> {
+        Blocks(Vec::new(), PhantomData)
+    }
+
+    /// The whole value of an attribute that is written like blocks, from one expression.
+    #[track_caller]
+    fn whole(self, value: impl Value) -> Blocks<Self::Target> {
+        let origin = Origin::Whole(value.to_term());
+        Blocks(vec![Instance { origin, ..Instance::once(Body::default(), Location::caller()) }], PhantomData)
+    }
+}
+
+/// Writes the setters of a hand-written builder, in the shape of generated ones.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $method:ident $(as $name:literal)?: $ty:ty,)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $method(self, value: impl $crate::IntoOptional<$ty>) -> Self {
+            Self(self.0.set([$($name,)? stringify!($method)][0], value))
+        }
+    )*};
+}
+pub(crate) use setters;
+
+/// Makes `struct Name(Draft<()>)`, which has no required arguments, the builder of `Target`.
+macro_rules! plain_builder {
+    ($builder:ty => $target:ty) => {
+        impl $crate::Builder for $builder {
+            type Target = $target;
+            type State = ();
+
+            fn from_draft(draft: $crate::builder::Draft<()>) -> Self {
+                Self(draft)
+            }
+
+            fn into_draft(this: Self) -> $crate::builder::Draft<()> {
+                this.0
+            }
+        }
+    };
+}
+pub(crate) use plain_builder;

@@ -1,0 +1,81 @@
+//! `for_each`, `count` and `dynamic`: repetition that Terraform carries out.
+
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use super::body::{Body, Repetition};
+use super::nested::{Block, Blocks, Instance, Origin};
+use crate::error::At;
+use crate::expr::term::Binder;
+use crate::expr::{Collection, Dynamic, Expr, List, Map, Set, Term};
+use crate::tree::element::kind;
+use crate::{Element, Scope};
+
+/// A finished builder that Terraform repeats over a `C`.
+#[must_use = "call `add_to`, or return it from the closure of a nested block"]
+pub struct Repeated<T, C> {
+    body: Body,
+    binder: Binder,
+    over: Term,
+    at: At,
+    types: PhantomData<fn() -> (T, C)>,
+}
+
+/// What `count` repeats over.
+pub enum Counted {}
+
+/// What a resource, a data source or a module can be repeated over.
+#[diagnostic::on_unimplemented(
+    message = "`for_each` needs a map or a set of strings, and a `{Self}` has no keys",
+    note = "choose each item's key with `.key_by(|item| ..)`, or call `.to_set()` on a list of strings"
+)]
+pub trait Keyed {
+    /// The collection of the instances.
+    type Of<T>;
+
+    #[doc(hidden)]
+    const COUNTED: bool = false;
+}
+
+impl<Item> Keyed for Map<Item> {
+    type Of<T> = Map<T>;
+}
+
+impl Keyed for Set<String> {
+    type Of<T> = Map<T>;
+}
+
+impl Keyed for Dynamic {
+    type Of<T> = Map<T>;
+}
+
+impl Keyed for Counted {
+    type Of<T> = List<T>;
+    const COUNTED: bool = true;
+}
+
+impl<T, C> Repeated<T, C> {
+    #[track_caller]
+    pub(super) fn new(body: Body, binder: Binder, over: Term) -> Self {
+        Self { body, binder, over, at: Location::caller(), types: PhantomData }
+    }
+
+    /// Adds the instances to `scope`, and returns them: a map for `for_each`, and a list for `count`.
+    #[track_caller]
+    pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Expr<C::Of<T>>
+    where
+        T: Element<Kind: kind::Named>,
+        C: Keyed,
+    {
+        let Self { mut body, binder, over, at, .. } = self;
+        body.meta_mut().repetition = Some(Repetition { binder, over, counted: C::COUNTED, at });
+        Expr::wrap(scope.add_element::<T>(id.as_ref(), body))
+    }
+}
+
+impl<T, C: Collection> Block<T> for Repeated<T, C> {
+    fn into_blocks(this: Self, _: At) -> Blocks<T> {
+        let origin = Origin::ForEach(this.binder, this.over);
+        Blocks(vec![Instance { origin, ..Instance::once(this.body, this.at) }], PhantomData)
+    }
+}

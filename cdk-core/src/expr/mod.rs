@@ -1,0 +1,121 @@
+//! Typed expressions: values that only Terraform knows.
+
+mod collections;
+mod constraint;
+mod escape;
+mod iteration;
+mod operators;
+pub mod path;
+pub(crate) mod render;
+pub(crate) mod term;
+mod types;
+mod value;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+pub use constraint::{Constraint, Field};
+pub(crate) use escape::{push_quoted, push_template_text};
+pub use iteration::{Collection, Each, Entries};
+use term::Kind;
+pub use term::Term;
+pub use types::{Dynamic, Fits, List, Map, Number, ObjectType, Ref, Set, Type, Unchecked};
+pub use value::{IntoExpr, IntoOptional, Null, OptionalValue, Value};
+
+/// A value of the Terraform type `T` that is known only when Terraform runs.
+///
+/// It cannot be printed or compared in Rust. Pass it to an argument, put it in
+/// [`template!`](crate::template) or [`object!`](crate::object), or compute with its methods, its operators
+/// and [`fns`](crate::fns). Cloning is cheap, and seldom needed: whatever takes an expression takes `&expr`.
+#[must_use = "an expression does nothing until it is passed to an argument, a local or an output"]
+pub struct Expr<T> {
+    pub(crate) term: Term,
+    ty: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Expr<T> {
+    fn clone(&self) -> Self {
+        Self::wrap(self.term.clone())
+    }
+}
+
+impl<T> Expr<T> {
+    pub(crate) fn wrap(term: Term) -> Self {
+        Self { term, ty: PhantomData }
+    }
+
+    /// The same value, taken to have the type `U`. Nothing is checked or converted; for that, see
+    /// `fns::tostring` and its like.
+    pub fn cast<U: Value>(&self) -> <U::Ty as Type>::Ref {
+        Ref::from_term(self.term.clone())
+    }
+
+    /// The same value, with its type forgotten.
+    pub fn dynamic(&self) -> Expr<Dynamic> {
+        Expr::wrap(self.term.clone())
+    }
+
+    /// Whether the value is null.
+    pub fn is_null(&self) -> Expr<bool> {
+        Expr::wrap(self.term.is_null())
+    }
+
+    /// Whether the value is not null.
+    pub fn is_not_null(&self) -> Expr<bool> {
+        Expr::wrap(Term::binary("!=", self.term.clone(), Term::Null))
+    }
+}
+
+impl<T: Type> Expr<T> {
+    /// A Rust value as an expression, to call methods on.
+    pub fn new(value: impl Value<Ty = T>) -> Self {
+        Self::wrap(value.to_term())
+    }
+
+    /// A null of this type.
+    pub fn null() -> Self {
+        Self::wrap(Term::Null)
+    }
+
+    /// The same value with its getters, if it is an object.
+    pub fn fields(&self) -> T::Ref {
+        Ref::from_term(self.term.clone())
+    }
+
+    /// This value, or `fallback` if it is null.
+    pub fn or_if_null(&self, fallback: impl IntoExpr<T>) -> T::Ref {
+        Ref::from_term(Term::conditional(self.term.is_null(), fallback.into_expr().term, self.term.clone()))
+    }
+}
+
+impl Expr<Unchecked> {
+    /// Terraform code, without the `${}`. It is the only way for text to become code.
+    ///
+    /// Synthesis does not look inside, so it follows neither references nor secrets through it.
+    pub fn raw(code: impl AsRef<str>) -> Self {
+        Self::wrap(Term::new(Kind::Raw(code.as_ref().into())))
+    }
+}
+
+impl Expr<Dynamic> {
+    /// The item at an index or under a key.
+    pub fn at(&self, key: impl Value) -> Self {
+        Self::wrap(self.term.index(key.to_term()))
+    }
+}
+
+mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "this `Expr<{Self}>` is known only when Terraform runs, so Rust cannot format it",
+        label = "use `template!` instead of `format!`",
+        note = "`template!(\"arn={{}}\", bucket.arn())` makes text that Terraform fills in"
+    )]
+    pub trait KnownNow {}
+}
+
+/// Never applies. It exists so that the compiler's error points to `template!`, and not to `{:?}`.
+impl<T: sealed::KnownNow> fmt::Display for Expr<T> {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Err(fmt::Error)
+    }
+}

@@ -1,0 +1,213 @@
+//! Rust values as Terraform values.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use super::term::Kind;
+use super::types::convert;
+use super::{Dynamic, Expr, Fits, List, Map, Number, Ref, Set, Term, Type, Unchecked, render};
+
+/// A Rust value that has a Terraform type: text, a number, a `bool`, a collection or tuple of values, an
+/// [`Expr`], a handle, or a type that derives [`Value`](macro@crate::Value).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a Terraform value",
+    note = "a struct or enum becomes one with `#[derive(Value)]`; only optional arguments take an `Option`"
+)]
+pub trait Value {
+    /// Its Terraform type.
+    type Ty: Type;
+
+    #[doc(hidden)]
+    fn to_term(&self) -> Term;
+}
+
+/// A literal or an expression that can be used where Terraform wants a `T`.
+///
+/// A construct takes `impl IntoExpr<String>` to accept both.
+#[diagnostic::on_unimplemented(
+    message = "expected a Terraform `{T}`, found `{Self}`",
+    label = "this does not convert to `{T}`",
+    note = "a dynamic expression needs `.cast()`; only optional arguments take an `Option`"
+)]
+pub trait IntoExpr<T>: Value<Ty: Fits<T>> + Sized {
+    /// The value as an expression of exactly the type `T`.
+    fn into_expr(self) -> Expr<T> {
+        Expr::wrap(convert::<Self::Ty, T>(self.to_term()))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, V: Value<Ty: Fits<T>>> IntoExpr<T> for V {}
+
+/// A [`Value`], or an `Option` of one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a Terraform value",
+    note = "a struct or enum becomes one with `#[derive(Value)]`"
+)]
+pub trait OptionalValue {
+    /// The Terraform type of the value, if there is one.
+    type Ty: Type;
+
+    #[doc(hidden)]
+    const OPTIONAL: bool;
+
+    #[doc(hidden)]
+    fn to_optional_term(&self) -> Option<Term>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<V: Value> OptionalValue for V {
+    type Ty = V::Ty;
+    const OPTIONAL: bool = false;
+
+    fn to_optional_term(&self) -> Option<Term> {
+        Some(self.to_term())
+    }
+}
+
+macro_rules! options {
+    ($($option:ty),*) => {$(
+        impl<V: Value> OptionalValue for $option {
+            type Ty = V::Ty;
+            const OPTIONAL: bool = true;
+
+            fn to_optional_term(&self) -> Option<Term> {
+                self.as_ref().map(V::to_term)
+            }
+        }
+    )*};
+}
+
+options!(Option<V>, &Option<V>);
+
+/// What an optional argument takes: all that [`IntoExpr`] does, or an `Option` of it. `None` leaves the
+/// argument out.
+#[diagnostic::on_unimplemented(
+    message = "expected a Terraform `{T}`, found `{Self}`",
+    label = "this does not convert to `{T}`",
+    note = "a dynamic expression needs `.cast()`"
+)]
+pub trait IntoOptional<T>: OptionalValue<Ty: Fits<T>> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, V: OptionalValue<Ty: Fits<T>>> IntoOptional<T> for V {}
+
+/// Terraform's `null`, which fits every type.
+#[derive(Debug, Clone, Copy)]
+pub struct Null;
+
+mod sealed {
+    pub trait Numeric {
+        fn to_number(&self) -> super::Term;
+    }
+
+    /// Implemented for `(N,)` where `N` is numeric. Unlike `Numeric`, no other crate could implement it for
+    /// a reference, which proves that the impls of `Value` for numbers and for references do not overlap.
+    pub trait NumericTuple {}
+}
+
+// One impl for all numbers lets the compiler see that the literal `5` is a `Number` before it has chosen
+// between `i32` and `u8`, so that `stack.local("n", 5).gt(3)` compiles.
+#[diagnostic::do_not_recommend]
+impl<N: sealed::Numeric> Value for N
+where
+    (N,): sealed::NumericTuple,
+{
+    type Ty = Number;
+
+    fn to_term(&self) -> Term {
+        self.to_number()
+    }
+}
+
+macro_rules! numbers {
+    ($($($number:ty)* => |$value:ident| $term:expr;)*) => {$($(
+        impl sealed::NumericTuple for ($number,) {}
+
+        impl sealed::Numeric for $number {
+            fn to_number(&self) -> Term {
+                let $value = *self;
+                $term
+            }
+        }
+    )*)*};
+}
+
+numbers! {
+    i8 i16 i32 u8 u16 u32 => |number| Term::Int(number.into());
+    i64 => |number| Term::Int(number);
+    isize usize u64 i128 u128 => |number| number.try_into().map_or_else(|_| digits(number), Term::Int);
+    f32 f64 => |number| if number.is_finite() {
+        digits(number)
+    } else {
+        Term::invalid(format!("{number} is not a number that Terraform can hold"), "pass a finite number")
+    };
+}
+
+fn digits(number: impl ToString) -> Term {
+    Term::new(Kind::Number(number.to_string().into()))
+}
+
+macro_rules! values {
+    ($([$($generics:tt)*] $rust:ty => $terraform:ty, |$value:pat_param| $term:expr;)*) => {$(
+        impl<$($generics)*> Value for $rust {
+            type Ty = $terraform;
+
+            fn to_term(&self) -> Term {
+                let $value = self;
+                $term
+            }
+        }
+    )*};
+}
+
+values! {
+    [] Null => Unchecked, |_| Term::Null;
+    [] bool => bool, |flag| Term::Bool(*flag);
+    [] str => String, |text| Term::text(text);
+    [] String => String, |text| Term::text(text);
+    [] Cow<'_, str> => String, |text| Term::text(text);
+    [] char => String, |letter| Term::text(&letter.to_string());
+    [] IpAddr => String, |address| Term::text(&address.to_string());
+    [] Ipv4Addr => String, |address| Term::text(&address.to_string());
+    [] Ipv6Addr => String, |address| Term::text(&address.to_string());
+    [] serde_json::Value => Dynamic, |json| from_json(json, 0);
+    [T: Type] Expr<T> => T, |expr| expr.term.clone();
+    [V: Value + ?Sized] &V => V::Ty, |value| V::to_term(value);
+    [V: Value] [V] => List<V::Ty>, |items| Term::list(items.iter().map(V::to_term).collect());
+    [V: Value, const N: usize] [V; N] => List<V::Ty>, |items| items.as_slice().to_term();
+    [V: Value] Vec<V> => List<V::Ty>, |items| items.as_slice().to_term();
+    [V: Value] BTreeSet<V> => Set<V::Ty>, |items| set(items.iter().map(V::to_term).collect());
+    [V: Value, S] HashSet<V, S> => Set<V::Ty>, |items| set(items.iter().map(V::to_term).collect());
+    [K: IntoExpr<String>, V: Value] BTreeMap<K, V> => Map<V::Ty>, |entries| Expr::from_entries(entries).term;
+    [K: IntoExpr<String>, V: Value, S] HashMap<K, V, S> => Map<V::Ty>, |entries| Expr::from_entries(entries).term;
+}
+
+impl<T: Type> Ref for Expr<T> {
+    fn from_term(term: Term) -> Self {
+        Self::wrap(term)
+    }
+}
+
+/// Sorted, because the order of a `HashSet` changes from run to run.
+fn set(mut items: Vec<Term>) -> Term {
+    items.sort_by_cached_key(|item| render::constant(item).ok());
+    Term::list(items).converted("toset")
+}
+
+fn from_json(json: &serde_json::Value, depth: u16) -> Term {
+    use serde_json::Value as Json;
+    // What lies deeper is refused anyway, by the levels above it.
+    let inner = |json| if depth > super::term::MAX_DEPTH { Term::Null } else { from_json(json, depth + 1) };
+    match json {
+        Json::Null => Term::Null,
+        Json::Bool(flag) => Term::Bool(*flag),
+        Json::Number(number) => number.as_i64().map_or_else(|| digits(number), Term::Int),
+        Json::String(text) => Term::text(text),
+        Json::Array(items) => Term::list(items.iter().map(inner).collect()),
+        Json::Object(entries) => {
+            Term::object(entries.iter().map(|(key, value)| (Term::text(key), inner(value))).collect())
+        }
+    }
+}

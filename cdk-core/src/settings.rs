@@ -1,0 +1,63 @@
+//! What an app learns from its project and its environment.
+
+use std::env;
+use std::path::{Component, Path, PathBuf};
+
+use cdk_project::{Error, Project, Result};
+
+pub(crate) struct Settings {
+    pub project: Project,
+    pub output_dir: PathBuf,
+    /// The name of the running program, if it found the project by itself.
+    pub program: Option<String>,
+    /// Whether whoever started the app prints annotations, and acts on errors among them.
+    pub caller_reports_annotations: bool,
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Self> {
+        let start = match env::var_os("CARGO_MANIFEST_DIR") {
+            Some(package) => package.into(),
+            None => env::current_dir().map_err(Error::io("open", Path::new(".")))?,
+        };
+        let mut settings = Self::of(Project::find(&start)?);
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        if let Some(folder) = variable(cdk_project::env::OUTDIR) {
+            settings.output_dir = settings.project.root.join(folder);
+        }
+        settings.program = env::current_exe().ok().and_then(|path| Some(path.file_stem()?.to_string_lossy().into()));
+        settings.caller_reports_annotations = variable(cdk_project::env::CONTINUE_ON_ERROR_ANNOTATIONS).is_some();
+        Ok(settings)
+    }
+
+    pub fn of_project(folder: &Path) -> Result<Self> {
+        Project::open(folder).map(Self::of)
+    }
+
+    fn of(project: Project) -> Self {
+        Self { output_dir: project.output_dir(), project, program: None, caller_reports_annotations: false }
+    }
+
+    /// The project folder as seen from a folder in the output folder, such as `../../..`.
+    ///
+    /// The system resolves `..` from where a folder really is, so links are followed first.
+    pub fn way_to_project(&self, working_directory: &str) -> String {
+        let folder = real_path(&self.output_dir.join(working_directory));
+        let way = pathdiff::diff_paths(&self.project.root, folder).unwrap_or_else(|| self.project.root.clone());
+        let way = way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        if way.is_empty() { ".".into() } else { way }
+    }
+}
+
+/// Where `path` is or, once it is created, will be.
+fn real_path(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            _ => real.push(component),
+        }
+        real = real.canonicalize().unwrap_or(real);
+    }
+    real
+}

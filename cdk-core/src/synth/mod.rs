@@ -1,0 +1,144 @@
+//! Synthesis: checks the construct tree and turns it into files.
+//!
+//! [`assemble`] does all the work in memory, and goes on after a fault so that it can report them all. Only
+//! [`write`] changes anything on disk.
+
+mod cross_stack;
+mod document;
+mod element;
+mod graph;
+mod json;
+mod logical_id;
+mod lower;
+mod moves;
+mod ordering;
+mod program;
+mod providers;
+mod secrets;
+mod sharing;
+mod stack;
+mod taint;
+mod write;
+
+use std::collections::HashMap;
+
+use cdk_project::manifest::{self, DEFAULT_STACK, Level, Manifest};
+use graph::Graph;
+use ordering::Ordering;
+use program::Program;
+use providers::Providers;
+use stack::{StackFiles, StackPlan};
+use taint::{Analysis, Mark};
+pub(crate) use write::write;
+
+use crate::error::{At, Problem, Result};
+use crate::settings::Settings;
+use crate::tree::element::ElementKind;
+use crate::tree::{Annotation, SharedTree};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// All that synthesis produces.
+pub(crate) struct Assembly {
+    stacks: Vec<StackFiles>,
+    annotations: Vec<Annotation>,
+}
+
+impl Assembly {
+    fn manifest(&self) -> Manifest {
+        let stacks = self.stacks.iter().map(|stack| (stack.entry.name.clone(), stack.entry.clone())).collect();
+        Manifest { stacks, version: VERSION.into() }
+    }
+}
+
+/// The program with all that is known about how its elements relate.
+struct Linked<'a> {
+    program: &'a Program<'a>,
+    settings: &'a Settings,
+    providers: &'a Providers,
+    ordering: &'a Ordering,
+    graph: &'a Graph<'a>,
+    secrets: &'a Analysis<'a>,
+    /// The data source inside each `check` that has one.
+    check_data: HashMap<u32, u32>,
+    synth_at: At,
+}
+
+pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -> Result<Assembly> {
+    let tree = &*shared.borrow();
+    let program = &Program::new(shared, tree);
+    let providers = &Providers::resolve(program);
+    let ordering = &Ordering::resolve(program);
+    let graph = &Graph::build(program, providers, ordering);
+    let order = graph.order(program);
+    let moves = moves::plan(program);
+    // The steps below would take as long as the oversized text is.
+    let Some(hoisted) = sharing::hoist(program, graph) else {
+        return program.verdict().map(|()| Assembly { stacks: Vec::new(), annotations: Vec::new() });
+    };
+
+    secrets::check_ephemeral(program, graph, &order);
+    let outputs = order.iter().copied().filter(|element| tree.element(*element).kind == ElementKind::Output);
+    let exports = graph.needs.iter().flat_map(|needs| needs.values.keys()).map(|(element, _)| *element);
+    let secrets = &Analysis::run(program, graph, &order, Mark::Sensitive, outputs.chain(exports).collect());
+    let mut dependencies = ordering.stacks.clone();
+    let crossings = cross_stack::link(program, graph, secrets, &mut dependencies);
+
+    let mut plans: Vec<StackPlan<'_>> = (0..)
+        .zip(crossings.into_iter().zip(moves))
+        .map(|(index, (crossings, moves))| StackPlan { index, crossings, moves, hoisted: Vec::new() })
+        .collect();
+    hoisted.into_iter().for_each(|shared| plans[tree.stack_of(shared.user.0) as usize].hoisted.push(shared));
+
+    let linked =
+        Linked { program, settings, providers, ordering, graph, secrets, check_data: check_data(program), synth_at };
+    let annotations = annotations(program, settings);
+    let mut annotations_of = vec![Vec::new(); tree.stacks.len()];
+    for Annotation { stack, construct_path, level, message, .. } in annotations.iter().cloned() {
+        annotations_of[stack as usize].push(manifest::Annotation { construct_path, level, message });
+    }
+
+    // An empty default stack would destroy whatever an earlier program kept in it.
+    let is_written =
+        |stack: u32| program.stack_name(stack) != DEFAULT_STACK || !program.members[stack as usize].is_empty();
+    let stacks = plans.into_iter().filter(|plan| is_written(plan.index)).map(|plan| {
+        let index = plan.index as usize;
+        let mut files = stack::synthesize(&linked, plan);
+        let producers = dependencies[index].keys().filter(|producer| is_written(**producer));
+        files.entry.dependencies = producers.map(|producer| program.stack_name(*producer).into()).collect();
+        files.entry.dependencies.sort();
+        files.entry.annotations = std::mem::take(&mut annotations_of[index]);
+        files
+    });
+    let stacks = stacks.collect();
+    program.verdict()?;
+    Ok(Assembly { stacks, annotations })
+}
+
+/// The program's annotations and those of synthesis. An error among them is a fault, unless the caller will find
+/// it in the manifest.
+fn annotations(program: &Program<'_>, settings: &Settings) -> Vec<Annotation> {
+    let mut annotations = program.tree.annotations.clone();
+    annotations.extend(secrets::literal_warnings(program));
+    annotations.sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
+    for Annotation { stack, construct_path, level, message, at } in &annotations {
+        let reaches_caller = settings.caller_reports_annotations && !program.members[*stack as usize].is_empty();
+        if *level == Level::Error && !reaches_caller {
+            program.report_at(construct_path, at, Problem::new(message, ""));
+        }
+    }
+    annotations
+}
+
+fn check_data(program: &Program<'_>) -> HashMap<u32, u32> {
+    let mut sources = HashMap::new();
+    for (element, data) in (0..).zip(&program.tree.elements) {
+        if let Some(check) = data.body.meta().and_then(|meta| meta.check)
+            && sources.insert(check, element).is_some()
+        {
+            let problem = Problem::new("a check can have only one data source of its own", "add another check");
+            program.report(element, data.at, problem);
+        }
+    }
+    sources
+}

@@ -1,0 +1,90 @@
+//! Values in places where they would be stored: ephemeral ones in the state, and secrets in the configuration.
+
+use cdk_project::manifest::Level;
+
+use super::graph::Graph;
+use super::program::Program;
+use super::taint::{Analysis, Mark};
+use crate::error::Problem;
+use crate::expr::Term;
+use crate::tree::Annotation;
+use crate::tree::element::{ElementKind, Source};
+
+/// Whether `names` lead to, or into, an attribute of a schema's list of paths.
+fn is_listed(paths: &str, names: &[&str]) -> bool {
+    paths.split_ascii_whitespace().any(|path| {
+        let mut names = names.iter();
+        path.split('.').filter(|step| !matches!(*step, "*" | "+")).all(|step| names.next() == Some(&step))
+    })
+}
+
+/// Warns of each Rust literal in a sensitive argument.
+pub(super) fn literal_warnings(program: &Program<'_>) -> Vec<Annotation> {
+    let mut warnings = Vec::new();
+    for (element, data) in (0..).zip(&program.tree.elements) {
+        if data.secrets().is_empty() || data.kind == ElementKind::Module {
+            continue;
+        }
+        data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| {
+            if value.is_constant() && !matches!(value, Term::Null | Term::Bool(_)) && is_listed(data.secrets(), names) {
+                let message = format!(
+                    "`{}` is sensitive, but its value is written into the configuration as plain text; \
+                     pass a sensitive variable instead",
+                    names.join(".")
+                );
+                let (stack, construct_path) = (program.tree.stack_of(element), program.tree.element_path(element));
+                warnings.push(Annotation { stack, construct_path, level: Level::Warning, message, at });
+            }
+        });
+    }
+    warnings
+}
+
+/// Reports each ephemeral value that would be stored.
+pub(super) fn check_ephemeral<'a>(program: &'a Program<'a>, graph: &Graph<'_>, order: &[u32]) {
+    let elements = &program.tree.elements;
+    let has_source = elements.iter().any(|data| match data.kind {
+        ElementKind::Variable => data.body.flag("ephemeral"),
+        kind => kind == ElementKind::Ephemeral,
+    });
+    if !has_source {
+        return;
+    }
+    let mut analysis = Analysis::run(program, graph, order, Mark::Ephemeral, order.to_vec());
+    let stored = |name: &str| {
+        Problem::new(
+            format!("`{name}` is stored in the plan or the state, so it cannot take an ephemeral value"),
+            "use a write-only argument (their names end in `_wo`), or a value that is not ephemeral",
+        )
+    };
+
+    for (element, data) in (0..).zip(elements) {
+        if let Some(repetition) = data.body.repetition()
+            && data.kind != ElementKind::Ephemeral
+            && !analysis.term(&repetition.over).is_clean()
+        {
+            program.report(element, repetition.at, stored(if repetition.counted { "count" } else { "for_each" }));
+        }
+        let allowed = match (data.kind, &data.source) {
+            (ElementKind::Resource | ElementKind::DataSource, Source::Schema(schema)) => schema.write_only,
+            (_, Source::Module(schema)) => schema.ephemeral_inputs,
+            (ElementKind::Output, _) if data.body.flag("ephemeral") => continue,
+            (ElementKind::Output | ElementKind::Import, _) => "",
+            _ => continue,
+        };
+        data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| {
+            let is_stored =
+                !is_listed(allowed, names) && !is_listed("lifecycle provisioner connection precondition", names);
+            if is_stored && !analysis.term(value).is_clean() {
+                program.report(element, at, stored(&names.join(".")));
+            }
+        });
+    }
+
+    for ((source, _), (user, at)) in graph.needs.iter().flat_map(|needs| &needs.values) {
+        if !analysis.of_element(*source).is_clean() {
+            let cause = format!("{} is ephemeral, so it cannot cross to another stack", program.describe(*source));
+            program.report(*user, at, Problem::new(cause, "add the ephemeral resource or variable to this stack too"));
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! Follows a mark, sensitive or ephemeral, through expressions and elements, as Terraform will.
+//!
+//! Where the two differ, Terraform refuses the unmarked output or argument, so a miss leaks nothing.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use super::graph::{Graph, WORTH_REMEMBERING};
+use super::program::Program;
+use crate::builder::Mode;
+use crate::builder::body::{Body, Content};
+use crate::builder::nested::Origin;
+use crate::expr::Term;
+use crate::expr::render::Context;
+use crate::expr::term::{Binder, Call, ForResult, Kind, Node, Part};
+use crate::tree::element::ElementKind;
+
+/// A mark deeper than this counts as a mark on the whole.
+const MAX_DEPTH: u8 = 12;
+
+/// Which parts of a value carry the mark. The numbers are depths.
+#[derive(Clone, Default)]
+pub(super) enum Taint {
+    #[default]
+    Clean,
+    Whole,
+    /// The same parts of each item of a collection.
+    Items(Rc<Taint>, u8),
+    /// Parts of some attributes of an object.
+    Fields(Rc<BTreeMap<String, Taint>>, u8),
+}
+
+impl Taint {
+    pub fn is_clean(&self) -> bool {
+        matches!(self, Self::Clean)
+    }
+
+    fn depth(&self) -> u8 {
+        match self {
+            Self::Items(_, depth) | Self::Fields(_, depth) => *depth,
+            _ => 0,
+        }
+    }
+
+    fn whole_if(marked: bool) -> Self {
+        if marked { Self::Whole } else { Self::Clean }
+    }
+
+    fn in_items(self) -> Self {
+        match self.depth() {
+            _ if self.is_clean() => self,
+            MAX_DEPTH => Self::Whole,
+            depth => Self::Items(Rc::new(self), depth + 1),
+        }
+    }
+
+    fn in_fields<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        let mut marked = BTreeMap::<String, Self>::new();
+        for (name, taint) in fields.into_iter().filter(|(_, taint)| !taint.is_clean()) {
+            let slot = marked.entry(name.into()).or_default();
+            *slot = slot.join(&taint);
+        }
+        match marked.values().map(Self::depth).max() {
+            None => Self::Clean,
+            Some(MAX_DEPTH) => Self::Whole,
+            Some(depth) => Self::Fields(Rc::new(marked), depth + 1),
+        }
+    }
+
+    /// From the steps of a schema's path, where `*` is each item of a list or map and `+` each item of a set.
+    fn at_path<'a>(mut steps: impl Iterator<Item = &'a str>) -> Self {
+        match steps.next() {
+            // A mark inside a set moves to the set.
+            None | Some("+") => Self::Whole,
+            Some("*") => Self::at_path(steps).in_items(),
+            Some(name) => Self::in_fields([(name, Self::at_path(steps))]),
+        }
+    }
+
+    fn join(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Clean, taint) | (taint, Self::Clean) => taint.clone(),
+            (Self::Whole, _) | (_, Self::Whole) => Self::Whole,
+            (Self::Fields(a, _), Self::Fields(b, _)) if Rc::ptr_eq(a, b) => self.clone(),
+            (Self::Fields(a, _), Self::Fields(b, _)) => {
+                Self::in_fields(a.iter().chain(b.iter()).map(|(name, taint)| (name.as_str(), taint.clone())))
+            }
+            _ => self.item(None).join(&other.item(None)).in_items(),
+        }
+    }
+
+    /// The taint of the attribute or item `key`, or with `None` of any of them.
+    pub fn item(&self, key: Option<&str>) -> Self {
+        match (self, key) {
+            (Self::Items(item, _), _) => Self::clone(item),
+            (Self::Fields(fields, _), Some(key)) => fields.get(key).cloned().unwrap_or_default(),
+            (Self::Fields(fields, _), None) => join_all(fields.values().cloned()),
+            _ => self.clone(),
+        }
+    }
+}
+
+fn join_all(taints: impl IntoIterator<Item = Taint>) -> Taint {
+    taints.into_iter().fold(Taint::Clean, |all, taint| all.join(&taint))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mark {
+    Sensitive,
+    Ephemeral,
+}
+
+pub(super) struct Analysis<'a> {
+    program: &'a Program<'a>,
+    mark: Mark,
+    /// Only the elements that carry the mark.
+    elements: HashMap<u32, Taint>,
+    shared: HashMap<*const Node, Taint>,
+    /// The collection of each loop around the current term.
+    loops: Vec<(Binder, Taint)>,
+}
+
+impl<'a> Analysis<'a> {
+    /// Follows `mark` to each of `wanted`. `order` has every element after those that it uses.
+    pub fn run(program: &'a Program<'a>, graph: &Graph<'_>, order: &[u32], mark: Mark, mut wanted: Vec<u32>) -> Self {
+        let mut is_needed = vec![false; graph.vertices.len()];
+        while let Some(vertex) = wanted.pop() {
+            if !std::mem::replace(&mut is_needed[vertex as usize], true) {
+                wanted.extend(graph.vertices[vertex as usize].edges.iter().map(|edge| edge.0));
+            }
+        }
+        let mut analysis = Self { program, mark, elements: HashMap::new(), shared: HashMap::new(), loops: Vec::new() };
+        for &element in order.iter().filter(|element| is_needed[**element as usize]) {
+            let taint = analysis.element(element);
+            if !taint.is_clean() {
+                analysis.elements.insert(element, taint);
+            }
+        }
+        analysis
+    }
+
+    pub fn of_element(&self, element: u32) -> Taint {
+        self.elements.get(&element).cloned().unwrap_or_default()
+    }
+
+    fn element(&mut self, element: u32) -> Taint {
+        let data = self.program.tree.element(element);
+        let sensitive = self.mark == Mark::Sensitive;
+        let instance = match data.kind {
+            ElementKind::Variable => Taint::whole_if(data.body.flag(if sensitive { "sensitive" } else { "ephemeral" })),
+            ElementKind::Local | ElementKind::Output => {
+                join_all(data.body.value("value").map(|value| self.term(value)))
+            }
+            ElementKind::Ephemeral if !sensitive => Taint::Whole,
+            kind if sensitive && kind.is_ordered() => {
+                let declared = data.secrets().split_ascii_whitespace().map(|path| Taint::at_path(path.split('.')));
+                // An argument that was given a secret reads back as one. A module's inputs are not its outputs.
+                let repetition = data.body.repetition().map(|repetition| (&repetition.binder, &repetition.over));
+                let given =
+                    (kind != ElementKind::Module).then(|| self.in_loop(repetition, |this| this.body(&data.body)));
+                join_all(declared.chain(given))
+            }
+            _ => Taint::Clean,
+        };
+        if data.body.repetition().is_some() { instance.in_items() } else { instance }
+    }
+
+    /// Runs `inside` with the variables of a loop over a collection, if there is one.
+    fn in_loop(&mut self, each: Option<(&Binder, &'a Term)>, inside: impl FnOnce(&mut Self) -> Taint) -> Taint {
+        let Some((binder, collection)) = each else { return inside(self) };
+        let collection = self.term(collection);
+        if matches!(collection, Taint::Whole) {
+            return collection;
+        }
+        self.loops.push((binder.clone(), collection));
+        let taint = inside(self);
+        self.loops.pop();
+        taint
+    }
+
+    fn body(&mut self, body: &'a Body) -> Taint {
+        Taint::in_fields(body.entries.iter().map(|entry| {
+            let taint = match &entry.content {
+                Content::Value(term, Context::Template) => self.term(term),
+                Content::Value(..) => Taint::Clean,
+                Content::Nested(_) if matches!(&*entry.name, "lifecycle" | "provisioner" | "connection") => {
+                    Taint::Clean
+                }
+                Content::Nested(nested) => join_all(nested.instances.iter().map(|instance| {
+                    let collect = |item: Taint| match nested.nesting.mode {
+                        Mode::Single => item,
+                        Mode::Set => Taint::whole_if(!item.is_clean()),
+                        Mode::List | Mode::Map => item.in_items(),
+                    };
+                    let each = match &instance.origin {
+                        Origin::Whole(term) => return self.term(term),
+                        Origin::ForEach(binder, collection) => Some((binder, collection)),
+                        _ => None,
+                    };
+                    self.in_loop(each, |this| collect(this.body(&instance.body)))
+                })),
+            };
+            (&*entry.name, taint)
+        }))
+    }
+
+    pub fn term(&mut self, term: &'a Term) -> Taint {
+        let node = match term {
+            Term::Node(node) if !term.is_constant() => node,
+            _ => return Taint::Clean,
+        };
+        if node.weight < WORTH_REMEMBERING || !node.free.is_empty() {
+            return self.operation(&node.kind);
+        }
+        if let Some(known) = self.shared.get(&Rc::as_ptr(node)) {
+            return known.clone();
+        }
+        let taint = self.operation(&node.kind);
+        self.shared.insert(Rc::as_ptr(node), taint.clone());
+        taint
+    }
+
+    fn is_marked(&mut self, term: &'a Term) -> bool {
+        !self.term(term).is_clean()
+    }
+
+    fn operation(&mut self, kind: &'a Kind) -> Taint {
+        match kind {
+            Kind::Reference(reference) => {
+                join_all(self.program.resolve(reference).map(|element| self.of_element(element)))
+            }
+            Kind::Bound(binder, Part::Value) => {
+                join_all(self.loops.iter().rev().find(|each| each.0 == *binder).map(|each| each.1.item(None)))
+            }
+            Kind::List(items) => join_all(items.iter().map(|item| self.term(item))).in_items(),
+            Kind::Object(entries) if entries.iter().all(|(key, _)| key.as_text().is_some()) => Taint::in_fields(
+                entries.iter().map(|(key, value)| (key.as_text().unwrap_or_default(), self.term(value))),
+            ),
+            Kind::Object(entries) => join_all(
+                entries
+                    .iter()
+                    .map(|(key, value)| Taint::whole_if(self.is_marked(key)).join(&self.term(value).in_items())),
+            ),
+            Kind::Attribute(base, name) => self.term(base).item(Some(name)),
+            Kind::Index(base, key) => self.pick(base, key),
+            Kind::Conditional(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                Taint::whole_if(self.is_marked(condition)).join(&self.term(then)).join(&self.term(otherwise))
+            }
+            Kind::For(each) => self.in_loop(Some((&each.binder, &each.collection)), |this| {
+                let value = this.term(&each.value).in_items();
+                let (key, result) = match &each.result {
+                    ForResult::List | ForResult::Splat => (None, value),
+                    ForResult::Map(key) => (Some(key), value),
+                    ForResult::Groups(key) => (Some(key), value.in_items()),
+                };
+                Taint::whole_if(key.into_iter().chain(&each.filter).any(|term| this.is_marked(term))).join(&result)
+            }),
+            Kind::Call(call) if call.provider.is_none() && !call.spread => self.call(call, kind),
+            _ => self.whole_if_any_operand(kind),
+        }
+    }
+
+    fn pick(&mut self, collection: &'a Term, key: &'a Term) -> Taint {
+        Taint::whole_if(self.is_marked(key)).join(&self.term(collection).item(key.as_text()))
+    }
+
+    fn whole_if_any_operand(&mut self, kind: &'a Kind) -> Taint {
+        let mut marked = false;
+        kind.for_each_child(&mut |operand, _| marked = marked || self.is_marked(operand));
+        Taint::whole_if(marked)
+    }
+
+    /// Most functions mark their whole result. These leave the marks where they are, or change them.
+    fn call(&mut self, call: &'a Call, kind: &'a Kind) -> Taint {
+        match (self.mark, &*call.function, &call.arguments[..]) {
+            (Mark::Sensitive, "sensitive", _) => Taint::Whole,
+            (Mark::Sensitive, "issensitive", _) | (Mark::Ephemeral, "ephemeralasnull", _) => Taint::Clean,
+            (Mark::Sensitive, "nonsensitive", [value]) => match self.term(value) {
+                Taint::Whole => Taint::Clean,
+                inside => inside,
+            },
+            (_, "keys" | "length", [value]) => Taint::whole_if(matches!(self.term(value), Taint::Whole)),
+            (_, "values", [map]) => match self.term(map) {
+                Taint::Whole => Taint::Whole,
+                inside => inside.item(None).in_items(),
+            },
+            (_, "element" | "lookup", [collection, key, default @ ..]) => {
+                self.pick(collection, key).join(&join_all(default.iter().map(|default| self.term(default))))
+            }
+            (_, "tolist" | "tomap" | "concat" | "merge" | "try" | "reverse", arguments) => {
+                join_all(arguments.iter().map(|argument| self.term(argument)))
+            }
+            _ => self.whole_if_any_operand(kind),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Puts an assembly into the output folder, replacing only what synthesis wrote there before.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use cdk_project::files::{self, Batch};
+use cdk_project::manifest::{Level, Manifest};
+use cdk_project::{Error, SourceMap};
+
+use super::Assembly;
+use crate::error::Result;
+use crate::settings::Settings;
+
+/// Held while the folder is written. It names the program that writes there.
+const LOCK_FILE: &str = ".synth.lock";
+
+pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
+    let folder = &settings.output_dir;
+    let lock_path = folder.join(LOCK_FILE);
+    let mut lock = files::lock(&lock_path)?;
+    let last_program = files::read_text(&lock_path, 1)?;
+    let last_program = last_program.trim();
+    if let Some(program) =
+        settings.program.as_ref().filter(|program| !last_program.is_empty() && *program != last_program)
+    {
+        let cause = format!(
+            "this folder was written by the program `{last_program}`, not by `{program}`; \
+             sharing it, each would plan to destroy the other's resources\n  \
+             fix: give each program a cdktf.json of its own; if the program was only renamed, delete this file"
+        );
+        return Err(Error::invalid(&lock_path, cause).into());
+    }
+
+    let mut batch = Batch::default();
+    for stack in &assembly.stacks {
+        let config = folder.join(&stack.entry.synthesized_stack_path);
+        ensure_generated(&config, "{\"//\"")?;
+        batch.stage(&config.with_file_name(SourceMap::FILE_NAME), &stack.source_map)?;
+        batch.stage(&config, &stack.config)?;
+    }
+    let manifest = assembly.manifest();
+    let manifest_path = folder.join(Manifest::FILE_NAME);
+    ensure_generated(&manifest_path, "{\"stacks\"")?;
+    let manifest_text = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data") + "\n";
+    batch.stage(&manifest_path, manifest_text.as_bytes())?;
+    batch.commit()?;
+    if let Some(program) = settings.program.as_ref().filter(|_| last_program.is_empty()) {
+        writeln!(lock, "{program}").map_err(Error::io("write", &lock_path))?;
+    }
+
+    if !settings.caller_reports_annotations {
+        report(assembly, &manifest, folder);
+    }
+    Ok(())
+}
+
+/// Refuses a file that is not ours or CDKTF's, both of which start with `opening`. One that was cut short passes.
+fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
+    if !fs::exists(path).map_err(Error::io("read", path))? {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).map_err(Error::io("read", path))?;
+    if start.iter().filter(|byte| byte.is_ascii_graphic()).zip(opening.as_bytes()).all(|(found, ours)| found == ours) {
+        return Ok(());
+    }
+    let cause = "synthesis did not write this file, so it will not replace it\n  \
+                 fix: move or delete it, or name another `output` folder in cdktf.json";
+    Err(Error::invalid(path, cause).into())
+}
+
+fn report(assembly: &Assembly, manifest: &Manifest, folder: &Path) {
+    for annotation in &assembly.annotations {
+        let level = if annotation.level == Level::Info { "info" } else { "warning" };
+        eprintln!("{level}: {}\n  --> {} ({})", annotation.message, annotation.at, annotation.construct_path);
+    }
+    for stack in manifest.dropped_stacks(folder) {
+        eprintln!(
+            "warning: the program no longer has the stack `{0}`, but what that stack created may still exist\n  \
+             fix: run `cargo cdktf destroy {0}` if it should not, then delete {1}",
+            stack.name,
+            folder.join(&stack.synthesized_stack_path).display()
+        );
+    }
+}

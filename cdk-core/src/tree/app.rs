@@ -1,0 +1,68 @@
+//! The root of the construct tree.
+
+use std::panic::Location;
+use std::path::Path;
+
+use cdk_project::manifest::DEFAULT_STACK;
+
+use super::{Construct, Scope, SharedTree, Stack, StackData};
+use crate::error::Result;
+use crate::settings::Settings;
+use crate::synth;
+
+/// A program's stacks, and the project that they are written to.
+pub struct App {
+    pub(crate) tree: SharedTree,
+    pub(crate) settings: Settings,
+}
+
+impl App {
+    /// Opens the project of the running program: the nearest folder with a `cdktf.json`, at or above the package
+    /// that cargo is running, or outside cargo the working folder. The command line's environment variables apply.
+    pub fn new() -> Result<Self> {
+        Ok(Self { tree: SharedTree::default(), settings: Settings::from_environment()? })
+    }
+
+    /// Opens the project whose `cdktf.json` is in `folder`. The environment is ignored.
+    pub fn in_project(folder: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { tree: SharedTree::default(), settings: Settings::of_project(folder.as_ref())? })
+    }
+
+    /// The stack named `default`, which is written to the output folder itself, and only if something is in it.
+    #[track_caller]
+    pub fn default_stack(&self) -> Stack {
+        self.stack(DEFAULT_STACK)
+    }
+
+    /// The stack `name`, which is written to `stacks/<name>` in the output folder. The same name gives the same
+    /// stack. Its name is part of the name of its local state file, so renaming it is a migration.
+    #[track_caller]
+    pub fn stack(&self, name: impl AsRef<str>) -> Stack {
+        let mut tree = self.tree.borrow_mut();
+        let index = tree.scope(None, name.as_ref().into());
+        if tree.scopes[index as usize].stack as usize == tree.stacks.len() {
+            let (backend, settings, overrides) = Default::default();
+            tree.stacks.push(StackData {
+                name: name.as_ref().into(),
+                at: Location::caller(),
+                backend,
+                settings,
+                overrides,
+            });
+        }
+        Stack(Scope { tree: self.tree.clone(), index })
+    }
+
+    /// The construct at `path`, such as `"default/services/front/config"`, whenever it is added.
+    pub fn at(&self, path: impl Into<String>) -> Construct {
+        Construct { tree: self.tree.clone(), path: path.into() }
+    }
+
+    /// Checks the whole program and writes each stack's configuration. If there is any fault, it reports them
+    /// all and writes nothing.
+    #[track_caller]
+    pub fn synth(&self) -> Result<()> {
+        let assembly = synth::assemble(&self.tree, &self.settings, Location::caller())?;
+        synth::write(&assembly, &self.settings)
+    }
+}

@@ -1,0 +1,68 @@
+//! Stacks: the units that Terraform plans and applies.
+
+use std::ops::Deref;
+use std::panic::Location;
+
+use super::element::{ElementKind, Source};
+use super::{Scope, StackData};
+use crate::builder::body::Override;
+use crate::builder::{body_of, builder_of};
+use crate::expr::render::Context;
+use crate::expr::{Term, Value};
+use crate::untyped::UntypedBlock;
+
+/// One Terraform root module, with its own folder and state. It is the outermost [`Scope`] of what is in it.
+#[derive(Clone)]
+pub struct Stack(pub(super) Scope);
+
+impl Deref for Stack {
+    type Target = Scope;
+
+    fn deref(&self) -> &Scope {
+        &self.0
+    }
+}
+
+impl Stack {
+    /// The stack's name.
+    pub fn name(&self) -> String {
+        self.path()
+    }
+
+    /// Sets the versions of the engine that may run this stack, such as `">= 1.9"`.
+    #[track_caller]
+    pub fn required_version(&self, constraint: impl AsRef<str>) -> &Self {
+        let (constraint, at) = (Some(Term::text(constraint.as_ref())), Location::caller());
+        self.change(|stack| stack.settings.set_in(Context::Literal, "required_version", constraint, at))
+    }
+
+    /// Adds a top-level block of a kind that this crate does not know.
+    #[track_caller]
+    pub fn block(&self, keyword: &str, labels: &[&str], build: impl FnOnce(UntypedBlock) -> UntypedBlock) -> &Self {
+        let header = Source::Header([keyword].iter().chain(labels).map(ToString::to_string).collect());
+        self.add(ElementKind::Other, header, keyword, body_of(build(builder_of(Default::default()))));
+        self
+    }
+
+    /// Sets what is at `path` in the configuration as it would be written, such as
+    /// `"terraform.required_providers.aws.version"`. The path starts with the keyword and the labels of a block
+    /// that exists, and goes on as in [`TopLevelBuilder::add_override`](crate::TopLevelBuilder::add_override).
+    #[track_caller]
+    pub fn add_override(&self, path: &str, value: impl Value) -> &Self {
+        let change = Override::new(path, Some(value.to_term()), Location::caller());
+        self.change(|stack| stack.overrides.push(change))
+    }
+
+    /// Leaves out what is at `path`; see [`add_override`](Self::add_override).
+    #[track_caller]
+    pub fn remove_override(&self, path: &str) -> &Self {
+        let change = Override::new(path, None, Location::caller());
+        self.change(|stack| stack.overrides.push(change))
+    }
+
+    pub(crate) fn change(&self, change: impl FnOnce(&mut StackData)) -> &Self {
+        let index = self.stack_index() as usize;
+        change(&mut self.tree.borrow_mut().stacks[index]);
+        self
+    }
+}

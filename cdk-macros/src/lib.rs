@@ -1,0 +1,26 @@
+//! The procedural macros of cdktf-rs. `cdk-core` re-exports and documents them.
+
+mod derive;
+mod object;
+mod template;
+mod tokens;
+
+use proc_macro::TokenStream;
+
+/// The syntax is that of `format!`, without format specifiers.
+#[proc_macro]
+pub fn template(input: TokenStream) -> TokenStream {
+    template::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The syntax is that of `serde_json::json!`.
+#[proc_macro]
+pub fn object(input: TokenStream) -> TokenStream {
+    object::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Its helper attribute is `#[value(..)]`.
+#[proc_macro_derive(Value, attributes(value))]
+pub fn derive_value(input: TokenStream) -> TokenStream {
+    syn::parse(input).and_then(|input| derive::expand(&input)).unwrap_or_else(syn::Error::into_compile_error).into()
+}

@@ -1,8 +1,10 @@
 //! The values that a stack's variables get.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use cdk_project::files;
 use serde_json::Value;
@@ -15,6 +17,7 @@ use crate::{Engine, Error, Options, Result, Stack};
 pub struct Variables<'a> {
     files: Vec<PathBuf>,
     options: &'a Options,
+    are_files_used: OnceLock<bool>,
 }
 
 impl<'a> Variables<'a> {
@@ -32,22 +35,26 @@ impl<'a> Variables<'a> {
             fs::metadata(file).map_err(cdk_project::Error::io("read", file))?;
             files.push(std::path::absolute(file).map_err(cdk_project::Error::io("read", file))?);
         }
-        Ok(Self { files, options })
+        Ok(Self { files, options, are_files_used: OnceLock::new() })
     }
 
     /// Each stack gets only the variables that it declares, so the engine cannot notice a misspelt one.
     pub fn check_declared(&self, stacks: &[&Stack]) -> Result<()> {
-        let mut declared = Vec::new();
-        for stack in stacks.iter().filter(|_| !self.options.vars.is_empty()) {
-            declared.extend(stack.config()?.variables().map(|(name, _)| name.to_owned()));
-        }
+        let declared = declared(stacks.iter().copied().filter(|_| !self.options.vars.is_empty()))?;
         let Some((name, _)) = self.options.vars.iter().find(|(name, _)| !declared.contains(name)) else {
             return Ok(());
         };
-        declared.sort();
-        declared.dedup();
-        let fix = if declared.is_empty() { "leave it out".into() } else { format!("use {}", declared.join(", ")) };
+        let names = Vec::from_iter(declared).join(", ");
+        let fix = if names.is_empty() { "leave it out".into() } else { format!("use {names}") };
         Err(Error::refused(format_args!("no chosen stack has a variable `{name}`"), fix))
+    }
+
+    /// Whether one of `stacks` declares each variable in the files. The others then have no cause to warn of it.
+    pub fn are_files_used(&self, stacks: &[Stack]) -> bool {
+        *self.are_files_used.get_or_init(|| {
+            let declared = declared(stacks.iter()).unwrap_or_default();
+            self.read_files().iter().flat_map(config::entries).all(|(name, _)| declared.contains(name))
+        })
     }
 
     /// The arguments that pass the variables to a stack.
@@ -64,9 +71,7 @@ impl<'a> Variables<'a> {
         if variables.is_empty() {
             return;
         }
-        // The engine reports a file that cannot be read.
-        let read = |file: &PathBuf| config::parse(file, &files::read_text(file, 64).ok()?).ok();
-        let files: Vec<Value> = self.files.iter().filter_map(read).collect();
+        let files = self.read_files();
         let passed_on = self.options.plan_args.iter().map(|arg| arg.strip_prefix("-var=").unwrap_or(arg));
         let vars = self.options.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let vars: Vec<_> = vars.chain(passed_on.filter_map(|arg| arg.split_once('='))).collect();
@@ -81,4 +86,17 @@ impl<'a> Variables<'a> {
             }
         }
     }
+
+    /// The engine reports a file that cannot be read.
+    fn read_files(&self) -> Vec<Value> {
+        self.files.iter().filter_map(|file| config::parse(file, &files::read_text(file, 64).ok()?).ok()).collect()
+    }
+}
+
+fn declared<'a>(stacks: impl Iterator<Item = &'a Stack>) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for stack in stacks {
+        names.extend(stack.config()?.variables().map(|(name, _)| name.to_owned()));
+    }
+    Ok(names)
 }

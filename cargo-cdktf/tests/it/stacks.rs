@@ -168,7 +168,11 @@ fn variables_arrive_as_typed() {
         sandbox.write("x.auto.tfvars.json", r#"{"automatic": "2", "from_file": "2"}"#);
         sandbox.write("sub/mine.tfvars", "from_file = \"3\"\r\ntyped = \"3\"\r\n");
         let mut deploy = sandbox.command("deploy * --auto-approve --var-file mine.tfvars --var fleeting=x --var");
-        testkit::succeed(deploy.arg(format!("typed={text}")).current_dir(sandbox.path("sub")));
+        let deployed = testkit::run(deploy.arg(format!("typed={text}")).current_dir(sandbox.path("sub")));
+        assert!(deployed.status.success(), "{}", testkit::printed(&deployed));
+        assert_lacks(&testkit::printed(&deployed), &["undeclared"]);
+        sandbox.write("typo.auto.tfvars", "standrad = 1");
+        assert_has(&sandbox.ok("diff other"), &["warning: Value for undeclared variable"]);
         sandbox.ok("output one --outputs-file outputs.json");
         let expected = json!({"one": {"typed": text, "from_file": "3", "automatic": "2", "standard": "1"}});
         assert_eq!(sandbox.read_json("outputs.json"), expected);

@@ -144,6 +144,7 @@ impl Plan {
             Some(OutputChange { name: name.to_owned(), action: Action::of_change(change)?, values })
         };
         Self {
+            renames: renames::find(&stack, &planned, context),
             stack,
             workspace,
             has_changes: !document.is_null(),
@@ -151,7 +152,6 @@ impl Plan {
             changes,
             drift: drifted.iter().map(|instance| instance.change(context)).collect(),
             outputs: entries(&document["output_changes"]).filter_map(output).collect(),
-            renames: renames::find(&planned, context),
         }
     }
 }

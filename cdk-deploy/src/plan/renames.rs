@@ -41,7 +41,7 @@ enum Trait<'a> {
 /// The share of equal arguments in thousandths, then the number of words that the addresses share.
 type Likeness = (usize, usize);
 
-pub(super) fn find(planned: &[Instance<'_>], context: Context<'_>) -> Vec<Rename> {
+pub(super) fn find(stack: &str, planned: &[Instance<'_>], context: Context<'_>) -> Vec<Rename> {
     let with = |action| planned.iter().filter(move |one| one.action == action && one.raw.get("deposed").is_none());
     let (deleted, created): (Vec<_>, Vec<_>) = (with(Action::Delete).collect(), with(Action::Create).collect());
     let pairs = best_pairs(&deleted, &created);
@@ -55,11 +55,11 @@ pub(super) fn find(planned: &[Instance<'_>], context: Context<'_>) -> Vec<Rename
         let is_whole_block = old_rest == new_rest && !context.sources.has_block(old_block);
         let (from, to) = if is_whole_block { (old_block, new_block) } else { (old, new.address) };
         if sources.insert(from) && targets.insert(to) {
-            let path = context.sources.construct_path(to).filter(|_| before.is_some());
-            let line = path.map(|path| match is_whole_block || new_rest.is_empty() {
-                true => format!("app.at({path:?}).moved_from({from:?});"),
-                false => format!("app.at({path:?}).part({new_rest:?}).moved_from({from:?});"),
-            });
+            let line = match context.sources.construct_path(to) {
+                Some(path) if to == new_block => format!("app.at({path:?}).moved_from({from:?});"),
+                _ => format!("app.stack({stack:?}).moved({from:?}, {to:?});"),
+            };
+            let line = before.is_some().then_some(line);
             let (name, before) = (context.sources.name(to), before.clone());
             renames.push(Rename { from: from.into(), to: to.into(), name, is_ambiguous, line, before });
         }

@@ -72,7 +72,12 @@ impl Session<'_> {
         let mut errors = Vec::new();
         for raw in &run.diagnostics {
             let diagnostic = Diagnostic::new(raw, &self.sources, &self.secrets.borrow());
+            let is_for_another_stack = || {
+                diagnostic.summary.contains("for undeclared variable")
+                    && self.variables.are_files_used(self.deployer.assembly.stacks())
+            };
             match diagnostic.severity {
+                Severity::Warning if is_for_another_stack() => {}
                 Severity::Warning => self.emit(Event::Warning(&diagnostic)),
                 Severity::Error => errors.push(diagnostic),
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use cdk_deploy::{Assembly, Options};
 use cdk_project::manifest::Level;
-use cdk_project::{Config, Manifest, Project, files};
+use cdk_project::{Config, Manifest, Project, SourceMap, files};
 use serde_json::Value;
 
 use crate::{commands, ui};
@@ -52,20 +52,21 @@ pub struct SourceArgs {
 impl SourceArgs {
     pub fn assembly(&self) -> Result<Assembly> {
         if !self.skip_synth {
-            return Ok(announce(Assembly::synthesize(&self.app.project()?)?));
+            return Ok(announce(Assembly::synthesize(&self.app.project()?)?, true));
         }
         // An output folder that was synthesized elsewhere needs no cdktf.json beside it.
         let here = Project { root: Path::new(".").canonicalize()?, config: Config::default() };
         let is_bare = !here.root.join(Project::FILE_NAME).exists()
             && (here.output_dir().join(Manifest::FILE_NAME).exists() || Project::find(&here.root).is_err());
         let project = if is_bare { self.app.overriding(here)? } else { self.app.project()? };
-        Ok(announce(Assembly::read(&project)?))
+        Ok(announce(Assembly::read(&project)?, false))
     }
 }
 
-/// Shows what synthesis had to say.
-pub fn announce(assembly: Assembly) -> Assembly {
-    for annotation in assembly.stacks().iter().flat_map(|stack| &stack.annotations) {
+/// Shows what synthesis had to say. A Rust app that has just run has shown its annotations itself, with their lines.
+pub fn announce(assembly: Assembly, app_has_run: bool) -> Assembly {
+    let unshown = assembly.stacks().iter().filter(|stack| !app_has_run || !stack.folder.join(SourceMap::FILE_NAME).exists());
+    for annotation in unshown.flat_map(|stack| &stack.annotations) {
         let text = format!("{}: {}", annotation.construct_path, annotation.message);
         match annotation.level {
             Level::Info => ui::note(format_args!("note: {text}")),

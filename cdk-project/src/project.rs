@@ -15,6 +15,12 @@ impl Project {
     /// The name of the file that marks a project.
     pub const FILE_NAME: &str = "cdktf.json";
 
+    /// Opens the project of the running program: the nearest at or above the package that Cargo is running, or
+    /// outside Cargo the working folder.
+    pub fn of_app() -> Result<Self> {
+        Self::find(std::env::var_os("CARGO_MANIFEST_DIR").as_deref().map_or(Path::new("."), Path::new))
+    }
+
     /// Opens the nearest project at or above `start`.
     pub fn find(start: &Path) -> Result<Self> {
         let start = start.canonicalize().map_err(Error::io("open", start))?;

@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<()> {
     let globs =
         GlobSet::new(patterns.map(|glob| Glob::new(glob.trim_start_matches("./"))).collect::<Result<Vec<_>, _>>()?)?;
     let once = || {
-        let assembly = announce(Assembly::synthesize(&args.app.project()?)?);
+        let assembly = announce(Assembly::synthesize(&args.app.project()?)?, true);
         reporter.run(&assembly, options.clone(), |deployer| match args.auto_approve {
             true => deployer.deploy(&args.stacks.patterns, |_| true).map(|outputs| reporter.show_outputs(&outputs)),
             false => deployer.diff(&args.stacks.patterns).map(drop),

@@ -1,8 +1,10 @@
 //! A temporary project, and the binary running in it.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
@@ -22,7 +24,19 @@ impl Sandbox {
         let parent = tempfile::tempdir().unwrap();
         let root = parent.path().canonicalize().unwrap().join("my infrå");
         fs::create_dir(&root).unwrap();
-        Self { root, engine, env: Vec::new(), _parent: parent }
+        let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/schemas");
+        Self { root, engine, env: vec![("CDKTF_CACHE_DIR".into(), cache.into())], _parent: parent }
+    }
+
+    /// The project that `init` makes with `args`, built in the target folder that all tests share.
+    pub fn rust(engine: &'static str, args: &str) -> Self {
+        static PROJECTS: AtomicUsize = AtomicUsize::new(0);
+        let mut sandbox = Self::new(engine);
+        sandbox.ok(&format!("init --project-name new-{} {args}", PROJECTS.fetch_add(1, Ordering::Relaxed)));
+        let text = |text: &OsStr| text.to_str().unwrap().to_owned();
+        let cargo = testkit::cargo(&sandbox.root);
+        sandbox.env.extend(cargo.get_envs().filter_map(|(name, value)| Some((text(name), text(value?)))));
+        sandbox
     }
 
     /// A project whose app does nothing but claim the output of [`Sandbox::set_stacks`].

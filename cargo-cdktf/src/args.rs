@@ -63,10 +63,12 @@ impl SourceArgs {
     }
 }
 
-/// Shows what synthesis had to say. A Rust app that has just run has shown its annotations itself, with their lines.
+/// Shows what synthesis had to say, unless a Rust app has just done so itself, with the lines of code.
 pub fn announce(assembly: Assembly, app_has_run: bool) -> Assembly {
-    let unshown = assembly.stacks().iter().filter(|stack| !app_has_run || !stack.folder.join(SourceMap::FILE_NAME).exists());
-    for annotation in unshown.flat_map(|stack| &stack.annotations) {
+    if app_has_run && assembly.stacks().iter().all(|stack| stack.folder.join(SourceMap::FILE_NAME).exists()) {
+        return assembly;
+    }
+    for annotation in assembly.stacks().iter().flat_map(|stack| &stack.annotations) {
         let text = format!("{}: {}", annotation.construct_path, annotation.message);
         match annotation.level {
             Level::Info => ui::note(format_args!("note: {text}")),

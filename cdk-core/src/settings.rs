@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Component, Path, PathBuf};
 
-use cdk_project::{Error, Project, Result};
+use cdk_project::{Project, Result};
 
 pub(crate) struct Settings {
     pub project: Project,
@@ -16,11 +16,7 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub fn from_environment() -> Result<Self> {
-        let start = match env::var_os("CARGO_MANIFEST_DIR") {
-            Some(package) => package.into(),
-            None => env::current_dir().map_err(Error::io("open", Path::new(".")))?,
-        };
-        let mut settings = Self::of(Project::find(&start)?);
+        let mut settings = Self::of(Project::of_app()?);
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         if let Some(folder) = variable(cdk_project::env::OUTDIR) {
             settings.output_dir = settings.project.root.join(folder);

@@ -17,6 +17,8 @@ pub struct Assembly {
     root: PathBuf,
     stacks: Vec<Stack>,
     dropped: Vec<Stack>,
+    /// Stacks that have left the program and have no resources of their own.
+    retired: Vec<Stack>,
 }
 
 impl Assembly {
@@ -46,11 +48,9 @@ impl Assembly {
         }
         let stacks = manifest.stacks.into_values().map(open).collect::<Result<_>>()?;
         let stacks = in_dependency_order(stacks).map_err(|cause| cdk_project::Error::invalid(&manifest_file, cause))?;
-        let mut assembly = Self { root: project.root.clone(), stacks, dropped: Vec::new() };
+        let mut assembly = Self { root: project.root.clone(), stacks, dropped: Vec::new(), retired: Vec::new() };
         for stack in dropped {
-            if assembly.is_stranded(&stack)? {
-                assembly.dropped.push(stack);
-            }
+            if assembly.is_stranded(&stack)? { &mut assembly.dropped } else { &mut assembly.retired }.push(stack);
         }
         Ok(assembly)
     }
@@ -68,6 +68,15 @@ impl Assembly {
     /// The stacks that any of the glob `patterns` match. With no pattern there must be exactly one stack.
     pub fn select(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<&Stack>> {
         let names = || self.stacks.iter().map(|stack| stack.name.as_str()).collect::<Vec<_>>().join(", ");
+        if let Some(stack) = self.retired.iter().find(|stack| patterns.iter().any(|name| name.as_ref() == stack.name)) {
+            return Err(Error::refused(
+                format_args!(
+                    "stack {} has left the program, and its state is empty or another stack's now",
+                    stack.name
+                ),
+                format_args!("there is nothing to destroy; delete {}", stack.config_file.display()),
+            ));
+        }
         if self.stacks.is_empty() {
             return Err(Error::refused("the app has no stacks", "add a resource to one, before `app.synth()`"));
         }

@@ -75,6 +75,16 @@ impl Sources {
         files::write_if_changed(memory, serde_json::json!(paths).to_string().as_bytes())
     }
 
+    /// Learns the Rust literals that were given to sensitive arguments.
+    pub fn teach(&self, config: &Config, secrets: &mut Secrets) {
+        for bytes in self.map.secret_bytes() {
+            let argument = config.text.get(bytes.start as usize..bytes.end as usize).unwrap_or_default();
+            let argument = argument.replace("$${", "${").replace("%%{", "%{");
+            let as_json = serde_json::from_str(&format!("{{{argument}}}"));
+            secrets.learn(&as_json.or_else(|_| hcl::from_str(&format!("{argument}\n"))).unwrap_or_default());
+        }
+    }
+
     pub fn is_from_rust(&self) -> bool {
         !self.map.files.is_empty()
     }
@@ -115,8 +125,15 @@ impl Sources {
             // The compiler names files from the root of the Cargo workspace, which may be above the project.
             let path = self.project_root.ancestors().map(|folder| folder.join(file)).find(|path| path.is_file())?;
             let source = files::read_text(&path, 64).ok()?;
-            let text = source.lines().nth(line.checked_sub(1)? as usize)?;
-            let (before, after) = text.split_at(text.char_indices().nth(column.checked_sub(1)? as usize)?.0);
+            let mut text = source.lines().nth(line.checked_sub(1)? as usize)?.to_owned();
+            let index = |text: &str, column: u32| Some(text.char_indices().nth(column.checked_sub(1)? as usize)?.0);
+            // Escapes and macros spell a secret in ways that no search finds, so the line ends at its setter.
+            let is_here = |at: &&Position| at.1 == line && self.map.files.get(at.0 as usize).is_some_and(|f| f == file);
+            if let Some(setter) = self.map.secrets.iter().filter(is_here).map(|at| at.2).min() {
+                let start = index(&text, setter).filter(|_| column <= setter)?;
+                text.replace_range(start + text[start..].find('(')?.., "(…)");
+            }
+            let (before, after) = text.split_at(index(&text, column)?);
             Some((secrets.hide(before), secrets.hide(after)))
         };
         Location { file: file.to_owned(), line, column, text: read_line() }

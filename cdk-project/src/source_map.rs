@@ -19,6 +19,9 @@ pub struct SourceMap {
     pub synth: Position,
     /// The top-level blocks, in the order of the configuration.
     pub elements: Vec<Element>,
+    /// The calls that give a literal to a sensitive argument. Neither they nor what they wrote may be shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<Position>,
 }
 
 /// An index into [`SourceMap::files`], a line and a column. Lines and columns count from 1.
@@ -70,6 +73,12 @@ impl SourceMap {
         let around = element.3.iter().filter(|span| span.bytes().contains(&byte));
         let span = around.min_by_key(|span| span.bytes().len()).unwrap_or(&element.2);
         self.origin(element, span.2)
+    }
+
+    /// The bytes that the calls in [`SourceMap::secrets`] wrote.
+    pub fn secret_bytes(&self) -> impl Iterator<Item = Range<u32>> {
+        let spans = self.elements.iter().flat_map(|element| &element.3);
+        spans.filter(|span| self.secrets.contains(&span.2)).map(Span::bytes)
     }
 
     /// The call that added each block.

@@ -1,5 +1,6 @@
 //! The real binary, with real engines, in folders outside the checkout.
 
+mod install;
 mod sandbox;
 mod secrets;
 #[cfg(unix)]
@@ -8,3 +9,4 @@ mod stacks;
 mod state;
 #[cfg(unix)]
 mod terminal;
+mod workflow;

@@ -53,7 +53,7 @@ fn a_dropped_stack_whose_state_lives_on_cannot_be_destroyed() {
         let sandbox = Sandbox::with_stacks("terraform", stacks.clone());
         sandbox.ok("deploy --auto-approve");
         sandbox.set_stacks(json!({"site": stacks["web"]}));
-        assert_has(&sandbox.fails("destroy web --auto-approve"), &["no stack matches `web`"]);
+        assert_has(&sandbox.fails("destroy web --auto-approve"), &["its state is empty or another stack's now"]);
         assert_has(&sandbox.ok("deploy --auto-approve"), &["no changes"]);
     }
 }

@@ -62,11 +62,12 @@ impl JsonWriter {
     }
 
     /// The configuration and its source map.
-    pub fn finish(mut self, synth_at: At) -> (Vec<u8>, Vec<u8>) {
+    pub fn finish(mut self, synth_at: At, secrets: impl Iterator<Item = At>) -> (Vec<u8>, Vec<u8>) {
         self.close_to(0);
         self.end(b'}');
         self.out.push(b'\n');
         self.map.synth = self.position(synth_at);
+        self.map.secrets = secrets.map(|at| self.position(at)).collect();
         (self.out, serde_json::to_vec(&self.map).expect("a source map is plain data"))
     }
 

@@ -20,7 +20,7 @@ mod stack;
 mod taint;
 mod write;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use cdk_project::manifest::{self, DEFAULT_STACK, Level, Manifest};
 use graph::Graph;
@@ -61,6 +61,8 @@ struct Linked<'a> {
     secrets: &'a Analysis<'a>,
     /// The data source inside each `check` that has one.
     check_data: HashMap<u32, u32>,
+    /// The calls that give a literal to a sensitive argument, each with its stack.
+    literal_secrets: BTreeSet<(u32, At)>,
     synth_at: At,
 }
 
@@ -90,9 +92,11 @@ pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -
         .collect();
     hoisted.into_iter().for_each(|shared| plans[tree.stack_of(shared.user.0) as usize].hoisted.push(shared));
 
+    let (check_data, warnings) = (check_data(program), secrets::literal_warnings(program));
+    let literal_secrets = warnings.iter().map(|warning| (warning.stack, warning.at)).collect();
     let linked =
-        Linked { program, settings, providers, ordering, graph, secrets, check_data: check_data(program), synth_at };
-    let annotations = annotations(program, settings);
+        Linked { program, settings, providers, ordering, graph, secrets, check_data, literal_secrets, synth_at };
+    let annotations = annotations(program, settings, warnings);
     let mut annotations_of = vec![Vec::new(); tree.stacks.len()];
     for Annotation { stack, construct_path, level, message, .. } in annotations.iter().cloned() {
         annotations_of[stack as usize].push(manifest::Annotation { construct_path, level, message });
@@ -117,9 +121,9 @@ pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -
 
 /// The program's annotations and those of synthesis. An error among them is a fault, unless the caller will find
 /// it in the manifest.
-fn annotations(program: &Program<'_>, settings: &Settings) -> Vec<Annotation> {
+fn annotations(program: &Program<'_>, settings: &Settings, of_synthesis: Vec<Annotation>) -> Vec<Annotation> {
     let mut annotations = program.tree.annotations.clone();
-    annotations.extend(secrets::literal_warnings(program));
+    annotations.extend(of_synthesis);
     annotations.sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
     for Annotation { stack, construct_path, level, message, at } in &annotations {
         let reaches_caller = settings.caller_reports_annotations && !program.members[*stack as usize].is_empty();

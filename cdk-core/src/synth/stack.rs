@@ -197,7 +197,8 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         let fix = "start it with a block's keyword and labels; `stack.block` adds a block, and `untyped` an element";
         program.report_at(&*stack.name, change.at, Problem::new(cause, fix));
     }
-    let (config, source_map) = writer.finish(linked.synth_at);
+    let secrets = linked.literal_secrets.iter().filter(|(stack, _)| *stack == index).map(|(_, at)| *at);
+    let (config, source_map) = writer.finish(linked.synth_at, secrets);
     StackFiles { entry, config, source_map }
 }
 

@@ -12,12 +12,10 @@ use super::Assembly;
 use crate::error::Result;
 use crate::settings::Settings;
 
-/// Held while the folder is written. It names the program that writes there.
-const LOCK_FILE: &str = ".synth.lock";
-
 pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let folder = &settings.output_dir;
-    let lock_path = folder.join(LOCK_FILE);
+    // The lock file also names the program that writes here.
+    let lock_path = folder.join(Manifest::LOCK_FILE_NAME);
     let mut lock = files::lock(&lock_path)?;
     let last_program = files::read_text(&lock_path, 1)?;
     let last_program = last_program.trim();
@@ -45,9 +43,9 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let manifest_text = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data") + "\n";
     batch.stage(&manifest_path, manifest_text.as_bytes())?;
     batch.commit()?;
-    if let Some(program) = settings.program.as_ref().filter(|_| last_program.is_empty()) {
-        writeln!(lock, "{program}").map_err(Error::io("write", &lock_path))?;
-    }
+    // Written every time, since the command line goes by the file's time.
+    let program = settings.program.as_deref().unwrap_or(last_program);
+    lock.set_len(0).and_then(|()| writeln!(lock, "{program}")).map_err(Error::io("write", &lock_path))?;
 
     if !settings.caller_reports_annotations {
         report(assembly, &manifest, folder);

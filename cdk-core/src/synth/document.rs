@@ -126,13 +126,19 @@ fn replace_in_value(
     let removes_here = new.is_none() && rest.is_empty();
     let inner = match value {
         Rendered::Object(entries) => match entries.binary_search_by(|(key, _)| str::cmp(key, step)) {
-            Ok(index) if removes_here => return Ok(drop(entries.remove(index))),
+            Ok(index) if removes_here => {
+                entries.remove(index);
+                return Ok(());
+            }
             Ok(index) => &mut entries[index].1,
             Err(_) if new.is_none() => return Ok(()),
             Err(index) => &mut entries.insert_mut(index, (step.as_str().into(), Rendered::Null)).1,
         },
         Rendered::List(items) => match step.parse().ok().filter(|index| *index < items.len()) {
-            Some(index) if removes_here => return Ok(drop(items.remove(index))),
+            Some(index) if removes_here => {
+                items.remove(index);
+                return Ok(());
+            }
             Some(index) => &mut items[index],
             None => return Err(no_place(&format!("`{step}` is not an index into a list of {}", items.len()))),
         },

@@ -242,15 +242,17 @@ impl<'a> Walk<'a, '_> {
                 self.address(base, at);
                 self.argument(key, at, Reach::Pinned);
             }
-            Some(Kind::Reference(reference)) => {
-                if self.program.resolve(reference).is_some_and(|other| self.program.tree.stack_of(other) != self.stack)
-                {
-                    let problem = Problem::new(
-                        "this must name an element of the same stack",
-                        "to be replaced when another stack's value changes, keep the value in a `TerraformData` here",
-                    );
-                    self.program.report(self.element, at, problem);
-                }
+            Some(Kind::Reference(reference))
+                if self
+                    .program
+                    .resolve(reference)
+                    .is_some_and(|other| self.program.tree.stack_of(other) != self.stack) =>
+            {
+                let problem = Problem::new(
+                    "this must name an element of the same stack",
+                    "to be replaced when another stack's value changes, keep the value in a `TerraformData` here",
+                );
+                self.program.report(self.element, at, problem);
             }
             _ => {}
         }

@@ -1,0 +1,3 @@
+//! Each module tests one topic of `cdk-core`, wherever it can through a real engine.
+
+mod services;

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::repo_root;
+use tempfile::TempDir;
+
+use crate::{repo_root, succeed};
 
 /// Cargo in `folder`, which holds a package or workspace of its own.
 ///
@@ -19,4 +21,15 @@ pub fn cargo(folder: &Path) -> Command {
     command.envs([("CARGO_NET_OFFLINE", "true"), ("CARGO_INCREMENTAL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]);
     command.env("CARGO_TERM_COLOR", "never");
     command
+}
+
+/// Runs an example's `program` in a temporary project that has the `cdktf.json` in `package`, so that neither
+/// output nor state lands in the repository.
+#[track_caller]
+pub fn run_example(program: &str, package: &str) -> TempDir {
+    let project = tempfile::tempdir().expect("a temporary folder");
+    fs::copy(Path::new(package).join("cdktf.json"), project.path().join("cdktf.json"))
+        .expect("the example is a project");
+    succeed(Command::new(program).env("CARGO_MANIFEST_DIR", project.path()));
+    project
 }

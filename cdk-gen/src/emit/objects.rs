@@ -164,7 +164,7 @@ impl<'a> Objects<'a> {
             let TypeNames { handle, builder, .. } = &object.names;
             format!("<R: b::Block<{module}::{handle}>>(self, build: impl FnOnce({module}::{builder}) -> R)")
         };
-        let value = |accepts| format!("(self, value: impl b::{accepts}<{}>)", rust_type(&field.ty, module));
+        let value = |accepts| format!("(self, value: impl b::{accepts}<{}>)", rust_type(field.ty.as_input(), module));
         let (parameters, call) = match (field.form, &field.ty.objects()[..]) {
             (Form::Block { mode, min, max }, [object]) => {
                 (closure(object), format!("block({name:?}, b::Mode::{mode:?}, {min}, {max}, build)"))

@@ -3,7 +3,7 @@
 use super::code::put;
 use super::objects::{Objects, reference_type, rust_type};
 use super::{docs, tables};
-use crate::model::{Element, Function, Kind, Object, Provider, names};
+use crate::model::{Element, Function, Kind, Provider, names};
 use crate::schema::without_default_host;
 
 const FUNCTIONS: &str = "crate::functions";
@@ -14,7 +14,11 @@ pub fn provider_code(provider: &Provider) -> String {
         let module = format!("{}::{}", module_of(element.kind), element.names.module);
         element.shape.objects().into_iter().map(move |object| (module.clone(), object))
     });
-    let in_functions = provider.functions.iter().flat_map(objects_of).map(|object| (FUNCTIONS.to_owned(), object));
+    let in_functions = provider
+        .functions
+        .iter()
+        .flat_map(|function| function.returns.objects())
+        .map(|object| (FUNCTIONS.to_owned(), object));
     let mut out = Objects::new(provider, in_elements.chain(in_functions));
     header(&mut out, provider);
 
@@ -42,10 +46,6 @@ pub fn provider_code(provider: &Provider) -> String {
 
 fn module_of(kind: Kind) -> String {
     kind.module().map_or_else(|| "crate".into(), |module| format!("crate::{module}"))
-}
-
-fn objects_of(function: &Function) -> impl Iterator<Item = &Object> {
-    function.parameters.iter().map(|parameter| &parameter.ty).chain([&function.returns]).flat_map(|ty| ty.objects())
 }
 
 fn header(out: &mut Objects<'_>, provider: &Provider) {
@@ -114,7 +114,7 @@ fn function(out: &mut Objects<'_>, provider: &Provider, function @ Function { na
         out.code,
         "#[track_caller] pub fn {ident}({parameters}) -> {returned} {{ b::call(&crate::PROVIDER, {name:?}, [{fixed}]{rest}) }}"
     );
-    objects_of(function).for_each(|object| out.nested(FUNCTIONS, object));
+    function.returns.objects().into_iter().for_each(|object| out.nested(FUNCTIONS, object));
 }
 
 /// Names the item, linked to its `page` of the provider's manual if that is on the public registry.

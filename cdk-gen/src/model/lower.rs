@@ -155,10 +155,7 @@ impl Shapes {
         for ((name, json), ident) in schema.raw.functions.iter().zip(idents) {
             functions.push(self.function(name, ident, schema.decode(name, json)?));
         }
-        name_objects(functions.iter_mut().flat_map(|Function { name, parameters, returns, .. }| {
-            let inputs = parameters.iter_mut().map(|input| (format!("{name}_{}", input.ident), &mut input.ty));
-            Vec::from_iter(inputs.chain([(name.clone(), returns)]))
-        }));
+        name_objects(functions.iter_mut().map(|function| (function.name.clone(), &mut function.returns)));
         Ok(functions)
     }
 
@@ -168,7 +165,7 @@ impl Shapes {
         let idents = names::methods(&Vec::from_iter(all.iter().map(|input| input.name.as_str())), &[]);
         let parameter = |(index, (raw, ident)): (usize, (raw::Parameter, String))| Parameter {
             ident,
-            ty: self.ty(raw.ty, false),
+            ty: self.ty(raw.ty, false).as_input().clone(),
             variadic: index >= fixed,
             description: raw.description,
         };

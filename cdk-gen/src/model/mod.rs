@@ -248,6 +248,12 @@ pub enum Type {
 }
 
 impl Type {
+    /// What a [`Form::Value`] setter or a function takes for this type. Objects there have no builder and are
+    /// written with `object!`, so a type that holds any is [`Type::Dynamic`].
+    pub fn as_input(&self) -> &Self {
+        if self.objects().is_empty() { self } else { &Self::Dynamic }
+    }
+
     /// The objects in this type, not counting those inside them. Only a tuple holds more than one.
     pub fn objects(&self) -> Vec<&Object> {
         match self {
@@ -294,7 +300,7 @@ pub struct Function {
     pub ident: String,
     /// Its parameters, in order.
     pub parameters: Vec<Parameter>,
-    /// What it returns. Its objects, and those of the parameters, are beside it in `functions`.
+    /// What it returns. Its objects are beside it in `functions`.
     pub returns: Type,
     /// What the schema says of it.
     pub docs: Docs,
@@ -305,7 +311,7 @@ pub struct Function {
 pub struct Parameter {
     /// Its Rust name.
     pub ident: String,
-    /// Its type, or that of each item if it is variadic.
+    /// What it takes ([`Type::as_input`]), or what each item is if it is variadic.
     pub ty: Type,
     /// Whether it takes an iterator of all remaining arguments.
     pub variadic: bool,

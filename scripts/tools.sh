@@ -5,7 +5,7 @@
 
 CDKTF_TOOLS=${CDKTF_TOOLS:-$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.tools}
 export CDKTF_TOOLS
-export CDKTF_CACHE_DIR=$CDKTF_TOOLS/cache CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true
+export CDKTF_CACHE_DIR=$CDKTF_TOOLS/cache CHECKPOINT_DISABLE=1 DISABLE_VERSION_CHECK=true AWS_EC2_METADATA_DISABLED=true
 mkdir -p "$CDKTF_TOOLS"
 
 # install_once FOLDER INSTALLER PACKAGE...: runs `INSTALLER PREFIX PACKAGE...` once, and again when the list changes.
@@ -52,6 +52,8 @@ provider_installation {
 }
 CONFIG
   mv "$TF_CLI_CONFIG_FILE.$$" "$TF_CLI_CONFIG_FILE"
+  # cdktn runs `providers lock`, which does not read that file and would go to the public registry.
+  export TF_CLI_ARGS_providers_lock="-fs-mirror='$CDKTF_TOOLS/terraform/plugins'"
 
   install_conda postgres postgresql=17
   install_conda node nodejs=22

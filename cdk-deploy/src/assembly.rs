@@ -126,7 +126,7 @@ impl Assembly {
         let before = traces();
         let status = command.status().map_err(cdk_project::Error::io("run", app.as_ref()))?;
         if !status.success() {
-            return Err(Error::Command { command: app.clone(), printed: status.to_string() });
+            return Err(Error::App { command: app.clone(), status });
         }
         if traces() == before {
             let cause = format!("`{app}` did not synthesize anything into {}", output_dir.display());

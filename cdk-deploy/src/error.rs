@@ -15,12 +15,20 @@ pub enum Error {
          or set TERRAFORM_BINARY_NAME to the program's name or path"
     )]
     NoEngine(String),
-    /// The app, or a command of the engine, failed without diagnostics.
+    /// The app failed, after printing why.
+    #[error("`{command}` failed ({status})")]
+    App {
+        /// The shell command.
+        command: String,
+        /// How it ended.
+        status: std::process::ExitStatus,
+    },
+    /// A command of the engine failed without diagnostics.
     #[error("`{command}` failed:\n{printed}")]
     Command {
         /// The command, such as `terraform init`.
         command: String,
-        /// What it printed, or its exit status.
+        /// What it printed.
         printed: String,
     },
     /// The engine or a provider reported errors.

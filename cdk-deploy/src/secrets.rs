@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match};
 use serde_json::Value;
 
 const MASK: &str = "(sensitive)";
@@ -21,6 +21,8 @@ const SHORTEST_IN_PLANS: usize = 8;
 #[derive(Default)]
 pub struct Secrets {
     values: BTreeSet<String>,
+    /// Those that are hidden in plans however short they are.
+    emphatic: BTreeSet<String>,
     searcher: OnceCell<Option<AhoCorasick>>,
 }
 
@@ -47,6 +49,11 @@ impl Secrets {
                 self.searcher.take();
             }
         }
+    }
+
+    /// Takes the values learned so far for ones that the user, and not merely a provider, calls secret.
+    pub fn emphasize(&mut self) {
+        self.emphatic.clone_from(&self.values);
     }
 
     /// Learns what is marked as sensitive anywhere in a plan, a state or a set of outputs, in the engine's JSON.
@@ -91,7 +98,8 @@ impl Secrets {
         let Some(searcher) = self.searcher.get_or_init(|| AhoCorasick::new(&self.values).ok()) else {
             return MASK.into();
         };
-        let mut found: Vec<_> = searcher.find_overlapping_iter(text).filter(|found| found.len() >= shortest).collect();
+        let counts = |found: &Match| found.len() >= shortest || self.emphatic.contains(&text[found.range()]);
+        let mut found: Vec<_> = searcher.find_overlapping_iter(text).filter(counts).collect();
         found.sort_by_key(|found| found.start());
         let (mut masked, mut copied) = (String::new(), 0);
         for found in found {

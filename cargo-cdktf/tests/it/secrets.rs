@@ -5,7 +5,7 @@ use testkit::ENGINES;
 
 use crate::sandbox::*;
 
-const TOKEN: &str = "t0ken-<from>\"var\"";
+const TOKEN: &str = "t0ken\"<";
 
 #[test]
 fn no_command_prints_a_secret() {

@@ -12,6 +12,8 @@ const SERVICES: &str = r#"use cdk_core::prelude::*;
 fn main() -> cdk_core::Result<()> {
     let app = App::new()?;
     let stack = app.default_stack();
+    local::Provider::builder().add_to(&stack);
+    random::Provider::builder().add_to(&stack);
     for (name, port) in [("front", 8080), ("admin", 9090)] {
         let service = stack.scope("services").scope(name);
         let key = random::Password::builder().length(12).add_to(&service, "key");
@@ -55,7 +57,7 @@ fn a_new_project_goes_through_the_daily_workflow() {
         let deletes = ["DELETE   default/regions[\"eu\"]", "DELETE   default/services/front/config"];
         assert_has(
             &diff,
-            &[&deletes[..], &["looks like the same", "before `app.synth()`, at src/main.rs:18:"]].concat(),
+            &[&deletes[..], &["looks like the same", "before `app.synth()`, at src/main.rs:20:"]].concat(),
         );
         let suggested: Vec<_> = diff.lines().filter(|line| line.starts_with("    app.")).collect();
         sandbox.edit("src/main.rs", "    app.synth()", &format!("{}\n    app.synth()", suggested.join("\n")));
@@ -119,12 +121,15 @@ TerraformData::builder()
     .precondition(size.gt(5), "The size must exceed five.")
     .add_to(&checked.scope("pool"), "guard");
 
+for stack in ["applied", "quoted", "near"] {
+    local::Provider::builder().add_to(&app.stack(stack));
+}
 local::File::builder()
     .filename("/dev/null/file")
     .content("a\nb")
     .add_to(&app.stack("applied"), "unwritable");
 
-local::SensitiveFile::builder().filename("/dev/null/hunter2").content("hunter\x32").add_to(&app.stack("quoted"), "it");
+local::SensitiveFile::builder().filename("/dev/null/hunter22").content("hunter\x322").add_to(&app.stack("quoted"), "it");
 local::SensitiveFile::builder().filename("it").file_permission("rwx").content("hun\x74er3").add_to(&app.stack("near"), "it");
 "#;
 
@@ -144,7 +149,7 @@ fn errors_are_shown_at_the_rust_that_caused_them() {
         sandbox.engine = engine;
         let printed = sandbox.fails("deploy * --auto-approve");
         for (call, label, message) in [
-            ("visibility_timeout_seconds(99999999)", "queues/jobs (aws_sqs_queue.jobs)", "99999999"),
+            ("visibility_timeout_seconds(99999999)", "queues/jobs", "(aws_sqs_queue.jobs)"),
             ("precondition(size.gt(5), \"The size must exceed five.\")", "checked/pool/guard", "var.size is 3"),
             ("add_to(&app.stack(\"applied\"), \"unwritable\")", "applied/unwritable", "not a directory"),
         ] {
@@ -153,6 +158,7 @@ fn errors_are_shown_at_the_rust_that_caused_them() {
         }
         assert_has(&printed, &[&at("add_to(&app.stack(\"quoted\")")[0], "/dev/null/(sensitive)", "in quoted/it"]);
         assert_has(&printed, &[&at("file_permission")[0], "file_permission(\"rwx\").content(…)\n", "in near/it"]);
+        assert_has(&printed, &["error: expected visibility_timeout_seconds to be in the range (0 - 43200)"]);
         assert_lacks(&printed, &["cdk.tf.json:", "hunter", "er3"]);
         assert_has(&sandbox.fails("validate queues"), &[&at("visibility_timeout_seconds")[0]]);
         fs::remove_dir_all(sandbox.path("cdktf.out")).unwrap();
@@ -163,6 +169,7 @@ fn errors_are_shown_at_the_rust_that_caused_them() {
 fn the_cdktn_command_line_deploys_a_rust_app() {
     let sandbox = Sandbox::rust("terraform", "--providers random");
     let stacks = r#"
+        random::Provider::builder().add_to(&app.stack("base"));
         let pet = random::Pet::builder().prefix("pet").add_to(&app.stack("base"), "pet");
         app.stack("web").output("host", template!("{}.internal", pet.id()));
     "#;

@@ -79,6 +79,7 @@ impl<'a> Session<'a> {
         stack.check_unchanged()?;
         let mut secrets = Secrets::default();
         variables.teach(&config, &deployer.engine, &mut secrets);
+        secrets.emphasize();
         sources.teach(&config, &mut secrets);
         let (secrets, has_run_init) = (RefCell::new(secrets), Cell::new(false));
         Ok(Self { deployer, variables, stack, config, sources, secrets, home, scratch, has_run_init, _lock: lock })

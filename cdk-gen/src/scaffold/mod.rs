@@ -51,7 +51,8 @@ impl NewProject {
                 new.push((folder.join(SDK_FOLDER).join(path), content));
             }
         }
-        let config = "{\n  \"app\": \"cargo run\",\n  \"terraformProviders\": []\n}\n";
+        // CDKTF's command line knows a project by `language` and `app`.
+        let config = "{\n  \"language\": \"rust\",\n  \"app\": \"cargo run\",\n  \"terraformProviders\": []\n}\n";
         new.push((folder.join(Project::FILE_NAME), config.into()));
         if let Some((path, _)) = new.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
             return Err(Error::request(

@@ -16,6 +16,7 @@ struct Database {
 fn main() -> Result<(), Box<dyn Error>> {
     let app = App::new()?;
     let stack = app.stack("database");
+    random::Provider::builder().add_to(&stack);
     stack.output("name", random::Pet::builder().prefix("db").add_to(&stack, "name").id());
     stack.output("port", random::Integer::builder().min(5000).max(5999).add_to(&stack, "port").result());
     stack.output("password", random::Password::builder().length(24).add_to(&stack, "password").result());

@@ -48,9 +48,13 @@ impl Assembly {
         }
         let stacks = manifest.stacks.into_values().map(open).collect::<Result<_>>()?;
         let stacks = in_dependency_order(stacks).map_err(|cause| cdk_project::Error::invalid(&manifest_file, cause))?;
+        let live = stacks.iter().filter(|_| !dropped.is_empty()).map(StateAddress::of).collect::<Result<Vec<_>>>()?;
         let mut assembly = Self { root: project.root.clone(), stacks, dropped: Vec::new(), retired: Vec::new() };
         for stack in dropped {
-            if assembly.is_stranded(&stack)? { &mut assembly.dropped } else { &mut assembly.retired }.push(stack);
+            // If a live stack has taken its state over, destroying it would destroy that stack.
+            let state = StateAddress::of(&stack)?;
+            let is_stranded = !state.is_surely_empty() && !live.iter().any(|live| live.is_same(&state));
+            if is_stranded { &mut assembly.dropped } else { &mut assembly.retired }.push(stack);
         }
         Ok(assembly)
     }
@@ -134,34 +138,37 @@ impl Assembly {
         }
         Self::read(project)
     }
-
-    /// A dropped stack is of no concern if its state is empty. If a live stack has taken its state over,
-    /// destroying it would destroy that stack.
-    fn is_stranded(&self, dropped: &Stack) -> Result<bool> {
-        let config = dropped.config()?;
-        let state = LocalState::new(&dropped.folder, config.backend());
-        if state.as_ref().is_some_and(|state| state.files_with_resources().is_empty()) {
-            return Ok(false);
-        }
-        for live in &self.stacks {
-            let live_config = live.config()?;
-            let is_shared = match (&state, LocalState::new(&live.folder, live_config.backend())) {
-                (Some(state), Some(live_state)) => state.has_same_file(&live_state),
-                _ => address_of_state(config.backend()) == address_of_state(live_config.backend()),
-            };
-            if is_shared {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
 }
 
-/// The settings that tell one state from another, without those such as credentials, which do not.
-fn address_of_state<'a>((kind, settings): (&'a str, &'a serde_json::Value)) -> (&'a str, Vec<&'a serde_json::Value>) {
-    let keys = "address bucket container_name conn_str key organization path prefix schema_name secret_suffix \
-                storage_account_name workspaces";
-    (kind, keys.split(' ').map(|key| &settings[key]).collect())
+/// Where a stack keeps its state.
+enum StateAddress {
+    Local(LocalState),
+    /// The backend's type, and the settings that tell one state from another, as credentials do not.
+    Remote(String, Vec<serde_json::Value>),
+}
+
+impl StateAddress {
+    const KEYS: &str = "address bucket container_name conn_str key organization path prefix schema_name \
+                        secret_suffix storage_account_name workspaces";
+
+    fn of(stack: &Stack) -> Result<Self> {
+        let config = stack.config()?;
+        let (kind, settings) = config.backend();
+        let remote = || Self::Remote(kind.into(), Self::KEYS.split(' ').map(|key| settings[key].clone()).collect());
+        Ok(LocalState::new(&stack.folder, (kind, settings)).map_or_else(remote, Self::Local))
+    }
+
+    fn is_surely_empty(&self) -> bool {
+        matches!(self, Self::Local(state) if state.files_with_resources().is_empty())
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Local(one), Self::Local(other)) => one.has_same_file(other),
+            (Self::Remote(kind, one), Self::Remote(other_kind, other)) => (kind, one) == (other_kind, other),
+            _ => false,
+        }
+    }
 }
 
 fn in_dependency_order(mut waiting: Vec<Stack>) -> std::result::Result<Vec<Stack>, String> {

@@ -1,5 +1,6 @@
 //! The engine's errors and warnings, moved from the configuration to the Rust that wrote it.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use cdk_project::manifest::{HCL_CONFIG, JSON_CONFIG};
@@ -69,6 +70,30 @@ impl Diagnostic {
             location: origin.map(|origin| sources.locate(origin.file, origin.line, origin.column, secrets)),
             notes,
         }
+    }
+
+    /// Merges diagnostics that differ only in their construct, as those of a loop do.
+    pub(crate) fn merge(all: impl Iterator<Item = Self>) -> Vec<Self> {
+        const LISTED: usize = 5;
+        let (mut groups, mut positions) = (Vec::<(Self, Vec<String>)>::new(), HashMap::new());
+        for one in all {
+            let place = one.location.as_ref().map(Location::to_string);
+            let key = (one.summary.clone(), one.detail.clone(), one.notes.clone(), place);
+            let position = *positions.entry(key).or_insert(groups.len());
+            match groups.get_mut(position) {
+                Some((first, others)) => others.extend(one.address.filter(|_| first.address.is_some())),
+                None => groups.push((one, Vec::new())),
+            }
+        }
+        let finish = |(mut first, mut others): (Self, Vec<String>)| {
+            others.retain(|other| Some(other) != first.address.as_ref());
+            let more = others.len().saturating_sub(LISTED);
+            others.truncate(LISTED);
+            others.extend((more > 0).then(|| format!("and {more} more")));
+            first.notes.extend((!others.is_empty()).then(|| format!("the same in {}", others.join(", "))));
+            first
+        };
+        groups.into_iter().map(finish).collect()
     }
 
     pub(crate) fn warning(summary: String, detail: String) -> Self {

@@ -1,4 +1,4 @@
-use std::fmt::{Display, Write};
+use std::fmt::{self, Display};
 
 use crate::Diagnostic;
 
@@ -6,7 +6,7 @@ use crate::Diagnostic;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a command could not be carried out.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// Neither Terraform nor OpenTofu was found.
@@ -73,10 +73,13 @@ impl Error {
     }
 }
 
-fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
-    let mut text = String::new();
-    for item in items {
-        let _ = writeln!(text, "{item}");
+/// The message itself, since this is what `main` prints when it returns an error.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
     }
-    text.trim_end().to_owned()
+}
+
+fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join("\n")
 }

@@ -7,6 +7,7 @@ use testkit::{ENGINES, Postgres};
 
 use crate::sandbox::*;
 use crate::stacks::takeover;
+use crate::workflow::main_rs;
 
 fn with_backend(backend: Value) -> Value {
     json!({"web": with(holding("x"), "terraform", json!({"backend": backend}))})
@@ -183,4 +184,57 @@ fn another_runs_configuration_is_never_deployed() {
         &["another synthesis has replaced", "stack b did not"],
     );
     assert!(!sandbox.path("terraform.b.tfstate").exists());
+}
+
+#[test]
+fn deploys_from_two_machines_take_turns_at_the_state() {
+    let postgres = Postgres::start();
+    let backend = json!({"backend": {"pg": {"conn_str": postgres.connection_string()}}});
+    let stack = with(running(&format!("touch made; {}", await_file("go"))), "terraform", backend);
+    let [here, there] = [(); 2].map(|()| Sandbox::with_stacks("terraform", json!({"web": stack})));
+    there.ok("diff");
+    let first = testkit::spawn(&mut here.background("deploy --auto-approve"));
+    testkit::wait_until("the first applies", || here.path("made").exists().then_some(()));
+    assert_has(&there.fails("deploy --auto-approve --lock-timeout 0s"), &["Error acquiring the state lock"]);
+    let log = fs::File::create(there.path("log")).unwrap();
+    let second = testkit::spawn(there.background("deploy --auto-approve").stderr(log));
+    testkit::wait_until("the second waits", || there.read("log").contains("for the state's lock").then_some(()));
+    here.write("go", "");
+    assert!(first.wait_with_output().unwrap().status.success());
+    assert_has(&testkit::printed(&second.wait_with_output().unwrap()), &["no changes"]);
+    assert!(!there.path("made").exists());
+}
+
+const TWO_STACKS: &str = r#"
+let (_unused, base, web) = (app.default_stack(), app.stack("base"), app.stack("web"));
+random::Provider::builder().add_to(&base);
+let password = random::Password::builder().length(20).special(false).add_to(&base, "password");
+let copy = TerraformData::builder().input(password.result()).add_to(&web, "copy");
+TerraformData::builder().input("last").depends_on(&copy).add_to(&app.stack("after"), "it");
+"#;
+
+#[cfg(unix)]
+#[test]
+fn a_rust_app_keeps_its_state_in_the_project_through_links_and_workspaces() {
+    let sandbox = Sandbox::rust("terraform", "--providers random");
+    sandbox.write("src/main.rs", &main_rs(TWO_STACKS));
+    let elsewhere = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(elsewhere.path(), sandbox.path("cdktf.out")).unwrap();
+    assert_has(&sandbox.ok("list"), &["base\nweb    after base\nafter  after web\n"]);
+    assert!(!sandbox.path("cdktf.out/cdk.tf.json").exists(), "an unused default stack is not written");
+
+    let mut printed = sandbox.ok("deploy * --auto-approve --workspace prod");
+    let state = |stack: &str| sandbox.read_json(&format!("terraform.{stack}.tfstate.d/prod/terraform.tfstate"));
+    let password = state("base")["resources"][0]["instances"][0]["attributes"]["result"].as_str().unwrap().to_owned();
+    assert_has(&state("web").to_string(), &[&password]);
+
+    fs::remove_file(sandbox.path("cdktf.out")).unwrap();
+    sandbox.ok("diff * --workspace prod --detailed-exitcode");
+    printed += &sandbox.ok("diff web --workspace prod -- -replace=terraform_data.copy");
+    printed += &sandbox.ok("destroy * --auto-approve --workspace prod --json");
+    assert_lacks(&printed, &[&password]);
+
+    // A program that no longer synthesizes must not deploy what it wrote last time.
+    sandbox.edit("src/main.rs", "app.synth()", "Ok(())");
+    assert_has(&sandbox.fails("deploy * --auto-approve"), &["did not synthesize anything"]);
 }

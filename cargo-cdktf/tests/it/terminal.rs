@@ -70,6 +70,18 @@ fn only_yes_applies_and_it_applies_the_plan_that_was_shown() {
 }
 
 #[test]
+fn a_plan_that_went_stale_at_the_question_is_not_applied() {
+    let sandbox = Sandbox::with_stacks("terraform", json!({"web": holding("x")}));
+    let mut session = on_terminal(&sandbox, "deploy");
+    session.exp_string("Only `yes` goes ahead: ").unwrap();
+    sandbox.terraform("web").apply();
+    let state = sandbox.read("terraform.web.tfstate");
+    session.send_line("yes").unwrap();
+    assert_has(&finish(session, 1), &["Saved plan"]);
+    assert_eq!(sandbox.read("terraform.web.tfstate"), state);
+}
+
+#[test]
 fn watch_deploys_each_change_and_outlives_a_failure() {
     let noisy = running("date +%N > written-by-apply")["resource"]["terraform_data"]["it"].take();
     let mut stack = holding("${file(\"../../../text\")}");

@@ -121,6 +121,9 @@ TerraformData::builder()
     .precondition(size.gt(5), "The size must exceed five.")
     .add_to(&checked.scope("pool"), "guard");
 
+for id in 0..9 {
+    TerraformData::builder().precondition(size.gt(9), "Too small.").add_to(&checked, format!("loop{id}"));
+}
 for stack in ["applied", "quoted", "near"] {
     local::Provider::builder().add_to(&app.stack(stack));
 }
@@ -159,6 +162,8 @@ fn errors_are_shown_at_the_rust_that_caused_them() {
         assert_has(&printed, &[&at("add_to(&app.stack(\"quoted\")")[0], "/dev/null/(sensitive)", "in quoted/it"]);
         assert_has(&printed, &[&at("file_permission")[0], "file_permission(\"rwx\").content(…)\n", "in near/it"]);
         assert_has(&printed, &["error: expected visibility_timeout_seconds to be in the range (0 - 43200)"]);
+        assert_eq!(printed.matches("note: Too small.").count(), 1);
+        assert_has(&printed, &["note: Too small.", "the same in terraform_data.loop", ", and 3 more"]);
         assert_lacks(&printed, &["cdk.tf.json:", "hunter", "er3"]);
         assert_has(&sandbox.fails("validate queues"), &[&at("visibility_timeout_seconds")[0]]);
         fs::remove_dir_all(sandbox.path("cdktf.out")).unwrap();
@@ -202,7 +207,7 @@ fn init_replaces_nothing() {
     );
 }
 
-fn main_rs(body: &str) -> String {
+pub fn main_rs(body: &str) -> String {
     format!(
         "use cdk_core::prelude::*;\n\nfn main() -> cdk_core::Result<()> {{\nlet app = App::new()?;\n{body}\napp.synth()\n}}\n"
     )

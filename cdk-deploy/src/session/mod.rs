@@ -4,6 +4,7 @@ mod init;
 mod run;
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -48,6 +49,7 @@ pub struct Session<'a> {
     /// For plans and logs, which hold secrets.
     scratch: PathBuf,
     has_run_init: Cell<bool>,
+    warned: RefCell<HashSet<String>>,
     _lock: File,
 }
 
@@ -81,15 +83,29 @@ impl<'a> Session<'a> {
         variables.teach(&config, &deployer.engine, &mut secrets);
         secrets.emphasize();
         sources.teach(&config, &mut secrets);
-        let (secrets, has_run_init) = (RefCell::new(secrets), Cell::new(false));
-        Ok(Self { deployer, variables, stack, config, sources, secrets, home, scratch, has_run_init, _lock: lock })
+        let (secrets, (has_run_init, warned)) = (RefCell::new(secrets), Default::default());
+        Ok(Self {
+            deployer,
+            variables,
+            stack,
+            config,
+            sources,
+            secrets,
+            home,
+            scratch,
+            has_run_init,
+            warned,
+            _lock: lock,
+        })
     }
 
     pub fn validate(&self) -> Result<()> {
         self.initialized(Readiness::Plugins, || {
             self.start(Step::Validate)?;
             let mut run = self.follow(self.command(&["validate", "-json"]))?;
-            if let Ok(mut report) = serde_json::from_str::<Value>(&run.printed) {
+            // With `TF_LOG` set, there are other lines around the report.
+            let report = run.printed.find("{\n").map_or("", |start| &run.printed[start..]);
+            if let Some(Ok(mut report)) = serde_json::Deserializer::from_str(report).into_iter::<Value>().next() {
                 run.diagnostics = serde_json::from_value(report["diagnostics"].take()).unwrap_or_default();
             }
             self.conclude("validate", run)

@@ -70,14 +70,16 @@ impl Session<'_> {
     /// Reports a command's warnings, and returns its errors.
     pub(super) fn conclude(&self, subcommand: &str, run: Run) -> Result<()> {
         let mut errors = Vec::new();
-        for raw in &run.diagnostics {
-            let diagnostic = Diagnostic::new(raw, &self.sources, &self.secrets.borrow());
+        let translate = |raw| Diagnostic::new(raw, &self.sources, &self.secrets.borrow());
+        for diagnostic in Diagnostic::merge(run.diagnostics.iter().map(translate)) {
             let is_for_another_stack = || {
                 diagnostic.summary.contains("for undeclared variable")
                     && self.variables.are_files_used(self.deployer.assembly.stacks())
             };
             match diagnostic.severity {
                 Severity::Warning if is_for_another_stack() => {}
+                // An apply repeats the warnings of its plan.
+                Severity::Warning if !self.warned.borrow_mut().insert(diagnostic.to_string()) => {}
                 Severity::Warning => self.emit(Event::Warning(&diagnostic)),
                 Severity::Error => errors.push(diagnostic),
             }

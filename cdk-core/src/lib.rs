@@ -3,6 +3,7 @@
 // Lets the macros name this crate by its name, here as elsewhere.
 extern crate self as cdk_core;
 
+mod asset;
 mod backend;
 #[doc(hidden)]
 pub mod binding;
@@ -16,6 +17,7 @@ mod synth;
 mod tree;
 pub mod untyped;
 
+pub use asset::{Asset, AssetBuilder};
 pub use blocks::{
     Check, Connection, FileUpload, Import, LocalExec, OnFailure, Output, Provisioner, RemoteExec, Removal,
     TerraformData, TerraformDataBuilder, Variable,
@@ -87,9 +89,9 @@ pub fn workspace() -> Expr<String> {
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        App, Block, Builder as _, ConditionBuilder as _, Connection, Dynamic, Each, ElementBuilder as _, Event, Expr,
-        FileUpload, Former, Handle as _, Import, IntoExpr, List, LocalExec, Map, ModuleCallBuilder as _, Null, Number,
-        OnFailure, Output, ProviderConfigBuilder as _, Provisioner as _, Ref as _, RemoteExec, Removal,
+        App, Asset, Block, Builder as _, ConditionBuilder as _, Connection, Dynamic, Each, ElementBuilder as _, Event,
+        Expr, FileUpload, Former, Handle as _, Import, IntoExpr, List, LocalExec, Map, ModuleCallBuilder as _, Null,
+        Number, OnFailure, Output, ProviderConfigBuilder as _, Provisioner as _, Ref as _, RemoteExec, Removal,
         ResourceBuilder as _, Scope, Set, Stack, TerraformData, TopLevelBuilder as _, Value, Variable, fns, list, map,
         object, path, template, workspace,
     };

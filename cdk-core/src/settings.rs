@@ -14,6 +14,13 @@ pub(crate) struct Settings {
     pub caller_reports_annotations: bool,
 }
 
+/// What constructs may ask of the project while the tree is built.
+#[derive(Default)]
+pub(crate) struct Surroundings {
+    pub project_dir: PathBuf,
+    pub output_dir: PathBuf,
+}
+
 impl Settings {
     pub fn from_environment() -> Result<Self> {
         let mut settings = Self::of(Project::of_app()?);
@@ -34,6 +41,10 @@ impl Settings {
         Self { output_dir: project.output_dir(), project, program: None, caller_reports_annotations: false }
     }
 
+    pub fn surroundings(&self) -> Surroundings {
+        Surroundings { project_dir: self.project.root.clone(), output_dir: self.output_dir.clone() }
+    }
+
     /// The project folder as seen from a folder in the output folder, such as `../../..`.
     ///
     /// The system resolves `..` from where a folder really is, so links are followed first.
@@ -46,7 +57,7 @@ impl Settings {
 }
 
 /// Where `path` is or, once it is created, will be.
-fn real_path(path: &Path) -> PathBuf {
+pub(crate) fn real_path(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
     for component in path.components() {
         match component {

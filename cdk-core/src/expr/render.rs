@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::push_quoted;
 use super::term::{Binder, For, ForResult, Kind, Node, Part, Term};
+use crate::asset::AssetData;
 use crate::error::Problem;
 
 /// How Terraform reads a value.
@@ -53,6 +54,14 @@ pub(crate) trait Names {
 
     /// A path in the project folder, as seen from the stack's folder.
     fn project_path(&self, relative: &str) -> String;
+
+    /// Notes that the stack's folder needs a copy of `asset`.
+    fn uses_asset(&self, _asset: &Rc<AssetData>) {}
+
+    /// Whether Terraform runs in another folder than the stack's, so that paths must start at `path.module`.
+    fn is_module(&self) -> bool {
+        false
+    }
 }
 
 /// How the variables of a loop are written.
@@ -216,7 +225,10 @@ impl<'a> Renderer<'a> {
         let Some(kind) = term.kind() else { return self.render(term, context) };
         match kind {
             Kind::Number(digits) => Rendered::Number(digits.to_string()),
-            Kind::ProjectPath(path) => self.text(self.names.project_path(path).into(), context),
+            Kind::ProjectPath(path) if context != Context::Template => {
+                self.text(self.names.project_path(path).into(), context)
+            }
+            Kind::ProjectPath(_) | Kind::Asset(_) => self.template(std::slice::from_ref(term), context),
             Kind::List(items) => Rendered::List(items.iter().map(|item| self.render(item, context)).collect()),
             // A computed key stays in native syntax: as a JSON key, a sensitive one crashes the engine.
             Kind::Object(entries) if entries.iter().all(|(key, _)| matches!(key, Term::Text(_))) => {
@@ -288,6 +300,13 @@ impl<'a> Renderer<'a> {
                 _ => flat.push(TemplatePart::Text(text.into())),
             }
         }
+        let names = self.names;
+        let push_path = |flat: &mut Vec<TemplatePart>, path: &str| {
+            if names.is_module() && std::path::Path::new(path).is_relative() {
+                flat.extend([TemplatePart::Code("path.module".into()), TemplatePart::Text("/".into())]);
+            }
+            push_text(flat, path);
+        };
         for part in parts {
             let unnamed = match part {
                 Term::Node(node) if self.names.name_of(node).is_none() => Some(&node.kind),
@@ -296,7 +315,11 @@ impl<'a> Renderer<'a> {
             let mut code = String::new();
             match (part, unnamed) {
                 (Term::Text(text), _) => push_text(flat, text),
-                (_, Some(Kind::ProjectPath(path))) => push_text(flat, &self.names.project_path(path)),
+                (_, Some(Kind::ProjectPath(path))) => push_path(flat, &names.project_path(path)),
+                (_, Some(Kind::Asset(asset))) => {
+                    names.uses_asset(asset);
+                    push_path(flat, &asset.path);
+                }
                 (_, Some(Kind::Template(inner))) => self.flatten(inner, flat),
                 // An interpolation converts by itself.
                 (_, Some(Kind::Call(call))) if call.function == "tostring" && call.arguments.len() == 1 => {
@@ -329,7 +352,7 @@ impl<'a> Renderer<'a> {
     fn push_operation(&mut self, out: &mut String, term: &Term, kind: &Kind) {
         use Precedence::{Atom, Conditional, Operand, Or};
         match kind {
-            Kind::Number(_) | Kind::ProjectPath(_) | Kind::Template(_) => {
+            Kind::Number(_) | Kind::ProjectPath(_) | Kind::Asset(_) | Kind::Template(_) => {
                 self.spell_out(term, Context::Template).push_native(out);
             }
             Kind::List(items) => {

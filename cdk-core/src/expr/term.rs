@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::Ref;
+use crate::asset::AssetData;
 use crate::binding::ProviderSchema;
 use crate::error::Problem;
 use crate::tree::Reference;
@@ -54,6 +55,8 @@ pub(crate) enum Kind {
     Symbol(Name),
     /// A path relative to the project folder.
     ProjectPath(Rc<str>),
+    /// The path of an asset's copy in the folder of the stack that uses it.
+    Asset(Rc<AssetData>),
     Bound(Binder, Part),
     Attribute(Term, Name),
     Index(Term, Term),
@@ -152,6 +155,7 @@ impl Kind {
             | Self::Reference(_)
             | Self::Symbol(_)
             | Self::ProjectPath(_)
+            | Self::Asset(_)
             | Self::Bound(..)
             | Self::Raw(_)
             | Self::Invalid(_) => {}

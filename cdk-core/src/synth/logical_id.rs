@@ -18,7 +18,7 @@ fn starts_like_a_name(id: &str) -> bool {
 }
 
 /// The logical id for the ids from just below a stack down to an element. There is none if all are `Default`.
-pub(super) fn logical_id(path: &[&str]) -> Option<String> {
+pub(crate) fn logical_id(path: &[&str]) -> Option<String> {
     let components: Vec<&str> = path.iter().copied().filter(|id| *id != "Default").collect();
     let mut id = String::new();
     if let [only] = components[..] {

@@ -3,6 +3,7 @@
 //! [`assemble`] does all the work in memory, and goes on after a fault so that it can report them all. Only
 //! [`write`] changes anything on disk.
 
+mod assets;
 mod cross_stack;
 mod document;
 mod element;
@@ -24,6 +25,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use cdk_project::manifest::{self, DEFAULT_STACK, Level, Manifest};
 use graph::Graph;
+pub(crate) use logical_id::logical_id;
 use ordering::Ordering;
 use program::Program;
 use providers::Providers;

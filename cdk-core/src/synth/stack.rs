@@ -1,5 +1,6 @@
 //! One stack's configuration: its elements and what synthesis adds to them, in order.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
@@ -16,6 +17,7 @@ use super::lower::Lowerer;
 use super::moves::Move;
 use super::program::Program;
 use super::providers::requirements;
+use crate::asset::AssetData;
 use crate::backend::BackendData;
 use crate::builder::body::Body;
 use crate::error::{At, Problem};
@@ -69,6 +71,7 @@ pub(super) struct StackFiles {
     pub entry: manifest::Stack,
     pub config: Vec<u8>,
     pub source_map: Vec<u8>,
+    pub assets: Vec<Rc<AssetData>>,
 }
 
 struct StackNames<'a> {
@@ -77,6 +80,7 @@ struct StackNames<'a> {
     foreign: BTreeMap<Foreign<'a>, String>,
     hoisted: HashMap<*const Node, String>,
     way_to_project: String,
+    assets: RefCell<Vec<Rc<AssetData>>>,
 }
 
 impl Names for StackNames<'_> {
@@ -95,6 +99,10 @@ impl Names for StackNames<'_> {
             return self.hoisted.get(&std::ptr::from_ref(node)).map(String::as_str);
         }
         name.map(String::as_str)
+    }
+
+    fn uses_asset(&self, asset: &Rc<AssetData>) {
+        self.assets.borrow_mut().push(asset.clone());
     }
 
     fn project_path(&self, relative: &str) -> String {
@@ -136,7 +144,9 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let members = &program.members[index as usize];
     let mut entry = manifest::Stack::new(&stack.name, JSON_CONFIG);
     let way_to_project = linked.settings.way_to_project(&entry.working_directory);
-    let mut names = StackNames { program, stack: index, foreign: locals, hoisted: HashMap::new(), way_to_project };
+    let (hoisted_names, assets) = Default::default();
+    let mut names =
+        StackNames { program, stack: index, foreign: locals, hoisted: hoisted_names, way_to_project, assets };
 
     generated.extend(moves.into_iter().map(Generated::moved));
     members.iter().for_each(|element| add_companions(program, *element, &mut generated));
@@ -199,7 +209,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     }
     let secrets = linked.literal_secrets.iter().filter(|(stack, _)| *stack == index).map(|(_, at)| *at);
     let (config, source_map) = writer.finish(linked.synth_at, secrets);
-    StackFiles { entry, config, source_map }
+    StackFiles { entry, config, source_map, assets: super::assets::of_stack(program, index, names.assets.take()) }
 }
 
 /// Adds the blocks that stand beside `element`.

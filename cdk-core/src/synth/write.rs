@@ -42,6 +42,9 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     ensure_generated(&manifest_path, "{\"stacks\"")?;
     let manifest_text = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data") + "\n";
     batch.stage(&manifest_path, manifest_text.as_bytes())?;
+    for stack in &assembly.stacks {
+        crate::asset::copy::update(&folder.join(&stack.entry.working_directory), &stack.assets)?;
+    }
     batch.commit()?;
     // Written every time, since the command line goes by the file's time.
     let program = settings.program.as_deref().unwrap_or(last_program);

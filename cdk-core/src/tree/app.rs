@@ -20,12 +20,18 @@ impl App {
     /// Opens the project of the running program: the nearest folder with a `cdktf.json`, at or above the package
     /// that cargo is running, or outside cargo the working folder. The command line's environment variables apply.
     pub fn new() -> Result<Self> {
-        Ok(Self { tree: SharedTree::default(), settings: Settings::from_environment()? })
+        Ok(Self::with(Settings::from_environment()?))
     }
 
     /// Opens the project whose `cdktf.json` is in `folder`. The environment is ignored.
     pub fn in_project(folder: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { tree: SharedTree::default(), settings: Settings::of_project(folder.as_ref())? })
+        Ok(Self::with(Settings::of_project(folder.as_ref())?))
+    }
+
+    pub(crate) fn with(settings: Settings) -> Self {
+        let tree = SharedTree::default();
+        tree.borrow_mut().surroundings = settings.surroundings();
+        Self { tree, settings }
     }
 
     /// The stack named `default`, which is written to the output folder itself, and only if something is in it.
@@ -48,6 +54,7 @@ impl App {
                 backend,
                 settings,
                 overrides,
+                assets: Vec::new(),
             });
         }
         Stack(Scope { tree: self.tree.clone(), index })

@@ -22,10 +22,12 @@ pub use handle::{Dependable, Dependency, Handle};
 pub use scope::Scope;
 pub use stack::Stack;
 
+use crate::asset::AssetData;
 use crate::backend::BackendData;
 use crate::builder::body::{Body, Override};
 use crate::error::{At, Fault};
 use crate::expr::Term;
+use crate::settings::Surroundings;
 
 pub(crate) type SharedTree = Rc<RefCell<Tree>>;
 
@@ -42,6 +44,7 @@ pub(crate) struct Tree {
     pub annotations: Vec<Annotation>,
     /// Mistakes that have no element to wait in.
     pub faults: Vec<Fault>,
+    pub surroundings: Surroundings,
 }
 
 pub(crate) struct StackData {
@@ -51,6 +54,7 @@ pub(crate) struct StackData {
     /// The `terraform` block, without its backend and providers.
     pub settings: Body,
     pub overrides: Vec<Override>,
+    pub assets: Vec<Rc<AssetData>>,
 }
 
 pub(crate) struct ScopeData {

@@ -1,0 +1,180 @@
+//! Lists and hashes the source of an asset.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufReader};
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+use super::{AssetBuilder, Form, libraries, os};
+use crate::error::Problem;
+use crate::settings::{Surroundings, real_path};
+
+pub(super) struct Entry {
+    /// Its path inside the asset, with `/`.
+    pub name: String,
+    pub content: Content,
+}
+
+pub(super) enum Content {
+    Folder,
+    Link(String),
+    File(SourceFile),
+}
+
+pub(super) struct SourceFile {
+    pub source: PathBuf,
+    pub size: u64,
+    pub executable: bool,
+    modified: Option<SystemTime>,
+    digest: md5::Digest,
+}
+
+impl Content {
+    /// Text that differs whenever the content does.
+    pub fn fingerprint(&self) -> String {
+        match self {
+            Self::Folder => "folder".into(),
+            Self::Link(target) => format!("link {target}"),
+            Self::File(file) => format!("{} {:X}", if file.executable { "program" } else { "file" }, file.digest),
+        }
+    }
+}
+
+impl SourceFile {
+    fn read(source: &Path, metadata: &Metadata) -> io::Result<Self> {
+        let mut hasher = md5::Context::new();
+        let buffer = metadata.len().clamp(1, 1 << 18) as usize;
+        io::copy(&mut BufReader::with_capacity(buffer, File::open(source)?), &mut hasher)?;
+        let (size, modified, executable) = (metadata.len(), metadata.modified().ok(), os::is_executable(metadata));
+        Ok(Self { source: source.into(), size, executable, modified, digest: hasher.finalize() })
+    }
+
+    /// A copy of newer content under the older hash would be taken for up to date ever after.
+    pub fn ensure_unchanged(&self) -> io::Result<()> {
+        let now = fs::metadata(&self.source)?;
+        if (now.len(), now.modified().ok()) == (self.size, self.modified) {
+            return Ok(());
+        }
+        let source = self.source.display();
+        Err(io::Error::other(format!("{source} changed after its asset was added; add the asset once it is complete")))
+    }
+}
+
+pub(super) fn digest(form: Form, entries: &[Entry]) -> String {
+    let mut hasher = md5::Context::new();
+    hasher.consume(format!("{form:?}\0"));
+    entries.iter().for_each(|entry| hasher.consume(format!("{}\0{}\0", entry.name, entry.content.fingerprint())));
+    format!("{:X}", hasher.finalize())
+}
+
+/// What the asset holds, sorted by name, so that a folder comes before what is in it.
+pub(super) fn entries(asset: &AssetBuilder, surroundings: &Surroundings) -> Result<Vec<Entry>, Problem> {
+    let given = surroundings.project_dir.join(&asset.source);
+    let unreadable = |cause| {
+        let cause = format!("cannot read the asset {}: {cause}", given.display());
+        Problem::new(cause, "check the path; a relative one starts at the folder of cdktf.json")
+    };
+    let root = given.canonicalize().map_err(unreadable)?;
+    let metadata = fs::metadata(&root).map_err(unreadable)?;
+    let output_dir = real_path(&surroundings.output_dir);
+    let refuse = |what, fix| Err(Problem::new(format!("{} {what}", given.display()), fix));
+    match (asset.form, metadata.is_dir()) {
+        (Form::File, true) => refuse("is a folder", "use `Asset::folder` or `Asset::zip`"),
+        (Form::Folder, false) => refuse("is not a folder", "use `Asset::file`"),
+        (_, true) if root == output_dir => refuse("is the output folder", "name the folder of the sources"),
+        (_, true) => walk(&root, &output_dir, &asset.excludes),
+        (_, false) if !asset.excludes.is_empty() => {
+            refuse("is one file, so nothing can be excluded", "remove `exclude`")
+        }
+        (_, false) => Ok(vec![Entry { name: file_name(&given)?.into(), content: file(&root, &metadata)? }]),
+    }
+}
+
+fn walk(root: &Path, output_dir: &Path, excludes: &[String]) -> Result<Vec<Entry>, Problem> {
+    let is_excluded = libraries::excluder(excludes)?;
+    let (mut entries, mut pending) = (Vec::new(), vec![(root.to_owned(), String::new())]);
+    while let Some((folder, prefix)) = pending.pop() {
+        for found in fs::read_dir(&folder).map_err(unreadable(&folder))? {
+            let found = found.map_err(unreadable(&folder))?;
+            let path = found.path();
+            let metadata = found.metadata().map_err(unreadable(&path))?;
+            let own_name = found.file_name();
+            let name = format!("{prefix}{}", own_name.to_string_lossy());
+            if path == output_dir
+                || is_never_shipped(&folder, &own_name.to_string_lossy())
+                || is_excluded(&name, metadata.is_dir())
+            {
+                continue;
+            }
+            file_name(&path)?;
+            let content = if metadata.is_symlink() {
+                link(&path, prefix.matches('/').count())?
+            } else if metadata.is_dir() {
+                pending.push((path, format!("{name}/")));
+                Content::Folder
+            } else {
+                file(&path, &metadata)?
+            };
+            entries.push(Entry { name, content });
+        }
+    }
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
+}
+
+/// State holds secrets, and the rest is large and changes with every run.
+fn is_never_shipped(folder: &Path, name: &str) -> bool {
+    match &*name.to_ascii_lowercase() {
+        "cdktf.out" | ".terraform" | ".git" => true,
+        "target" if folder.join("Cargo.toml").exists() || folder.join(name).join("CACHEDIR.TAG").exists() => true,
+        name => name.split('.').skip(1).any(|extension| extension == "tfstate"),
+    }
+}
+
+fn file(path: &Path, metadata: &Metadata) -> Result<Content, Problem> {
+    if !metadata.is_file() {
+        let cause = format!("{} is a socket, a pipe or a device, which cannot be copied", path.display());
+        return Err(Problem::new(cause, "leave it out with `exclude`"));
+    }
+    SourceFile::read(path, metadata).map(Content::File).map_err(unreadable(path))
+}
+
+/// A link is kept and never followed, so a cycle is harmless. It is `depth` folders below the asset's root.
+fn link(path: &Path, depth: usize) -> Result<Content, Problem> {
+    let target = fs::read_link(path).map_err(unreadable(path))?;
+    let stays_inside = target.components().try_fold(depth, |depth, step| match step {
+        Component::ParentDir => depth.checked_sub(1),
+        Component::CurDir => Some(depth),
+        _ => Some(depth + 1),
+    });
+    match (stays_inside, target.to_str()) {
+        (Some(_), Some(target)) => Ok(Content::Link(target.replace(std::path::MAIN_SEPARATOR, "/"))),
+        (Some(_), None) => Err(not_unicode(&target)),
+        (None, _) => Err(Problem::new(
+            format!(
+                "the link {} leads out of the asset, to {}, so its copy would be broken",
+                path.display(),
+                target.display()
+            ),
+            "replace it with what it points to, or leave it out with `exclude`",
+        )),
+    }
+}
+
+fn file_name(path: &Path) -> Result<&str, Problem> {
+    path.file_name().and_then(|name| name.to_str()).ok_or_else(|| not_unicode(path))
+}
+
+fn not_unicode(path: &Path) -> Problem {
+    Problem::new(format!("the name {path:?} is not Unicode"), "rename it, or leave it out with `exclude`")
+}
+
+fn unreadable(path: &Path) -> impl Fn(io::Error) -> Problem {
+    let path = path.to_owned();
+    move |cause| {
+        Problem::new(
+            format!("cannot read {}: {cause}", path.display()),
+            "make it readable, or leave it out with `exclude`",
+        )
+    }
+}

@@ -78,6 +78,7 @@ fn object(input: &DeriveInput, fields: &FieldsNamed) -> Result<TokenStream> {
         }
         impl ::cdk_core::Type for #name {
             type Ref = #reference;
+            type Leaf = Self;
             fn constraint() -> ::cdk_core::binding::Constraint {
                 ::cdk_core::binding::Constraint::Object(::std::vec![#(#constraints),*])
             }
@@ -108,6 +109,7 @@ fn choice(name: &Ident, data: &DataEnum) -> Result<TokenStream> {
         }
         impl ::cdk_core::Type for #name {
             type Ref = ::cdk_core::Expr<Self>;
+            type Leaf = Self;
             fn constraint() -> ::cdk_core::binding::Constraint {
                 // Terraform's callers may pick any variant, so none is dead code.
                 #(let _ = Self::#variants;)*

@@ -87,14 +87,14 @@ impl<T: Type> Expr<T> {
     }
 
     fn compare(&self, operator: &'static str, other: Self) -> Expr<bool> {
-        Expr::wrap(Term::binary(operator, self.comparable(), other.comparable()))
+        let comparable = comparable::<T>().unwrap_or(std::convert::identity);
+        Expr::wrap(Term::binary(operator, comparable(self.term.clone()), comparable(other.term)))
     }
+}
 
-    /// A value that `==` compares by content.
-    pub(crate) fn comparable(&self) -> Term {
-        let term = self.term.clone();
-        if T::constraint().is_primitive_or_any() { term } else { Term::call("jsonencode", [term]) }
-    }
+/// What a `T` needs so that `==` compares it by content.
+pub(crate) fn comparable<T: Type>() -> Option<fn(Term) -> Term> {
+    if T::constraint().is_primitive_or_any() { None } else { Some(|term| Term::call("jsonencode", [term])) }
 }
 
 impl Expr<bool> {

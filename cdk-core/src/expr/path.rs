@@ -33,7 +33,7 @@ pub fn project(relative: impl IntoExpr<String>) -> Expr<String> {
 pub(crate) fn in_project_if_relative(path: Term) -> Term {
     fn start(path: &Term) -> Option<&str> {
         match path.kind() {
-            Some(Kind::Template(parts)) => start(parts.first()?),
+            Some(Kind::Template(parts)) => start(parts.iter().find(|part| part.as_text() != Some(""))?),
             _ => path.as_text(),
         }
     }

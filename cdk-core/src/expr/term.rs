@@ -282,6 +282,22 @@ impl Term {
         Self::new(Kind::For(Box::new(For { binder, collection: self.clone(), result, value, filter: None })))
     }
 
+    /// The list of what `change` makes of each item.
+    pub(crate) fn map_items(&self, change: fn(Self) -> Self) -> Self {
+        match self.kind() {
+            Some(Kind::List(items)) => Self::list(items.iter().cloned().map(change).collect()),
+            _ => self.for_each(|item| (ForResult::List, change(item.value()))),
+        }
+    }
+
+    /// An item of a tuple.
+    pub(crate) fn part(&self, index: u8) -> Self {
+        match self.kind() {
+            Some(Kind::List(items)) if usize::from(index) < items.len() => items[usize::from(index)].clone(),
+            _ => self.index(Self::Int(index.into())),
+        }
+    }
+
     /// Calls a conversion such as `toset`, unless that is what `self` does last.
     pub(crate) fn converted(self, function: &'static str) -> Self {
         match (self.kind(), function, &self) {

@@ -12,6 +12,10 @@ pub trait Type: 'static {
     /// What a getter of this type returns: a struct with getters for an object, and otherwise [`Expr`].
     type Ref: Ref<Ty = Self>;
 
+    /// What `flatten` leaves of it.
+    #[doc(hidden)]
+    type Leaf: Type;
+
     #[doc(hidden)]
     fn constraint() -> Constraint;
 }
@@ -41,6 +45,7 @@ pub trait ObjectType: Value<Ty = Self> + Clone + 'static {
 #[diagnostic::do_not_recommend]
 impl<T: ObjectType> Type for T {
     type Ref = T;
+    type Leaf = T;
 
     fn constraint() -> Constraint {
         Constraint::Generated
@@ -73,9 +78,10 @@ pub struct Set<T>(Infallible, PhantomData<T>);
 pub struct Map<T>(Infallible, PhantomData<T>);
 
 macro_rules! types {
-    ($($(<$item:ident>)? $name:ident => $constraint:expr,)*) => {$(
+    ($($(<$item:ident>)? $name:ident => $constraint:expr, $leaf:ty;)*) => {$(
         impl$(<$item: Type>)? Type for $name$(<$item>)? {
             type Ref = Expr<Self>;
+            type Leaf = $leaf;
 
             fn constraint() -> Constraint {
                 $constraint
@@ -85,14 +91,14 @@ macro_rules! types {
 }
 
 types! {
-    String => Constraint::String,
-    bool => Constraint::Bool,
-    Number => Constraint::Number,
-    Dynamic => Constraint::Any,
-    Unchecked => Constraint::Any,
-    <T> List => Constraint::List(T::constraint),
-    <T> Set => Constraint::Set(T::constraint),
-    <T> Map => Constraint::Map(T::constraint),
+    String => Constraint::String, Self;
+    bool => Constraint::Bool, Self;
+    Number => Constraint::Number, Self;
+    Dynamic => Constraint::Any, Self;
+    Unchecked => Constraint::Any, Self;
+    <T> List => Constraint::List(T::constraint), T::Leaf;
+    <T> Set => Constraint::Set(T::constraint), T::Leaf;
+    <T> Map => Constraint::Map(T::constraint), Self;
 }
 
 // The markers have no values. They are `Value`s so that a variable's type can be written either way:
@@ -135,10 +141,9 @@ pub(super) fn convert<From: Fits<To> + ?Sized, To>(term: Term) -> Term {
 }
 
 fn convert_items<From: Fits<To>, To>(term: Term) -> Term {
-    match (From::CONVERT, term.kind()) {
-        (None, _) => term,
-        (Some(convert), Some(Kind::List(items))) => Term::list(items.iter().cloned().map(convert).collect()),
-        (Some(convert), _) => term.for_each(|item| (ForResult::List, convert(item.value()))),
+    match From::CONVERT {
+        Some(convert) => term.map_items(convert),
+        None => term,
     }
 }
 
@@ -201,6 +206,7 @@ macro_rules! tuples {
     ($(($($item:ident $index:tt),+))*) => {$(
         impl<$($item: Type),+> Type for ($($item,)+) {
             type Ref = Expr<Self>;
+            type Leaf = Dynamic;
 
             fn constraint() -> Constraint {
                 Constraint::Tuple(vec![$($item::constraint),+])
@@ -221,19 +227,27 @@ macro_rules! tuples {
         impl<$($item: Type),+> Expr<($($item,)+)> {
             /// The items of the tuple.
             pub fn parts(&self) -> ($($item::Ref,)+) {
-                ($(Ref::from_term(self.term.index(Term::Int($index))),)+)
+                ($(Ref::from_term(self.term.part($index)),)+)
             }
         }
     )*};
 }
 
-tuples! {
-    (A 0)
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+/// Calls a macro with the items of each size of tuple that is a Terraform value.
+macro_rules! for_all_tuples {
+    ($each:ident) => {
+        $each! {
+            (A 0)
+            (A 0, B 1)
+            (A 0, B 1, C 2)
+            (A 0, B 1, C 2, D 3)
+            (A 0, B 1, C 2, D 3, E 4)
+            (A 0, B 1, C 2, D 3, E 4, F 5)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+        }
+    };
 }
+pub(crate) use for_all_tuples;
+
+for_all_tuples!(tuples);

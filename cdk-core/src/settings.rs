@@ -3,10 +3,11 @@
 use std::env;
 use std::path::{Component, Path, PathBuf};
 
-use cdk_project::{Project, Result};
+use cdk_project::{LockFile, Project, Result};
 
 pub(crate) struct Settings {
     pub project: Project,
+    pub lock: LockFile,
     pub output_dir: PathBuf,
     /// The name of the running program, if it found the project by itself.
     pub program: Option<String>,
@@ -23,7 +24,7 @@ pub(crate) struct Surroundings {
 
 impl Settings {
     pub fn from_environment() -> Result<Self> {
-        let mut settings = Self::of(Project::of_app()?);
+        let mut settings = Self::of(Project::of_app()?)?;
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         if let Some(folder) = variable(cdk_project::env::OUTDIR) {
             settings.output_dir = settings.project.root.join(folder);
@@ -34,11 +35,12 @@ impl Settings {
     }
 
     pub fn of_project(folder: &Path) -> Result<Self> {
-        Project::open(folder).map(Self::of)
+        Project::open(folder).and_then(Self::of)
     }
 
-    fn of(project: Project) -> Self {
-        Self { output_dir: project.output_dir(), project, program: None, caller_reports_annotations: false }
+    fn of(project: Project) -> Result<Self> {
+        let lock = LockFile::read(&project.root)?;
+        Ok(Self { lock, output_dir: project.output_dir(), project, program: None, caller_reports_annotations: false })
     }
 
     pub fn surroundings(&self) -> Surroundings {

@@ -16,7 +16,7 @@ pub enum Error {
     /// Terraform could not install or start a provider.
     #[error(
         "cannot get the provider {provider}\n{printed}\n  \
-         fix: check the address and version; a provider outside `hashicorp` needs its namespace, as in `kreuzwerker/docker`"
+         fix: check the address, the version and your connection; a provider outside `hashicorp` needs its namespace, as in `kreuzwerker/docker`"
     )]
     Provider {
         /// The source address and constraint.

@@ -7,6 +7,7 @@ use crate::binding::ProviderSchema;
 use crate::blocks::BUILT_IN;
 use crate::error::{At, Problem};
 use crate::expr::Term;
+use crate::settings::Settings;
 use crate::tree::element::{ElementKind, Requirement, Source};
 
 pub(super) struct Providers {
@@ -118,10 +119,20 @@ fn passed(program: &Program<'_>, module: u32) -> BTreeMap<String, u32> {
     passed
 }
 
+/// Why bindings are out of step with the project, if they are.
+fn staleness(settings: &Settings, ProviderSchema { name, version, request, .. }: &ProviderSchema) -> Option<String> {
+    let wanted = settings.project.config.provider(name)?;
+    if wanted.fingerprint() != *request {
+        return Some(format!("the bindings of `{name}` were generated from another entry than cdktf.json has now"));
+    }
+    let (version, locked) = version.zip(settings.lock.version_for(wanted))?;
+    (version != locked).then(|| format!("the bindings of `{name}` are for {version}, but cdktf.lock records {locked}"))
+}
+
 /// The providers that a stack configures or whose functions it calls, by local name.
 pub(super) fn requirements(
     program: &Program<'_>,
-    config: &cdk_project::Config,
+    settings: &Settings,
     stack: u32,
     function_calls: &[(&'static ProviderSchema, u32)],
 ) -> BTreeMap<String, (Requirement, u32)> {
@@ -154,9 +165,7 @@ pub(super) fn requirements(
         }
     }
     for (schema, element) in generated {
-        if config.provider(schema.name).is_some_and(|request| request.fingerprint() != schema.request) {
-            let cause =
-                format!("the bindings of `{}` were generated from another entry than cdktf.json has now", schema.name);
+        if let Some(cause) = staleness(settings, schema) {
             program.report(element, program.tree.element(element).at, Problem::new(cause, "run `cargo cdktf get`"));
         }
         require(schema.into(), element);

@@ -282,9 +282,7 @@ fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u32, backend:
 
     let function_providers = &linked.graph.needs[stack as usize].function_providers;
     let mut required = Items::default();
-    for (name, (requirement, element)) in
-        requirements(program, &linked.settings.project.config, stack, function_providers)
-    {
+    for (name, (requirement, element)) in requirements(program, linked.settings, stack, function_providers) {
         let fields = [("source", Some(&requirement.source)), ("version", requirement.version.as_ref())];
         let fields = fields.into_iter().filter_map(|(key, text)| Some((Term::text(key), Term::text(text?))));
         let at = program.tree.element(element).at;

@@ -14,6 +14,9 @@ use crate::{Error, Result};
 /// The keys of a dependency that say where it comes from.
 const SOURCE_KEYS: [&str; 6] = ["git", "branch", "tag", "rev", "version", "registry"];
 
+/// The table of settings for single packages in `cargo build`.
+const PROFILES: [&str; 3] = ["profile", "dev", "package"];
+
 pub struct CargoManifest {
     pub path: PathBuf,
     document: DocumentMut,
@@ -109,12 +112,37 @@ impl CargoManifest {
         Ok(key)
     }
 
-    /// Removes the dependency on the crate in `folder`, if there is one.
+    /// Removes the dependency on the crate in `folder`, and the profile that Cargo would then warn of.
     pub fn stop_depending_on(&mut self, folder: &Path) -> Result<()> {
-        if let Some(key) = self.key_of(folder) {
-            self.edited |= self.table()?.remove(&key).is_some();
+        let Some(key) = self.key_of(folder) else { return Ok(()) };
+        self.edited |= self.table()?.remove(&key).is_some();
+        let package = folder.file_name().unwrap_or_default().to_string_lossy();
+        let packages = PROFILES
+            .into_iter()
+            .try_fold(self.document.as_table_mut(), |table, key| table.get_mut(key)?.as_table_mut());
+        let is_ours = |profile: &Table| profile.len() == 1 && profile.contains_key("incremental");
+        if let Some(packages) = packages.filter(|all| all.get(&package).and_then(Item::as_table).is_some_and(is_ours)) {
+            packages.remove(&package);
         }
         Ok(())
+    }
+
+    /// Turns incremental compilation off for `package`, unless the user has settings for it. A generated crate is
+    /// never edited, so its incremental cache only adds a third to the build.
+    pub fn build_in_one_go(&mut self, package: &str) {
+        // Cargo takes profiles only from a workspace's root.
+        if self.workspace.as_ref().is_some_and(|(root, _)| *root != self.path) {
+            return;
+        }
+        let packages = PROFILES.into_iter().try_fold(self.document.as_table_mut(), |table, key| {
+            let mut inner = Table::new();
+            inner.set_implicit(true);
+            table.entry(key).or_insert(inner.into()).as_table_mut()
+        });
+        if let Some(packages) = packages.filter(|packages| !packages.contains_key(package)) {
+            packages.insert(package, Table::from_iter([("incremental", false)]).into());
+            self.edited = true;
+        }
     }
 
     /// The new text, if anything was edited.

@@ -24,6 +24,9 @@ use cargo::CargoManifest;
 use config_text::ConfigText;
 use generated::{Code, Folder, Generated};
 
+/// Above this size of code, a crate takes more than a second to build.
+const LARGE_CRATE_BYTES: usize = 1 << 20;
+
 /// Generates a project's bindings. If any step fails, no file of the project changes.
 pub struct Get {
     /// The project folder, the engine, the cache, and where progress goes.
@@ -168,6 +171,9 @@ impl Get {
         folder.claim()?;
         let cargo_toml = generated::manifest(&generated, &manifest.cdk_core_from(&folder.0)?);
         let Generated { package, origin, code, upgrade, .. } = generated;
+        if matches!(&code, Code::New(text) if text.len() > LARGE_CRATE_BYTES) {
+            manifest.build_in_one_go(&package);
+        }
         match code {
             Code::Current => {}
             Code::Stale => changes.paths.push(folder.code_path()),

@@ -71,3 +71,20 @@ fn a_workspace_offers_the_crates_to_its_members() {
     sandbox.get().run().unwrap();
     assert_eq!(sandbox.read("Cargo.toml"), format!("{before}acme = {{ path = \"bindings/acme\" }}\n"));
 }
+
+#[test]
+fn a_large_crate_is_not_built_incrementally() {
+    let resources = serde_json::Value::from_iter((0..3000).map(|index| (format!("acme_r{index}"), json!({}))));
+    let sandbox = Sandbox::with_resources(resources);
+    let text = |dependency: &str, profile: &str| {
+        format!("{PACKAGE}cdk-core = \"0.1\"\n{dependency}\n[profile.dev]\ndebug = false\n{profile}")
+    };
+    sandbox.write("Cargo.toml", &text("", ""));
+    sandbox.get().run().unwrap();
+    let profile = "\n[profile.dev.package.acme]\nincremental = false\n";
+    assert_eq!(sandbox.read("Cargo.toml"), text("acme = { path = \"bindings/acme\" }\n", profile));
+
+    sandbox.ask_for(json!([]));
+    sandbox.get().run().unwrap();
+    assert_eq!(sandbox.read("Cargo.toml"), text("", ""));
+}

@@ -4,7 +4,7 @@
 extern crate self as cdk_core;
 
 mod asset;
-mod backend;
+pub mod backend;
 #[doc(hidden)]
 pub mod binding;
 mod blocks;
@@ -92,7 +92,7 @@ pub mod prelude {
         App, Asset, Block, Builder as _, ConditionBuilder as _, Connection, Dynamic, Each, ElementBuilder as _, Event,
         Expr, FileUpload, Former, Handle as _, Import, IntoExpr, List, LocalExec, Map, ModuleCallBuilder as _, Null,
         Number, OnFailure, Output, ProviderConfigBuilder as _, Provisioner as _, Ref as _, RemoteExec, Removal,
-        ResourceBuilder as _, Scope, Set, Stack, TerraformData, TopLevelBuilder as _, Value, Variable, fns, list, map,
-        object, path, template, workspace,
+        ResourceBuilder as _, Scope, Set, Stack, TerraformData, TopLevelBuilder as _, Value, Variable, backend, fns,
+        list, map, object, path, template, workspace,
     };
 }

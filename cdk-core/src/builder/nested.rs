@@ -138,6 +138,11 @@ impl Nested {
         Some(Problem::new(cause, fix))
     }
 
+    /// The same blocks, where the schema allows only one.
+    pub fn single(&self) -> Self {
+        Self { nesting: Nesting { mode: Mode::Single, ..self.nesting }, instances: self.instances.clone() }
+    }
+
     /// The blocks as the value of an attribute.
     pub fn to_term(&self, name: &str) -> Term {
         if let Some(problem) = self.problem(name) {

@@ -66,7 +66,8 @@ pub(super) fn link<'a>(
             let blocks = &mut stacks[consumer].blocks;
             let outputs = remote_states.entry(producer).or_insert_with(|| {
                 let name = stripped("cross-stack-reference-input-", producer_name);
-                let body = BackendData::of(&tree.stacks[producer as usize]).remote_state();
+                let [theirs, own] = [producer as usize, consumer].map(|stack| BackendData::of(&tree.stacks[stack]));
+                let body = theirs.remote_state(&own);
                 let block = Generated::new(ElementKind::DataSource, &["terraform_remote_state", &name], body, user, at);
                 let outputs = Term::symbol(format!("{}.outputs", block.address));
                 blocks.push(block);

@@ -33,6 +33,7 @@ use stack::{StackFiles, StackPlan};
 use taint::{Analysis, Mark};
 pub(crate) use write::write;
 
+use crate::backend;
 use crate::error::{At, Problem, Result};
 use crate::settings::Settings;
 use crate::tree::element::ElementKind;
@@ -107,6 +108,8 @@ pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -
     // An empty default stack would destroy whatever an earlier program kept in it.
     let is_written =
         |stack: u32| program.stack_name(stack) != DEFAULT_STACK || !program.members[stack as usize].is_empty();
+    let written = (0..tree.stacks.len() as u32).filter(|stack| is_written(*stack));
+    program.report_all(backend::location_faults(tree, settings, written));
     let stacks = plans.into_iter().filter(|plan| is_written(plan.index)).map(|plan| {
         let index = plan.index as usize;
         let mut files = stack::synthesize(&linked, plan);
@@ -126,6 +129,7 @@ pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -
 fn annotations(program: &Program<'_>, settings: &Settings, of_synthesis: Vec<Annotation>) -> Vec<Annotation> {
     let mut annotations = program.tree.annotations.clone();
     annotations.extend(of_synthesis);
+    annotations.extend(backend::credential_warnings(program.tree));
     annotations.sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
     for Annotation { stack, construct_path, level, message, at } in &annotations {
         let reaches_caller = settings.caller_reports_annotations && !program.members[*stack as usize].is_empty();

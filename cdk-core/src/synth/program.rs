@@ -83,6 +83,10 @@ impl<'a> Program<'a> {
         self.faults.borrow_mut().push(problem.at(construct_path, at));
     }
 
+    pub fn report_all(&self, faults: Vec<Fault>) {
+        self.faults.borrow_mut().extend(faults);
+    }
+
     /// Fails if any fault was reported. They come in the order of the source code.
     pub fn verdict(&self) -> Result<(), Error> {
         let mut faults = self.faults.take();

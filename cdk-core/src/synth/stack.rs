@@ -278,7 +278,8 @@ fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u32, backend:
     let program = linked.program;
     let data = &program.tree.stacks[stack as usize];
     let mut items = lowerer.items(&data.settings);
-    items.put_block("backend", Some(backend.kind.clone().into()), lowerer.items(&backend.body), backend.at);
+    let (keyword, label) = backend.header();
+    items.put_block(keyword, label.map(Into::into), lowerer.items(&backend.body), backend.at);
 
     let function_providers = &linked.graph.needs[stack as usize].function_providers;
     let mut required = Items::default();

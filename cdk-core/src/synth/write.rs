@@ -5,12 +5,12 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use cdk_project::files::{self, Batch};
-use cdk_project::manifest::{Level, Manifest};
+use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::{Error, SourceMap};
 
 use super::Assembly;
 use crate::error::Result;
-use crate::settings::Settings;
+use crate::settings::{Settings, real_path};
 
 pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let folder = &settings.output_dir;
@@ -34,6 +34,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     for stack in &assembly.stacks {
         let config = folder.join(&stack.entry.synthesized_stack_path);
         ensure_generated(&config, "{\"//\"")?;
+        ensure_no_stranded_state(&stack.entry, folder)?;
         batch.stage(&config.with_file_name(SourceMap::FILE_NAME), &stack.source_map)?;
         batch.stage(&config, &stack.config)?;
     }
@@ -69,6 +70,23 @@ fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
     let cause = "synthesis did not write this file, so it will not replace it\n  \
                  fix: move or delete it, or name another `output` folder in cdktf.json";
     Err(Error::invalid(path, cause).into())
+}
+
+/// With no `workspace_dir`, as in CDKTF, Terraform keeps the states of workspaces in the stack's folder. It would
+/// not find them any more, and would create everything again.
+fn ensure_no_stranded_state(stack: &manifest::Stack, output_dir: &Path) -> Result<()> {
+    let Some(state) = &stack.local_state else { return Ok(()) };
+    let folder = output_dir.join(&stack.working_directory);
+    let old = folder.join("terraform.tfstate.d");
+    let mut workspaces = fs::read_dir(&old).into_iter().flatten().flatten();
+    if !workspaces.any(|workspace| workspace.path().join("terraform.tfstate").exists()) {
+        return Ok(());
+    }
+    let cause = format!(
+        "this folder holds the states of workspaces, which Terraform would no longer find\n  fix: move it to {}",
+        real_path(&folder.join(&state.workspace_dir)).display()
+    );
+    Err(Error::invalid(&old, cause).into())
 }
 
 fn report(assembly: &Assembly, manifest: &Manifest, folder: &Path) {

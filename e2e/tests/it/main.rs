@@ -1,4 +1,11 @@
 //! Each module tests one topic of `cdk-core`, wherever it can through a real engine.
 
+mod addresses;
 mod assets;
+mod compile_fail;
+mod moves;
+mod output_folder;
 mod services;
+mod sharing;
+mod stacks;
+mod text;

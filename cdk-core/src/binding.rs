@@ -40,14 +40,22 @@ pub struct Schema {
 
 /// What synthesis knows about a generated module.
 pub struct ModuleSchema {
+    /// The name of its entry in `cdktf.json`.
+    pub name: &'static str,
+    /// The fingerprint of that entry.
+    pub request: &'static str,
     /// Its source; a local one is relative to the project folder.
     pub source: &'static str,
     /// Its version, if it comes from a registry.
     pub version: Option<&'static str>,
     /// Its sensitive outputs.
     pub secrets: &'static str,
+    /// Its sensitive variables.
+    pub sensitive_inputs: &'static str,
     /// Its ephemeral variables.
     pub ephemeral_inputs: &'static str,
+    /// The provider configurations that a call must pass, such as `aws.replica`.
+    pub provider_aliases: &'static str,
 }
 
 /// Stops the build of bindings that were generated for another version of this module.

@@ -16,7 +16,7 @@ mod suggest;
 
 pub use config::Config;
 pub use error::{Error, Result};
-pub use lock_file::{LockFile, LockedProvider};
+pub use lock_file::{LockFile, LockedModule, LockedProvider};
 pub use manifest::Manifest;
 pub use project::Project;
 pub use request::{ModuleRequest, ProviderRequest};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ProviderRequest, Result, files};
+use crate::{ModuleRequest, ProviderRequest, Result, files};
 
 /// The content of `cdktf.lock`, which is committed so that everyone generates the same bindings.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,9 @@ use crate::{ProviderRequest, Result, files};
 pub struct LockFile {
     /// Every provider that bindings were generated for, by name.
     pub providers: BTreeMap<String, LockedProvider>,
+    /// Every module that bindings were generated for, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub modules: BTreeMap<String, LockedModule>,
 }
 
 /// One provider's entry in the [`LockFile`].
@@ -28,6 +31,29 @@ pub struct LockedProvider {
     pub version: Option<String>,
 }
 
+/// One module's entry in the [`LockFile`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LockedModule {
+    /// The source that was asked for.
+    pub source: String,
+    /// The version constraint that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constraint: Option<String>,
+    /// The version that was chosen, for a module from a registry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The commit that was checked out, for a module from Git.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+}
+
+impl LockedModule {
+    /// The entry for `request` before anything is chosen.
+    pub fn unresolved(request: &ModuleRequest) -> Self {
+        Self { source: request.source.clone(), constraint: request.version.clone(), version: None, commit: None }
+    }
+}
+
 impl LockFile {
     /// The file's name, in the project folder.
     pub const FILE_NAME: &str = "cdktf.lock";
@@ -41,6 +67,17 @@ impl LockFile {
     /// The text of the file.
     pub fn to_text(&self) -> String {
         format!("{:#}\n", serde_json::json!(self))
+    }
+
+    /// The names of all entries.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.providers.keys().chain(self.modules.keys())
+    }
+
+    /// The entry for `request`, unless its source or constraint has changed since.
+    pub fn module_for(&self, request: &ModuleRequest) -> Option<&LockedModule> {
+        let locked = self.modules.get(&request.name)?;
+        (locked.source == request.source && locked.constraint == request.version).then_some(locked)
     }
 
     /// The version that was chosen for `request`, unless its source or constraint has changed since.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::Deserialize;
@@ -29,10 +30,10 @@ pub struct ProviderRequest {
 /// A Terraform module that `cdktf.json` asks for.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
-#[serde(from = "Entry<ModuleFields>")]
+#[serde(try_from = "Entry<ModuleFields>")]
 pub struct ModuleRequest {
-    /// The name of the generated crate, if one was given.
-    pub name: Option<String>,
+    /// The name of the generated crate: letters in lower case, digits and dashes.
+    pub name: String,
     /// A registry address, a URL, or a path relative to the project folder.
     pub source: String,
     /// A Terraform version constraint, for a module from a registry.
@@ -61,11 +62,26 @@ impl ProviderRequest {
     /// A digest of all that decides the generated API. Bindings record it, so that stale ones are noticed.
     pub fn fingerprint(&self) -> String {
         let include = self.include.as_ref().map(std::collections::BTreeSet::from_iter);
-        let text = serde_json::json!([self.source, self.version, include, self.schema]).to_string();
-        // FNV-1a: unlike the standard library's hasher, it is the same in every release of Rust.
-        let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+        fingerprint(&serde_json::json!([self.source, self.version, include, self.schema]))
     }
+}
+
+impl ModuleRequest {
+    /// Whether the source is a folder on this machine.
+    pub fn is_local(&self) -> bool {
+        self.source.starts_with("./") || self.source.starts_with("../") || Path::new(&self.source).is_absolute()
+    }
+
+    /// A digest of the source and the constraint. Bindings record it, so that stale ones are noticed.
+    pub fn fingerprint(&self) -> String {
+        fingerprint(&serde_json::json!([self.source, self.version]))
+    }
+}
+
+/// FNV-1a: unlike the standard library's hasher, it is the same in every release of Rust.
+fn fingerprint(settings: &serde_json::Value) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", settings.to_string().bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }
 
 /// Reads `[[host/]namespace/]name[@constraint]`.
@@ -106,26 +122,70 @@ impl TryFrom<Entry<ProviderFields>> for ProviderRequest {
     }
 }
 
-impl From<Entry<ModuleFields>> for ModuleRequest {
-    fn from(entry: Entry<ModuleFields>) -> Self {
-        match entry {
-            Entry::Fields(ModuleFields { name, source, version }) => {
-                Self { name, source, version: constraint(version) }
-            }
+/// Reads a path, a URL, or a registry address with an optional `@constraint`.
+impl FromStr for ModuleRequest {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Entry::Text(text.to_owned()).try_into()
+    }
+}
+
+impl TryFrom<Entry<ModuleFields>> for ModuleRequest {
+    type Error = String;
+
+    fn try_from(entry: Entry<ModuleFields>) -> Result<Self, String> {
+        let ModuleFields { name, source, version } = match entry {
+            Entry::Fields(fields) => fields,
             // Paths and URLs hold `@` too, as in `git@example.com:vpc.git`.
             Entry::Text(text) => match text.split_once('@') {
                 Some((source, version)) if is_registry_module(source) => {
-                    Self { name: None, source: source.into(), version: constraint(Some(version.into())) }
+                    ModuleFields { name: None, source: source.into(), version: Some(version.into()) }
                 }
-                _ => Self { name: None, source: text, version: None },
+                _ => ModuleFields { name: None, source: text, version: None },
             },
+        };
+        let (source, version) = (source.trim(), constraint(version));
+        let source = if source.starts_with('.') { source.replace('\\', "/") } else { source.to_owned() };
+        if version.is_some() && !is_registry_module(&source) {
+            return Err(format!(
+                "only a module from a registry takes a `version`, and {source} is not one; for Git, add `?ref=TAG`"
+            ));
         }
+        Ok(Self {
+            name: crate_name(name.as_deref().unwrap_or_else(|| module_name(&source)), &source)?,
+            source,
+            version,
+        })
     }
+}
+
+/// What a module is called: its folder, its name in a registry, or its repository or archive.
+fn module_name(source: &str) -> &str {
+    let address = source.split('?').next().unwrap_or(source).trim_end_matches('/');
+    if is_registry_module(address) && !address.contains("//") {
+        return address.rsplit('/').nth(1).unwrap_or(address);
+    }
+    let last = address.rsplit(['/', '\\', ':']).next().unwrap_or(address);
+    last.split('.').next().unwrap_or(last)
+}
+
+/// `name` as the name of the crate that is generated from `source`.
+fn crate_name(name: &str, source: &str) -> Result<String, String> {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = Vec::from_iter(words).join("-").to_lowercase();
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return Err(format!(
+            "the crate for `{source}` needs a name that starts with a letter: {{ \"name\": \"..\", \"source\": {source:?} }}"
+        ));
+    }
+    Ok(name)
 }
 
 fn is_registry_module(source: &str) -> bool {
     let package = source.split("//").next().unwrap_or(source);
-    !source.starts_with(['.', '/']) && !source.contains("::") && matches!(package.split('/').count(), 3 | 4)
+    let is_other = [".", "/", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| source.starts_with(start));
+    !is_other && !source.contains("::") && matches!(package.split('/').count(), 3 | 4)
 }
 
 fn constraint(written: Option<String>) -> Option<String> {
@@ -162,7 +222,7 @@ struct ProviderFields {
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct ModuleFields {
-    /// The name of the generated crate.
+    /// The name of the generated crate. By default the module's name in its registry, or the last part of `source`.
     name: Option<String>,
     /// A registry address, a URL, or a path relative to the project folder.
     source: String,
@@ -236,6 +296,25 @@ mod tests {
         ] {
             assert_eq!(from_value::<ModuleRequest>(json!(text)).unwrap().version.as_deref(), version, "{text}");
         }
+    }
+
+    #[test]
+    fn a_module_is_named_after_its_source() {
+        for (source, name) in [
+            ("./modules/Web_App/", "web-app"),
+            (r".\modules\db", "db"),
+            ("acme/vpc/aws@5.0", "vpc"),
+            ("example.com:8443/acme/vpc/aws", "vpc"),
+            ("acme/iam/aws//modules/iam-role", "iam-role"),
+            ("github.com/acme/network?ref=feature/x", "network"),
+            ("git@example.com:network.git", "network"),
+            ("https://example.com/a/network.tar.gz", "network"),
+        ] {
+            assert_eq!(source.parse::<ModuleRequest>().unwrap().name, name, "{source}");
+        }
+        assert!("./3tier".parse::<ModuleRequest>().unwrap_err().contains("starts with a letter"));
+        let versioned = from_value::<ModuleRequest>(json!({ "source": "./vpc", "version": "1.0" }));
+        assert!(versioned.unwrap_err().to_string().contains("only a module from a registry"));
     }
 
     #[test]

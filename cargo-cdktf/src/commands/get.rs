@@ -18,6 +18,9 @@ pub struct Args {
     /// Change nothing; fail if `get` would
     #[arg(long)]
     check: bool,
+    /// Move these modules, or all, to the newest version or commit that cdktf.json allows
+    #[arg(long, value_name = "NAME", num_args = 0.., conflicts_with = "check")]
+    upgrade_modules: Option<Vec<String>>,
     /// The folder for generated crates, instead of `codeMakerOutput`
     #[arg(long, short, value_name = "FOLDER")]
     output: Option<PathBuf>,
@@ -31,7 +34,8 @@ pub fn run(args: Args) -> Result<()> {
         get.output = Path::new(".").canonicalize()?.join(output);
     }
     if !args.check {
-        show(&project, &get.run()?, false);
+        let outcome = args.upgrade_modules.map_or_else(|| get.run(), |names| get.upgrade_modules(&names))?;
+        show(&project, &outcome, false);
         return Ok(());
     }
     let stale = get.check()?.changed;

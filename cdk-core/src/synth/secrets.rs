@@ -22,11 +22,12 @@ fn is_listed(paths: &str, names: &[&str]) -> bool {
 pub(super) fn literal_warnings(program: &Program<'_>) -> Vec<Annotation> {
     let mut warnings = Vec::new();
     for (element, data) in (0..).zip(&program.tree.elements) {
-        if data.secrets().is_empty() || data.kind == ElementKind::Module {
+        let secrets = if let Source::Module(schema) = data.source { schema.sensitive_inputs } else { data.secrets() };
+        if secrets.is_empty() {
             continue;
         }
         data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| {
-            if value.is_constant() && !matches!(value, Term::Null | Term::Bool(_)) && is_listed(data.secrets(), names) {
+            if value.is_constant() && !matches!(value, Term::Null | Term::Bool(_)) && is_listed(secrets, names) {
                 let message = format!(
                     "`{}` is sensitive, but its value is written into the configuration as plain text; \
                      pass a sensitive variable instead",

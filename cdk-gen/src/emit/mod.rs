@@ -6,9 +6,11 @@
 
 mod code;
 mod docs;
+mod module;
 mod objects;
 mod provider;
 mod tables;
 
 pub(crate) use code::BINDINGS_FORMAT;
+pub(crate) use module::module_code;
 pub use provider::provider_code;

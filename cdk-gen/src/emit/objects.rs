@@ -5,15 +5,19 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use super::code::{Code, put};
 use super::docs;
 use crate::model::names::TypeNames;
-use crate::model::{Docs, Field, Form, Object, Presence, Provider, Shape, ShapeId, Type};
+use crate::model::{Docs, Field, Form, Object, Presence, Shape, ShapeId, Type};
 
 /// The longest tuple of required arguments that `cdk-core` checks. Longer ones are nested.
 const LONGEST_STATE: usize = 16;
 
+/// The model that holds a crate's nested shapes.
+type Shapes = dyn std::ops::Index<ShapeId, Output = Shape>;
+
 /// Writes the object types of one crate.
 pub struct Objects<'a> {
     pub code: Code,
-    provider: &'a Provider,
+    shapes: &'a Shapes,
+    with_docs: bool,
     /// The module that defines each shape, and its names there. Every other use re-exports it.
     homes: HashMap<ShapeId, (String, &'a TypeNames)>,
     /// The setters of required arguments, each of which has a marker type in `missing`.
@@ -22,23 +26,23 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     /// `roots` are the outermost nested objects, each with the path of its module.
-    pub fn new(provider: &'a Provider, roots: impl Iterator<Item = (String, &'a Object)>) -> Self {
+    pub fn new(shapes: &'a Shapes, with_docs: bool, roots: impl Iterator<Item = (String, &'a Object)>) -> Self {
         // Breadth first, so that a shape is defined at its shortest path, which compiler messages show.
         let mut queue = VecDeque::from_iter(roots);
         let mut homes = HashMap::new();
         while let Some((module, Object { shape, names })) = queue.pop_front() {
             homes.entry(*shape).or_insert_with(|| {
                 let inner = format!("{module}::{}", names.module);
-                queue.extend(provider[*shape].objects().into_iter().map(|object| (inner.clone(), object)));
+                queue.extend(shapes[*shape].objects().into_iter().map(|object| (inner.clone(), object)));
                 (module, names)
             });
         }
-        Self { code: Code::default(), provider, homes, required: BTreeSet::new() }
+        Self { code: Code::default(), shapes, with_docs, homes, required: BTreeSet::new() }
     }
 
     /// The documentation of an item: `summary`, then what the provider says.
     pub fn document(&mut self, summary: &str, docs: &Docs) {
-        let with_docs = self.provider.request.docs;
+        let with_docs = self.with_docs;
         let description = if with_docs { docs::markdown(&docs.description) } else { String::new() };
         let gap = if summary.is_empty() || description.is_empty() { "" } else { "\n\n" };
         self.code.doc(&format!("{summary}{gap}{description}"));
@@ -79,7 +83,7 @@ impl<'a> Objects<'a> {
 
     /// Defines or re-exports a nested object in the current module, whose path is `module`.
     pub fn nested(&mut self, module: &str, object: &Object) {
-        let (shape, names) = (&self.provider[object.shape], &object.names);
+        let (shape, names) = (&self.shapes[object.shape], &object.names);
         if self.is_home(module, object) {
             put!(self.code, "/// {}", if shape.writable { "A nested block or object." } else { "An object to read." });
             return self.define(module, names, shape);
@@ -170,14 +174,14 @@ impl<'a> Objects<'a> {
                 (closure(object), format!("block({name:?}, b::Mode::{mode:?}, {min}, {max}, build)"))
             }
             (Form::Object { mode, needs_all_fields }, [object]) => {
-                let fields = self.provider[object.shape].fields.iter().filter(|_| needs_all_fields);
+                let fields = self.shapes[object.shape].fields.iter().filter(|_| needs_all_fields);
                 let nulls = Vec::from_iter(fields.map(|field| field.name.as_str())).join(" ");
                 (closure(object), format!("object({name:?}, b::Mode::{mode:?}, {nulls:?}, build)"))
             }
             _ if next_state.is_some() => (value("IntoExpr"), format!("require({name:?}, value)")),
             _ => (value("IntoOptional"), format!("set({name:?}, value)")),
         };
-        self.document(&if self.provider.request.docs { usage(field) } else { String::new() }, &field.docs);
+        self.document(&if self.with_docs { usage(field) } else { String::new() }, &field.docs);
         self.alias(name, setter);
         let (returned, constructor) = match next_state {
             Some(state) => (format!("{builder}<{state}>"), builder.as_str()),

@@ -19,7 +19,7 @@ pub fn provider_code(provider: &Provider) -> String {
         .iter()
         .flat_map(|function| function.returns.objects())
         .map(|object| (FUNCTIONS.to_owned(), object));
-    let mut out = Objects::new(provider, in_elements.chain(in_functions));
+    let mut out = Objects::new(provider, provider.request.docs, in_elements.chain(in_functions));
     header(&mut out, provider);
 
     for elements in provider.elements.chunk_by(|a, b| a.kind == b.kind) {

@@ -6,6 +6,7 @@
 mod cargo;
 mod config_text;
 mod generated;
+mod modules;
 mod providers;
 mod requests;
 
@@ -148,11 +149,12 @@ impl Get {
         let (old_lock, mut lock) = (LockFile::read(root)?, LockFile::default());
         let mut manifest = CargoManifest::open(&root.join(&self.manifest).clean())?;
         let run = Run { get: self, config: &config.config, lock: &old_lock, upgrading, check_only };
-        let crates = providers::plan(&run, &mut lock)?;
+        let mut crates = providers::plan(&run, &mut lock)?;
+        crates.extend(modules::plan(&run, &mut lock)?);
         refuse_namesakes(&crates)?;
 
         let mut changes = Changes::default();
-        let dropped = old_lock.providers.keys().filter(|name| !lock.providers.contains_key(*name));
+        let dropped = old_lock.names().filter(|name| lock.names().all(|kept| kept != *name));
         let mut unused = Vec::from_iter(dropped.map(|name| self.folder(&names::package(name)).0));
         unused.retain(|folder| crates.iter().all(|kept| self.folder(&kept.package).0 != *folder));
         unused.iter().try_for_each(|folder| manifest.stop_depending_on(folder))?;

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::schema::{Schema, raw};
 
 /// The longest tuple that `cdk-core` has a type for.
-const LONGEST_TUPLE: usize = 8;
+pub const LONGEST_TUPLE: usize = 8;
 
 pub fn kinds(schema: &Schema) -> [(Kind, &raw::Unparsed); 4] {
     [
@@ -49,10 +49,10 @@ pub fn provider(request: &ProviderRequest, schema: &Schema, wanted: impl Fn(&str
 
 /// The distinct nested shapes. Descriptions count, so that no type carries the documentation of another.
 #[derive(Default)]
-struct Shapes {
+pub struct Shapes {
     /// Keyed by the shape before its Rust names are filled in: most turn out to be repeats.
     ids: HashMap<Shape, ShapeId>,
-    named: Vec<Shape>,
+    pub named: Vec<Shape>,
 }
 
 impl Shapes {
@@ -139,7 +139,7 @@ impl Shapes {
     }
 
     /// The object's own names are filled in with those of its siblings.
-    fn object(&mut self, shape: Shape) -> Type {
+    pub fn object(&mut self, shape: Shape) -> Type {
         let id = *self.ids.entry(shape).or_insert_with_key(|shape| {
             let mut shape = shape.clone();
             name_fields(&mut shape, None);
@@ -176,7 +176,7 @@ impl Shapes {
     }
 }
 
-fn field(name: String, ty: Type, form: Form, presence: Presence) -> Field {
+pub fn field(name: String, ty: Type, form: Form, presence: Presence) -> Field {
     Field {
         name,
         ty,
@@ -203,7 +203,7 @@ fn mode(nesting: raw::Nesting) -> Mode {
     }
 }
 
-fn collect(mode: Mode, item: Type) -> Type {
+pub fn collect(mode: Mode, item: Type) -> Type {
     match mode {
         Mode::Single => item,
         Mode::List => Type::List(Box::new(item)),
@@ -213,7 +213,7 @@ fn collect(mode: Mode, item: Type) -> Type {
 }
 
 /// Names the methods and nested types of an element of `kind`, or else of a nested object.
-fn name_fields(shape: &mut Shape, kind: Option<Kind>) {
+pub fn name_fields(shape: &mut Shape, kind: Option<Kind>) {
     let wire_names = Vec::from_iter(shape.fields.iter().map(|field| field.name.as_str()));
     let setters = names::methods(&wire_names, &names::builder_methods(kind));
     let getters = names::methods(&wire_names, &names::handle_methods(kind));
@@ -226,7 +226,7 @@ fn name_fields(shape: &mut Shape, kind: Option<Kind>) {
 }
 
 /// Names the objects in `types`, which share a module, after what holds them.
-fn name_objects<'a>(types: impl Iterator<Item = (String, &'a mut Type)>) {
+pub fn name_objects<'a>(types: impl Iterator<Item = (String, &'a mut Type)>) {
     fn find<'a>(name: String, ty: &'a mut Type, found: &mut Vec<(String, &'a mut Object)>) {
         match ty {
             Type::String | Type::Number | Type::Bool | Type::Dynamic => {}

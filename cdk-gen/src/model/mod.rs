@@ -4,6 +4,7 @@
 
 mod include;
 mod lower;
+mod module;
 pub mod names;
 
 use std::ops::Index;
@@ -12,6 +13,7 @@ use cdk_project::ProviderRequest;
 
 use crate::Result;
 use crate::schema::Schema;
+pub use module::Module;
 use names::TypeNames;
 
 /// The types and functions of one generated crate.

@@ -1,8 +1,10 @@
 //! Provider schemas: from Terraform, from the cache, or from a saved file.
 
+pub(crate) mod module;
 mod overrides;
 pub(crate) mod raw;
 mod source;
+mod workspace;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,6 +17,7 @@ use serde_json::value::RawValue;
 use crate::{Error, Result};
 pub(crate) use source::exact_version;
 pub use source::{Progress, Schemas};
+pub(crate) use workspace::Workspace;
 
 /// The largest schema file that is read. That of AWS has 19 MiB.
 const LIMIT_MIB: u64 = 512;

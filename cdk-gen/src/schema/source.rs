@@ -10,7 +10,7 @@ use cdk_project::{ProviderRequest, env, files};
 use regex::Regex;
 use serde_json::json;
 
-use super::{Schema, overrides};
+use super::{Schema, Workspace, overrides};
 use crate::{Error, Result, digest};
 
 /// Told of each long step, as a verb and its subject. What it returns is dropped when the step ends.
@@ -55,7 +55,7 @@ impl Schemas {
 
         // A development build has no version, and `init` would look for it in a registry.
         let constraint = version.or(request.version.as_deref()).filter(|_| !is_overridden);
-        let scratch = Scratch::new(self, &engine, request, constraint)?;
+        let scratch = Scratch::new(self, request, constraint)?;
         let version = if is_overridden { None } else { scratch.install()? };
         let entry = version.as_ref().map(|version| self.cache_entry(&engine, request, version));
         let _only_writer = entry.as_ref().map(|entry| files::lock(&entry.with_extension("lock"))).transpose()?;
@@ -105,31 +105,22 @@ pub(crate) fn exact_version(request: &ProviderRequest) -> Option<&str> {
 /// A temporary configuration that requires one provider.
 struct Scratch<'a> {
     schemas: &'a Schemas,
-    engine: &'a Engine,
     /// The source and constraint, for messages.
     provider: String,
-    folder: tempfile::TempDir,
+    folder: Workspace<'a>,
 }
 
 impl<'a> Scratch<'a> {
-    fn new(
-        schemas: &'a Schemas,
-        engine: &'a Engine,
-        request: &ProviderRequest,
-        constraint: Option<&str>,
-    ) -> Result<Self> {
-        // Not the system's temporary folder, which may be small or forbid running programs.
-        let folder = fs::create_dir_all(&schemas.cache)
-            .and_then(|()| tempfile::Builder::new().prefix("install-").tempdir_in(std::path::absolute(&schemas.cache)?))
-            .map_err(cdk_project::Error::io("write to the cache (CDKTF_CACHE_DIR moves it) in", &schemas.cache))?;
+    fn new(schemas: &'a Schemas, request: &ProviderRequest, constraint: Option<&str>) -> Result<Self> {
+        let folder = Workspace::new(schemas)?;
         let (mut requirement, mut provider) = (json!({ "source": request.source }), request.source.clone());
         if let Some(constraint) = constraint {
             requirement["version"] = constraint.into();
             provider += &format!(" {constraint}");
         }
         let config = json!({ "terraform": { "required_providers": { &request.name: requirement } } });
-        files::write_if_changed(&folder.path().join("main.tf.json"), config.to_string().as_bytes())?;
-        Ok(Self { schemas, engine, provider, folder })
+        folder.configure(&config)?;
+        Ok(Self { schemas, provider, folder })
     }
 
     /// Returns the version that the engine chose. Its built-in provider has none.
@@ -152,19 +143,6 @@ impl<'a> Scratch<'a> {
     }
 
     fn run(&self, args: &[&str]) -> Result<String> {
-        // Started in the project, where version managers and a local mirror are looked for.
-        let mut command = self.engine.command(&self.schemas.root);
-        command.arg(format!("-chdir={}", self.folder.path().display())).args(args);
-        // These describe the user's own working folder, which must not be touched.
-        for name in ["TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_ARGS", "TF_CLI_ARGS_init"] {
-            command.env_remove(name);
-        }
-        let output = command.output().map_err(cdk_project::Error::io("run", self.engine.path()))?;
-        if !output.status.success() {
-            let stderr = String::from_utf8_lossy(&output.stderr);
-            let lines = stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
-            return Err(Error::Provider { provider: self.provider.clone(), printed: Vec::from_iter(lines).join("\n") });
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        self.folder.run(args, |printed| Error::Provider { provider: self.provider.clone(), printed })
     }
 }

@@ -1,0 +1,56 @@
+//! A temporary folder in which the engine installs a provider or a module.
+
+use std::fs;
+use std::path::Path;
+
+use cdk_deploy::Engine;
+use cdk_project::files;
+
+use super::Schemas;
+use crate::{Error, Result};
+
+/// It is deleted when it is dropped.
+pub struct Workspace<'a> {
+    project: &'a Path,
+    engine: Engine,
+    folder: tempfile::TempDir,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(schemas: &'a Schemas) -> Result<Self> {
+        let engine = schemas.engine()?;
+        // Not the system's temporary folder, which may be small or forbid running programs.
+        let folder = fs::create_dir_all(&schemas.cache)
+            .and_then(|()| tempfile::Builder::new().prefix("install-").tempdir_in(std::path::absolute(&schemas.cache)?))
+            .map_err(cdk_project::Error::io("write to the cache (CDKTF_CACHE_DIR moves it) in", &schemas.cache))?;
+        Ok(Self { project: &schemas.root, engine, folder })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Writes the configuration.
+    pub fn configure(&self, config: &serde_json::Value) -> Result<()> {
+        files::write_if_changed(&self.path().join("main.tf.json"), config.to_string().as_bytes())?;
+        Ok(())
+    }
+
+    /// Returns the engine's output. If it fails, `failure` gets what it printed, quoted.
+    pub fn run(&self, args: &[&str], failure: impl FnOnce(String) -> Error) -> Result<String> {
+        // Started in the project, where version managers and a local mirror are looked for.
+        let mut command = self.engine.command(self.project);
+        command.arg(format!("-chdir={}", self.path().display())).args(args);
+        // These describe the user's own working folder, which must not be touched.
+        for name in ["TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_ARGS", "TF_CLI_ARGS_init"] {
+            command.env_remove(name);
+        }
+        let output = command.output().map_err(cdk_project::Error::io("run", self.engine.path()))?;
+        if !output.status.success() {
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            let lines = stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
+            return Err(failure(Vec::from_iter(lines).join("\n")));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}

@@ -102,7 +102,9 @@ impl Sources {
 
     /// What people call an instance: its construct path followed by any key, or else its address.
     pub fn name(&self, address: &str) -> String {
-        self.construct_path(address).map_or_else(|| address.into(), |path| format!("{path}{}", split_block(address).1))
+        let Some(path) = self.construct_path(address) else { return address.into() };
+        // An id may hold anything, but must not be able to redraw a terminal.
+        path.replace(char::is_control, "\u{fffd}") + split_block(address).1
     }
 
     /// The call that wrote a byte of the configuration, or else the one that added the block at `address`.

@@ -1,7 +1,7 @@
 //! Turns a deployer's events into live progress, plain lines or JSON, and asks for approval.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Result, anyhow, ensure};
 use cdk_deploy::{Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Stack, Stage, Step};
@@ -93,12 +93,12 @@ impl Reporter {
             return ui::print(object);
         }
         if !matches!(event, Event::Resource { .. } | Event::Log { .. } | Event::Warning(_)) {
-            self.spinners().remove(stack);
+            ui::lock(&self.spinners).remove(stack);
         }
         match event {
             Event::Started { step } => {
                 let line = ui::spinner(step_verb(step), step_subject(step, stack));
-                self.spinners().insert(stack.clone(), [(String::new(), line)].into());
+                ui::lock(&self.spinners).insert(stack.clone(), [(String::new(), line)].into());
             }
             Event::Resource { address, name, action, stage, seconds } => {
                 let name = if name == address { format!("{stack}: {address}") } else { name.to_owned() };
@@ -132,7 +132,7 @@ impl Reporter {
             Action::Read => ("Reading", "Read"),
             _ => ("Updating", "Updated"),
         };
-        let mut spinners = self.spinners();
+        let mut spinners = ui::lock(&self.spinners);
         let lines = spinners.entry(stack.to_owned()).or_default();
         let (style, verb) = match stage {
             Stage::Started => return drop(lines.insert(address.to_owned(), ui::spinner(doing, name))),
@@ -143,10 +143,6 @@ impl Reporter {
         };
         lines.remove(address);
         ui::styled_status(style, verb, if seconds == 0 { name.to_owned() } else { format!("{name} in {seconds}s") });
-    }
-
-    fn spinners(&self) -> MutexGuard<'_, Spinners> {
-        self.spinners.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

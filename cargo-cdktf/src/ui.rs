@@ -5,12 +5,12 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use cdk_deploy::Interrupt;
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
@@ -21,14 +21,43 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 /// The lines of live progress, which are drawn only on a terminal.
 static LIVE: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+/// While a question is open, the lines that wait for its answer. Other stacks go on working meanwhile.
+static HELD: Mutex<Option<Vec<Line>>> = Mutex::new(None);
+
+enum Line {
+    Result(String),
+    Note(String),
+}
+
+impl Line {
+    fn show(self) {
+        match &mut *lock(&HELD) {
+            Some(held) => held.push(self),
+            None => self.write(),
+        }
+    }
+
+    fn write(self) {
+        let _ = LIVE.suspend(|| match self {
+            Self::Result(text) => writeln!(anstream::stdout(), "{text}"),
+            Self::Note(text) => writeln!(anstream::stderr(), "{text}"),
+        });
+    }
+}
+
+/// Locks a mutex whose content a panic cannot leave half changed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Prints a result.
 pub fn print(text: impl Display) {
-    let _ = LIVE.suspend(|| writeln!(anstream::stdout(), "{text}"));
+    Line::Result(text.to_string()).show();
 }
 
 /// Prints something that is not a result.
 pub fn note(text: impl Display) {
-    let _ = LIVE.suspend(|| writeln!(anstream::stderr(), "{text}"));
+    Line::Note(text.to_string()).show();
 }
 
 /// Reports a step as Cargo does: `   Generated aws`.
@@ -70,21 +99,32 @@ pub fn can_ask() -> bool {
 
 /// Shows `question` and waits for `yes`. Nothing else is printed meanwhile, so it is clear what is being answered.
 pub fn confirm(question: impl Display) -> bool {
-    LIVE.suspend(|| {
-        if interrupt().is_raised() || write!(anstream::stderr(), "{question}").is_err() {
-            return false;
-        }
-        // A read cannot be interrupted, so another thread does it.
-        let (sender, answers) = mpsc::channel();
-        std::thread::spawn(move || sender.send(std::io::stdin().lines().next()).is_ok());
-        loop {
-            match answers.recv_timeout(Duration::from_millis(50)) {
-                Ok(Some(Ok(answer))) => return answer.trim().eq_ignore_ascii_case("yes"),
-                Err(RecvTimeoutError::Timeout) if !interrupt().is_raised() => {}
-                _ => return false,
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = lock(&TURN);
+    *lock(&HELD) = Some(Vec::new());
+    let _ = LIVE.clear();
+    LIVE.set_draw_target(ProgressDrawTarget::hidden());
+    let is_approved = !interrupt().is_raised() && write!(anstream::stderr(), "{question}").is_ok() && is_answer_yes();
+    LIVE.set_draw_target(ProgressDrawTarget::stderr());
+    let mut held = lock(&HELD);
+    held.take().into_iter().flatten().for_each(Line::write);
+    is_approved
+}
+
+fn is_answer_yes() -> bool {
+    // A read cannot be interrupted, so another thread does it.
+    let (sender, answers) = mpsc::channel();
+    std::thread::spawn(move || sender.send(std::io::stdin().lines().next()).is_ok());
+    loop {
+        match answers.recv_timeout(Duration::from_millis(50)) {
+            Ok(Some(Ok(answer))) => return answer.trim().eq_ignore_ascii_case("yes"),
+            Err(RecvTimeoutError::Timeout) if !interrupt().is_raised() => {}
+            _ => {
+                let _ = writeln!(anstream::stderr());
+                return false;
             }
         }
-    })
+    }
 }
 
 /// From the first call on, Ctrl-C and requests to terminate raise this interrupt instead of ending the process.

@@ -70,6 +70,20 @@ fn only_yes_applies_and_it_applies_the_plan_that_was_shown() {
 }
 
 #[test]
+fn an_approved_stack_is_applied_while_the_next_question_is_open() {
+    let stack = running("echo noise; echo applied >> made");
+    let sandbox = Sandbox::with_stacks("terraform", json!({"a": stack, "b": stack}));
+    let mut session = on_terminal(&sandbox, "deploy *");
+    session.exp_string("Only `yes` goes ahead: ").unwrap();
+    session.send_line("yes").unwrap();
+    session.exp_string("Only `yes` goes ahead: ").unwrap();
+    testkit::wait_until("the first stack is applied", || sandbox.path("made").exists().then_some(()));
+    session.send_line("no").unwrap();
+    assert_has(&finish(session, 1), &["the plan was not approved"]);
+    assert_eq!(sandbox.read("made"), "applied\n");
+}
+
+#[test]
 fn a_plan_that_went_stale_at_the_question_is_not_applied() {
     let sandbox = Sandbox::with_stacks("terraform", json!({"web": holding("x")}));
     let mut session = on_terminal(&sandbox, "deploy");

@@ -128,7 +128,7 @@ pub struct PlanArgs {
     /// Go ahead without the stacks that the chosen ones need, or that need them
     #[arg(long)]
     ignore_missing_stack_dependencies: bool,
-    /// Go ahead although a state file with resources belongs to no stack
+    /// Go ahead although a state with resources belongs to no stack
     #[arg(long)]
     ignore_stray_state: bool,
     /// More arguments for `terraform plan`, such as -target=ADDRESS

@@ -123,6 +123,10 @@ impl Assembly {
             command.env(env::CONTEXT_JSON, context);
         }
 
+        // Some file systems could not tell the times of two runs in one second apart.
+        if let Ok(trace) = fs::File::options().append(true).open(output_dir.join(Manifest::LOCK_FILE_NAME)) {
+            let _ = trace.set_modified(std::time::UNIX_EPOCH);
+        }
         let traces = || {
             [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME]
                 .map(|name| fs::metadata(output_dir.join(name)).and_then(|metadata| metadata.modified()).ok())

@@ -101,6 +101,7 @@ impl<'a> Deployer<'a> {
         check_annotations(&stacks)?;
         self.check_complete(&stacks, Order::DependenciesFirst)?;
         self.check_no_stray_state(&stacks)?;
+        self.check_dropped_stacks_are_empty()?;
         self.each(&stacks, Order::DependenciesFirst, |session| {
             session.converge(Goal::Deploy, &approve)?;
             session.outputs()
@@ -184,9 +185,38 @@ impl<'a> Deployer<'a> {
             ),
             "if the stack was renamed, rename its state to match\n       \
              if its backend changed, pass `--migrate-state`, or `terraform state push` the file and move it away\n       \
-             if it left the program, run `cargo cdktf destroy STACK`\n       \
+             if it left the program, run `cargo cdktf destroy STACK`, after adding it back if that is unknown\n       \
              if all is as it should be, pass `--ignore-stray-state`",
         ))
+    }
+
+    /// The same for a remote backend, whose key may have changed along with the stack's name.
+    fn check_dropped_stacks_are_empty(&self) -> Result<()> {
+        let variables = Variables::new(self.assembly.root(), &self.options)?;
+        for stack in self.assembly.dropped().iter().filter(|_| !self.options.ignore_stray_state) {
+            let answer = Session::open(self, stack, &variables).and_then(|session| session.has_resources());
+            (self.observer)(stack, answer.as_ref().map_or_else(Event::Failed, |_| Event::Finished));
+            self.interrupt.check()?;
+            let state = match answer {
+                Ok(false) => continue,
+                Ok(true) => "still tracks resources",
+                Err(_) => "cannot be read",
+            };
+            return Err(Error::refused(
+                format_args!(
+                    "stack {} has left the program and its state {state}, so deploying could create its resources a second time",
+                    stack.name
+                ),
+                format_args!(
+                    "if the stack was renamed, give it its former backend settings\n       \
+                     if it is to go, run `cargo cdktf destroy {}`\n       \
+                     if all is as it should be, delete {} or pass `--ignore-stray-state`",
+                    stack.name,
+                    stack.config_file.display()
+                ),
+            ));
+        }
+        Ok(())
     }
 }
 

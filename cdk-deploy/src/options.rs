@@ -21,7 +21,7 @@ pub struct Options {
     pub migrate_state: bool,
     /// Deploy stacks without those that they need, and destroy them without those that need them.
     pub ignore_missing_dependencies: bool,
-    /// Deploy although a state file with resources belongs to no stack.
+    /// Deploy although a state with resources belongs to no stack.
     pub ignore_stray_state: bool,
     /// More arguments for `plan`, such as `-target=local_file.a`.
     pub plan_args: Vec<String>,

@@ -34,6 +34,24 @@ fn a_renamed_stack_is_not_created_again() {
 }
 
 #[test]
+fn nor_is_a_renamed_stack_whose_remote_state_is_named_after_it() {
+    let postgres = Postgres::start();
+    let named = |name: &str| {
+        let backend = json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": name}});
+        json!({name: with_backend(backend)["web"]})
+    };
+    let sandbox = Sandbox::with_stacks("terraform", named("before"));
+    sandbox.ok("deploy --auto-approve");
+    sandbox.set_stacks(named("after"));
+    assert_has(
+        &sandbox.fails("deploy --auto-approve"),
+        &["stack before has left the program and its state still tracks"],
+    );
+    sandbox.ok("destroy before --auto-approve");
+    assert_has(&sandbox.ok("deploy --auto-approve"), &["1 created"]);
+}
+
+#[test]
 fn a_dropped_stack_is_reported_and_can_be_destroyed() {
     let sandbox = Sandbox::with_stacks("tofu", json!({"kept": holding("x"), "gone": holding("x")}));
     sandbox.ok("deploy * --auto-approve");

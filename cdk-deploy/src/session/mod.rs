@@ -195,7 +195,7 @@ impl<'a> Session<'a> {
             self.show(Some(&file)).or_else(|_| self.show(None)).ok();
         }
         // A stack cannot be planned once a stack that it reads is gone, but then it has usually gone too.
-        let is_gone = goal == Goal::Destroy && run.code != Some(0) && self.is_empty();
+        let is_gone = goal == Goal::Destroy && run.code != Some(0) && matches!(self.has_resources(), Ok(false));
         if !is_gone {
             self.conclude("plan", run)?;
         }
@@ -218,8 +218,10 @@ impl<'a> Session<'a> {
         Ok(document)
     }
 
-    fn is_empty(&self) -> bool {
-        self.capture(self.command(&["state", "pull"])).is_ok_and(|state| !local_state::has_resources(&state[..]))
+    /// Whether the workspace's state tracks any resource.
+    pub fn has_resources(&self) -> Result<bool> {
+        let state = self.initialized(Readiness::Backend, || self.capture(self.command(&["state", "pull"])))?;
+        Ok(local_state::has_resources(&state[..]))
     }
 
     /// A stack that CDKTF wrote does not mark the secrets that it reads from other stacks, so we ask those stacks.

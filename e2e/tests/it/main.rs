@@ -9,3 +9,4 @@ mod services;
 mod sharing;
 mod stacks;
 mod text;
+mod takeover;

@@ -9,4 +9,7 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
+    constructs "docs/constructs.md"
+    stacks "docs/stacks.md"
+    refactoring "docs/refactoring.md"
 }

@@ -35,7 +35,7 @@ fn application(stack: &Stack, network: &Network) {
 fn main() -> cdk_core::Result<()> {
     let app = App::new()?;
     let stacks = ["network", "app"].map(|name| app.stack(name));
-    if app.context("sharedState")?.unwrap_or(false) {
+    if app.context::<Option<bool>>("sharedState")?.unwrap_or(false) {
         for stack in &stacks {
             stack.backend(backend::Pg::builder().schema_name(stack.name()));
         }

@@ -31,7 +31,6 @@ pub use value::{IntoExpr, IntoOptional, Null, OptionalValue, Value};
 /// It cannot be printed or compared in Rust. Pass it to an argument, put it in
 /// [`template!`](crate::template) or [`object!`](crate::object), or compute with its methods, its operators
 /// and [`fns`](crate::fns). Cloning is cheap, and seldom needed: whatever takes an expression takes `&expr`.
-#[must_use = "an expression does nothing until it is passed to an argument, a local or an output"]
 pub struct Expr<T> {
     pub(crate) term: Term,
     ty: PhantomData<fn() -> T>,

@@ -3,20 +3,24 @@
 // Lets the macros name this crate by its name, here as elsewhere.
 extern crate self as cdk_core;
 
+mod aspect;
 mod asset;
 pub mod backend;
 #[doc(hidden)]
 pub mod binding;
 mod blocks;
 mod builder;
+mod context;
 mod error;
 mod expr;
 pub mod fns;
 mod settings;
 mod synth;
+pub mod testing;
 mod tree;
 pub mod untyped;
 
+pub use aspect::{AnyElement, Argument, Node, Selector};
 pub use asset::{Asset, AssetBuilder};
 pub use blocks::{
     Check, Connection, FileUpload, Import, LocalExec, OnFailure, Output, Provisioner, RemoteExec, Removal,
@@ -89,10 +93,10 @@ pub fn workspace() -> Expr<String> {
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        App, Asset, Block, Builder as _, ConditionBuilder as _, Connection, Dynamic, Each, ElementBuilder as _, Event,
-        Expr, FileUpload, Former, Handle as _, Import, IntoExpr, List, LocalExec, Map, ModuleCallBuilder as _, Null,
-        Number, OnFailure, Output, ProviderConfigBuilder as _, Provisioner as _, Ref as _, RemoteExec, Removal,
-        ResourceBuilder as _, Scope, Set, Stack, TerraformData, TopLevelBuilder as _, Value, Variable, backend, fns,
-        list, map, object, path, template, workspace,
+        App, Argument, Asset, Block, Builder as _, ConditionBuilder as _, Connection, Dynamic, Each,
+        ElementBuilder as _, Event, Expr, FileUpload, Former, Handle as _, Import, IntoExpr, List, LocalExec, Map,
+        ModuleCallBuilder as _, Node, Null, Number, OnFailure, Output, ProviderConfigBuilder as _, Provisioner as _,
+        Ref as _, RemoteExec, Removal, ResourceBuilder as _, Scope, Set, Stack, TerraformData, TopLevelBuilder as _,
+        Value, Variable, backend, fns, list, map, object, path, template, workspace,
     };
 }

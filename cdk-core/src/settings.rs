@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use cdk_project::{LockFile, Project, Result};
 
+use crate::synth::Format;
+
 pub(crate) struct Settings {
     pub project: Project,
     pub lock: LockFile,
@@ -13,6 +15,9 @@ pub(crate) struct Settings {
     pub program: Option<String>,
     /// Whether whoever started the app prints annotations, and acts on errors among them.
     pub caller_reports_annotations: bool,
+    pub format: Format,
+    /// False for the app of a unit test.
+    pub writes: bool,
 }
 
 /// What constructs may ask of the project while the tree is built.
@@ -20,6 +25,7 @@ pub(crate) struct Settings {
 pub(crate) struct Surroundings {
     pub project_dir: PathBuf,
     pub output_dir: PathBuf,
+    pub context: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Settings {
@@ -31,6 +37,12 @@ impl Settings {
         }
         settings.program = env::current_exe().ok().and_then(|path| Some(path.file_stem()?.to_string_lossy().into()));
         settings.caller_reports_annotations = variable(cdk_project::env::CONTINUE_ON_ERROR_ANNOTATIONS).is_some();
+        if cdk_project::env::asks_for_hcl() {
+            settings.format = Format::Hcl;
+        }
+        if let Some(json) = variable(cdk_project::env::CONTEXT_JSON) {
+            settings.project.config.context.extend(crate::context::parse(json.as_encoded_bytes())?);
+        }
         Ok(settings)
     }
 
@@ -39,12 +51,28 @@ impl Settings {
     }
 
     fn of(project: Project) -> Result<Self> {
-        let lock = LockFile::read(&project.root)?;
-        Ok(Self { lock, output_dir: project.output_dir(), project, program: None, caller_reports_annotations: false })
+        let (lock, defaults) = (LockFile::read(&project.root)?, Self::in_memory(PathBuf::new()));
+        Ok(Self { lock, output_dir: project.output_dir(), project, writes: true, ..defaults })
+    }
+
+    /// As if `root` held an empty `cdktf.json`.
+    pub fn in_memory(root: PathBuf) -> Self {
+        let project = Project { root, config: Default::default() };
+        let (lock, output_dir) = (LockFile::default(), project.output_dir());
+        Self {
+            project,
+            lock,
+            output_dir,
+            program: None,
+            caller_reports_annotations: false,
+            format: Format::Json,
+            writes: false,
+        }
     }
 
     pub fn surroundings(&self) -> Surroundings {
-        Surroundings { project_dir: self.project.root.clone(), output_dir: self.output_dir.clone() }
+        let context = self.project.config.context.clone();
+        Surroundings { project_dir: self.project.root.clone(), output_dir: self.output_dir.clone(), context }
     }
 
     /// The project folder as seen from a folder in the output folder, such as `../../..`.

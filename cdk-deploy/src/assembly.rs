@@ -108,6 +108,13 @@ impl Assembly {
 
     fn run_app(project: &Project, hcl: bool) -> Result<Self> {
         let (app, output_dir) = (&project.config.app, project.output_dir());
+        let hcl = hcl || env::asks_for_hcl();
+        let app = &match app.strip_prefix("cargo run") {
+            Some(rest) if hcl && (rest.is_empty() || rest.starts_with(' ')) => {
+                format!("cargo run --features cdk-core/hcl{rest}")
+            }
+            _ => app.clone(),
+        };
         // Another run must not replace the app's output before we have read it.
         let _lock = files::lock(&output_dir.join(".app.lock"))?;
         let mut command = os::shell(app);

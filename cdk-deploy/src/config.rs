@@ -38,7 +38,15 @@ pub fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let text = files::read_text(path, 1024)?;
-        Ok(Self { tree: parse(path, &text)?, text })
+        let mut tree = parse(path, &text)?;
+        // HCL has no place for the metadata, which is in a file beside it.
+        if tree["//"].is_null()
+            && let Ok(Value::Object(metadata)) = files::read_json(&path.with_file_name("metadata.json"), 1024)
+            && let Some(sections) = tree.as_object_mut()
+        {
+            sections.extend(metadata.into_iter().filter(|(key, _)| key == "//"));
+        }
+        Ok(Self { tree, text })
     }
 
     /// An entry of the `terraform` block.

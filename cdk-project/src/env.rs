@@ -12,6 +12,11 @@ pub const CONTINUE_ON_ERROR_ANNOTATIONS: &str = "CDKTF_CONTINUE_SYNTH_ON_ERROR_A
 /// `true` or `1` asks for HCL instead of JSON.
 pub const HCL_OUTPUT: &str = "SYNTH_HCL_OUTPUT";
 
+/// Whether [`HCL_OUTPUT`] is set to ask for HCL.
+pub fn asks_for_hcl() -> bool {
+    std::env::var_os(HCL_OUTPUT).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+}
+
 /// The name or path of the engine, `terraform` by default.
 pub const ENGINE: &str = "TERRAFORM_BINARY_NAME";
 

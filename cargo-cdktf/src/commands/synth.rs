@@ -9,7 +9,7 @@ use crate::ui;
 pub struct Args {
     #[command(flatten)]
     app: AppArgs,
-    /// Write HCL instead of JSON; the app needs the feature `hcl` of cdk-core
+    /// Write HCL instead of JSON
     #[arg(long)]
     hcl: bool,
 }

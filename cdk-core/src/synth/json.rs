@@ -1,12 +1,15 @@
 //! Writes a document as `cdk.tf.json`, and notes which call wrote which bytes.
 
-use cdk_project::source_map::{Element, Position, SourceMap, Span};
+use cdk_project::source_map::{Element, SourceMap, Span};
 
 use super::document::{ItemContent, Items, NestedBlock, TopBlock};
-use crate::error::At;
+use super::format::{Writer, position};
+use crate::error::{At, Fault};
 use crate::expr::push_template_text;
 use crate::expr::render::{Context, Rendered, TemplatePart};
+use crate::tree::element::ElementData;
 
+#[derive(Default)]
 pub(super) struct JsonWriter {
     out: Vec<u8>,
     depth: usize,
@@ -21,16 +24,23 @@ pub(super) struct JsonWriter {
 impl JsonWriter {
     /// Starts a configuration whose `"//"` holds `metadata`.
     pub fn new(metadata: &serde_json::Value) -> Self {
-        let (out, open, map, spans, scratch) = Default::default();
-        let mut writer = Self { out, depth: 0, open, map, spans, scratch };
+        let mut writer = Self::default();
         writer.begin(b'{');
         writer.key("//");
         writer.out.extend(format!("{metadata:#}").replace('\n', "\n  ").bytes());
         writer
     }
 
-    /// Blocks must come sorted by keyword and labels.
-    pub fn block(&mut self, block: TopBlock<'_>) {
+    /// One argument's value, outside any configuration.
+    pub fn lone_value(value: &Rendered) -> Vec<u8> {
+        let mut writer = Self::default();
+        writer.value(value, Context::Template);
+        writer.out
+    }
+}
+
+impl Writer for JsonWriter {
+    fn block(&mut self, block: TopBlock<'_>, _: Option<&ElementData>) -> Vec<Fault> {
         let TopBlock { keyword, labels, items, .. } = &block;
         let repeats = *keyword == "provider" || labels.is_empty() && *keyword != "terraform";
         let key = |index: usize| if index == 0 { *keyword } else { labels[index - 1] };
@@ -59,18 +69,18 @@ impl JsonWriter {
         let span = self.span(start, block.at);
         let spans = self.spans.drain(..).collect();
         self.map.elements.push(Element(block.address.into(), block.construct_path, span, spans));
+        Vec::new()
     }
 
-    /// The configuration and its source map.
-    pub fn finish(mut self, synth_at: At, secrets: impl Iterator<Item = At>) -> (Vec<u8>, Vec<u8>) {
+    fn finish(mut self: Box<Self>) -> (Vec<u8>, SourceMap) {
         self.close_to(0);
         self.end(b'}');
         self.out.push(b'\n');
-        self.map.synth = self.position(synth_at);
-        self.map.secrets = secrets.map(|at| self.position(at)).collect();
-        (self.out, serde_json::to_vec(&self.map).expect("a source map is plain data"))
+        (self.out, self.map)
     }
+}
 
+impl JsonWriter {
     fn close_to(&mut self, kept: usize) {
         while self.open.len() > kept
             && let Some((_, bracket)) = self.open.pop()
@@ -229,15 +239,6 @@ impl JsonWriter {
     }
 
     fn span(&mut self, start: usize, at: At) -> Span {
-        Span(start as u32, self.out.len() as u32, self.position(at))
-    }
-
-    fn position(&mut self, at: At) -> Position {
-        let files = &mut self.map.files;
-        let file = files.iter().rposition(|file| file == at.file()).unwrap_or_else(|| {
-            files.push(at.file().into());
-            files.len() - 1
-        });
-        Position(file as u32, at.line(), at.column())
+        Span(start as u32, self.out.len() as u32, position(&mut self.map, at))
     }
 }

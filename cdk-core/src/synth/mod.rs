@@ -7,12 +7,17 @@ mod assets;
 mod cross_stack;
 mod document;
 mod element;
+mod format;
 mod graph;
+#[cfg(feature = "hcl")]
+mod hcl;
 mod json;
 mod logical_id;
 mod lower;
+mod module;
 mod moves;
 mod ordering;
+pub(crate) mod preview;
 mod program;
 mod providers;
 mod secrets;
@@ -24,6 +29,7 @@ mod write;
 use std::collections::{BTreeSet, HashMap};
 
 use cdk_project::manifest::{self, DEFAULT_STACK, Level, Manifest};
+pub(crate) use format::Format;
 use graph::Graph;
 pub(crate) use logical_id::logical_id;
 use ordering::Ordering;
@@ -34,7 +40,7 @@ use taint::{Analysis, Mark};
 pub(crate) use write::write;
 
 use crate::backend;
-use crate::error::{At, Problem, Result};
+use crate::error::{At, Error, Problem, Result};
 use crate::settings::Settings;
 use crate::tree::element::ElementKind;
 use crate::tree::{Annotation, SharedTree};
@@ -49,7 +55,8 @@ pub(crate) struct Assembly {
 
 impl Assembly {
     fn manifest(&self) -> Manifest {
-        let stacks = self.stacks.iter().map(|stack| (stack.entry.name.clone(), stack.entry.clone())).collect();
+        let deployed = self.stacks.iter().filter(|stack| !stack.is_module);
+        let stacks = deployed.map(|stack| (stack.entry.name.clone(), stack.entry.clone())).collect();
         Manifest { stacks, version: VERSION.into() }
     }
 }
@@ -70,6 +77,13 @@ struct Linked<'a> {
 }
 
 pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -> Result<Assembly> {
+    if let Some(problem) = settings.format.problem() {
+        return Err(Error::Faults(vec![problem.at("the app", synth_at)]));
+    }
+    crate::aspect::run::with_visitors(shared, || assemble_as_it_is(shared, settings, synth_at))
+}
+
+fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> Result<Assembly> {
     let tree = &*shared.borrow();
     let program = &Program::new(shared, tree);
     let providers = &Providers::resolve(program);
@@ -88,6 +102,7 @@ pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -
     let secrets = &Analysis::run(program, graph, &order, Mark::Sensitive, outputs.chain(exports).collect());
     let mut dependencies = ordering.stacks.clone();
     let crossings = cross_stack::link(program, graph, secrets, &mut dependencies);
+    module::check(program, &dependencies);
 
     let mut plans: Vec<StackPlan<'_>> = (0..)
         .zip(crossings.into_iter().zip(moves))
@@ -108,7 +123,8 @@ pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -
     // An empty default stack would destroy whatever an earlier program kept in it.
     let is_written =
         |stack: u32| program.stack_name(stack) != DEFAULT_STACK || !program.members[stack as usize].is_empty();
-    let written = (0..tree.stacks.len() as u32).filter(|stack| is_written(*stack));
+    let written =
+        (0..tree.stacks.len() as u32).filter(|stack| is_written(*stack) && !tree.stacks[*stack as usize].is_module);
     program.report_all(backend::location_faults(tree, settings, written));
     let stacks = plans.into_iter().filter(|plan| is_written(plan.index)).map(|plan| {
         let index = plan.index as usize;
@@ -132,7 +148,9 @@ fn annotations(program: &Program<'_>, settings: &Settings, of_synthesis: Vec<Ann
     annotations.extend(backend::credential_warnings(program.tree));
     annotations.sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
     for Annotation { stack, construct_path, level, message, at } in &annotations {
-        let reaches_caller = settings.caller_reports_annotations && !program.members[*stack as usize].is_empty();
+        let is_in_manifest =
+            !program.members[*stack as usize].is_empty() && !program.tree.stacks[*stack as usize].is_module;
+        let reaches_caller = settings.caller_reports_annotations && is_in_manifest;
         if *level == Level::Error && !reaches_caller {
             program.report_at(construct_path, at, Problem::new(message, ""));
         }

@@ -4,19 +4,19 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use cdk_project::manifest::{self, JSON_CONFIG};
+use cdk_project::manifest;
 use serde_json::{Map, Value, json};
 
-use super::Linked;
 use super::cross_stack::Crossings;
 use super::document::{Items, TopBlock};
 use super::element::{self, for_each_local};
+use super::format::{Format, position};
 use super::graph::{Foreign, Shared, foreign};
-use super::json::JsonWriter;
 use super::lower::Lowerer;
 use super::moves::Move;
 use super::program::Program;
 use super::providers::requirements;
+use super::{Linked, module};
 use crate::asset::AssetData;
 use crate::backend::BackendData;
 use crate::builder::body::Body;
@@ -71,7 +71,10 @@ pub(super) struct StackFiles {
     pub entry: manifest::Stack,
     pub config: Vec<u8>,
     pub source_map: Vec<u8>,
+    /// What JSON has under `"//"`, which goes beside HCL in a file of its own.
+    pub metadata: Option<String>,
     pub assets: Vec<Rc<AssetData>>,
+    pub is_module: bool,
 }
 
 struct StackNames<'a> {
@@ -106,10 +109,18 @@ impl Names for StackNames<'_> {
     }
 
     fn project_path(&self, relative: &str) -> String {
-        match relative.trim_start_matches("./") {
-            "" | "." => self.way_to_project.clone(),
-            relative => format!("{}/{relative}", self.way_to_project),
-        }
+        in_project(&self.way_to_project, relative)
+    }
+
+    fn is_module(&self) -> bool {
+        self.program.tree.stacks[self.stack as usize].is_module
+    }
+}
+
+pub(super) fn in_project(way_to_project: &str, relative: &str) -> String {
+    match relative.trim_start_matches("./") {
+        "" | "." => way_to_project.into(),
+        relative => format!("{way_to_project}/{relative}"),
     }
 }
 
@@ -142,7 +153,8 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let StackPlan { index, crossings: Crossings { blocks: mut generated, locals }, moves, hoisted } = plan;
     let stack = &tree.stacks[index as usize];
     let members = &program.members[index as usize];
-    let mut entry = manifest::Stack::new(&stack.name, JSON_CONFIG);
+    let (format, is_module) = (linked.settings.format, stack.is_module);
+    let mut entry = module::entry(&stack.name, is_module, format.file_name());
     let way_to_project = linked.settings.way_to_project(&entry.working_directory);
     let (hoisted_names, assets) = Default::default();
     let mut names =
@@ -166,7 +178,8 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
 
     let backend = BackendData::of(stack);
     entry.local_state = backend.local_state(|path| names.project_path(path));
-    let mut writer = JsonWriter::new(&metadata(program, index, &backend));
+    let metadata = metadata(program, index, &backend);
+    let mut writer = format.writer(&metadata);
     let mut lowerer = Lowerer::new(&names);
     let mut unused_overrides: Vec<_> = stack.overrides.iter().collect();
     for ((keyword, labels), top) in &tops {
@@ -174,6 +187,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
             Top::Element(element) if tree.element(element).body.meta().is_some_and(|meta| meta.check.is_some()) => {
                 continue;
             }
+            Top::Element(_) if is_module && *keyword == "provider" => continue,
             Top::Element(element) => {
                 let items = element::lower(&mut lowerer, linked, element);
                 (program.address(element), tree.element_path(element), tree.element(element).at, items)
@@ -199,8 +213,10 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         for (problem, at) in lowerer.problems.drain(..) {
             program.report_at(&construct_path, at, problem);
         }
-        let has_metadata = matches!(top, Top::Element(element) if tree.element(*element).kind.is_ordered());
-        writer.block(TopBlock { keyword, labels, address, construct_path, has_metadata, items, at });
+        let data = if let Top::Element(element) = top { Some(tree.element(*element)) } else { None };
+        let has_metadata = data.is_some_and(|data| data.kind.is_ordered());
+        let faults = writer.block(TopBlock { keyword, labels, address, construct_path, has_metadata, items, at }, data);
+        program.report_all(faults);
     }
     for change in unused_overrides {
         let cause = format!("the override `{}` is not inside any block of the stack", change.path.join("."));
@@ -208,8 +224,13 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         program.report_at(&*stack.name, change.at, Problem::new(cause, fix));
     }
     let secrets = linked.literal_secrets.iter().filter(|(stack, _)| *stack == index).map(|(_, at)| *at);
-    let (config, source_map) = writer.finish(linked.synth_at, secrets);
-    StackFiles { entry, config, source_map, assets: super::assets::of_stack(program, index, names.assets.take()) }
+    let (config, mut map) = writer.finish();
+    map.synth = position(&mut map, linked.synth_at);
+    map.secrets = secrets.map(|at| position(&mut map, at)).collect();
+    let source_map = serde_json::to_vec(&map).expect("a source map is plain data");
+    let metadata = (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
+    let assets = super::assets::of_stack(program, index, names.assets.take());
+    StackFiles { entry, config, source_map, metadata, assets, is_module }
 }
 
 /// Adds the blocks that stand beside `element`.
@@ -279,7 +300,9 @@ fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u32, backend:
     let data = &program.tree.stacks[stack as usize];
     let mut items = lowerer.items(&data.settings);
     let (keyword, label) = backend.header();
-    items.put_block(keyword, label.map(Into::into), lowerer.items(&backend.body), backend.at);
+    if !data.is_module {
+        items.put_block(keyword, label.map(Into::into), lowerer.items(&backend.body), backend.at);
+    }
 
     let function_providers = &linked.graph.needs[stack as usize].function_providers;
     let mut required = Items::default();
@@ -287,6 +310,10 @@ fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u32, backend:
         let fields = [("source", Some(&requirement.source)), ("version", requirement.version.as_ref())];
         let fields = fields.into_iter().filter_map(|(key, text)| Some((Term::text(key), Term::text(text?))));
         let at = program.tree.element(element).at;
+        if data.is_module {
+            module::require(program, stack, &requirement, at, &mut required);
+            continue;
+        }
         required.put(name, lowerer.value(&Term::object(fields.collect()), Context::Setting, at), at);
     }
     if !required.0.is_empty() {

@@ -8,7 +8,7 @@ use cdk_project::files::{self, Batch};
 use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::{Error, SourceMap};
 
-use super::Assembly;
+use super::{Assembly, Format};
 use crate::error::Result;
 use crate::settings::{Settings, real_path};
 
@@ -31,12 +31,25 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     }
 
     let mut batch = Batch::default();
+    let mut stale = Vec::new();
     for stack in &assembly.stacks {
         let config = folder.join(&stack.entry.synthesized_stack_path);
-        ensure_generated(&config, "{\"//\"")?;
+        ensure_generated(&config, settings.format.opening())?;
         ensure_no_stranded_state(&stack.entry, folder)?;
         batch.stage(&config.with_file_name(SourceMap::FILE_NAME), &stack.source_map)?;
         batch.stage(&config, &stack.config)?;
+        let metadata_path = folder.join(&stack.entry.stack_metadata_path);
+        match &stack.metadata {
+            Some(metadata) => {
+                ensure_generated(&metadata_path, Format::Json.opening())?;
+                batch.stage(&metadata_path, metadata.as_bytes())?;
+            }
+            None if stack.is_module => {}
+            None => stale.push((metadata_path, Format::Json.opening())),
+        }
+        // Terraform would read both formats, and find everything declared twice.
+        let other = settings.format.other();
+        stale.push((config.with_file_name(other.file_name()), other.opening()));
     }
     let manifest = assembly.manifest();
     let manifest_path = folder.join(Manifest::FILE_NAME);
@@ -47,6 +60,11 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         crate::asset::copy::update(&folder.join(&stack.entry.working_directory), &stack.assets)?;
     }
     batch.commit()?;
+    for (path, opening) in stale {
+        if path.is_file() && ensure_generated(&path, opening).is_ok() {
+            fs::remove_file(&path).map_err(Error::io("delete", &path))?;
+        }
+    }
     // Written every time, since the command line goes by the file's time.
     let program = settings.program.as_deref().unwrap_or(last_program);
     lock.set_len(0).and_then(|()| writeln!(lock, "{program}")).map_err(Error::io("write", &lock_path))?;
@@ -64,7 +82,8 @@ fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
     }
     let mut start = Vec::new();
     File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).map_err(Error::io("read", path))?;
-    if start.iter().filter(|byte| byte.is_ascii_graphic()).zip(opening.as_bytes()).all(|(found, ours)| found == ours) {
+    let opening = opening.bytes().filter(u8::is_ascii_graphic);
+    if start.into_iter().filter(u8::is_ascii_graphic).zip(opening).all(|(found, ours)| found == ours) {
         return Ok(());
     }
     let cause = "synthesis did not write this file, so it will not replace it\n  \

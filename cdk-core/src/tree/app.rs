@@ -34,6 +34,14 @@ impl App {
         Self { tree, settings }
     }
 
+    /// Makes the app write `cdk.tf` in HCL instead of `cdk.tf.json`, as `SYNTH_HCL_OUTPUT=true` does. It needs the
+    /// Cargo feature `hcl`.
+    #[must_use]
+    pub fn with_hcl_output(mut self) -> Self {
+        self.settings.format = synth::Format::Hcl;
+        self
+    }
+
     /// The stack named `default`, which is written to the output folder itself, and only if something is in it.
     #[track_caller]
     pub fn default_stack(&self) -> Stack {
@@ -55,6 +63,7 @@ impl App {
                 settings,
                 overrides,
                 assets: Vec::new(),
+                is_module: false,
             });
         }
         Stack(Scope { tree: self.tree.clone(), index })
@@ -70,6 +79,6 @@ impl App {
     #[track_caller]
     pub fn synth(&self) -> Result<()> {
         let assembly = synth::assemble(&self.tree, &self.settings, Location::caller())?;
-        synth::write(&assembly, &self.settings)
+        if self.settings.writes { synth::write(&assembly, &self.settings) } else { Ok(()) }
     }
 }

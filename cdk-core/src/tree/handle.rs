@@ -3,6 +3,8 @@
 use std::panic::Location;
 use std::rc::{Rc, Weak};
 
+use cdk_project::manifest::Level;
+
 use super::{Element, Reference, Scope, Stack};
 use crate::builder::{Builder, body_of, builder_of};
 use crate::error::Problem;
@@ -35,6 +37,38 @@ pub trait Handle: Ref {
         let body = std::mem::take(&mut tree.borrow_mut().elements[index].body);
         let body = body_of(change(builder_of(body)));
         tree.borrow_mut().elements[index].body = body;
+    }
+
+    /// Attaches a message to the element, which synthesis prints.
+    #[track_caller]
+    fn info(&self, message: impl Into<String>) {
+        annotate(&self.to_term(), Level::Info, message.into());
+    }
+
+    /// Attaches a warning to the element, which synthesis prints.
+    #[track_caller]
+    fn warn(&self, message: impl Into<String>) {
+        annotate(&self.to_term(), Level::Warning, message.into());
+    }
+
+    /// Attaches an error to the element, which makes synthesis fail.
+    #[track_caller]
+    fn error(&self, message: impl Into<String>) {
+        annotate(&self.to_term(), Level::Error, message.into());
+    }
+}
+
+/// Annotates the first element that `handle` is made of, so that an error is not lost on a computed handle.
+#[track_caller]
+fn annotate(handle: &Term, level: Level, message: String) {
+    let mut pending = vec![handle];
+    while let Some(term) = pending.pop() {
+        if let Some((reference, tree)) = term.as_reference().and_then(|r| Some((r, r.tree.upgrade()?))) {
+            return tree.borrow_mut().annotate_element(reference.element, level, message, Location::caller());
+        }
+        let start = pending.len();
+        term.kind().into_iter().for_each(|kind| kind.for_each_child(&mut |child, _| pending.push(child)));
+        pending[start..].reverse();
     }
 }
 

@@ -22,6 +22,7 @@ pub use handle::{Dependable, Dependency, Handle};
 pub use scope::Scope;
 pub use stack::Stack;
 
+use crate::aspect::run::Visitor;
 use crate::asset::AssetData;
 use crate::backend::BackendData;
 use crate::builder::body::{Body, Override};
@@ -45,6 +46,8 @@ pub(crate) struct Tree {
     /// Mistakes that have no element to wait in.
     pub faults: Vec<Fault>,
     pub surroundings: Surroundings,
+    /// Aspects, policies and validations.
+    pub visitors: Vec<Visitor>,
 }
 
 pub(crate) struct StackData {
@@ -55,6 +58,8 @@ pub(crate) struct StackData {
     pub settings: Body,
     pub overrides: Vec<Override>,
     pub assets: Vec<Rc<AssetData>>,
+    /// Whether it is exported as a module, and not deployed.
+    pub is_module: bool,
 }
 
 pub(crate) struct ScopeData {
@@ -139,6 +144,11 @@ impl Tree {
 
     pub fn element_path(&self, element: u32) -> String {
         self.element_ids(element).join("/")
+    }
+
+    pub fn annotate_element(&mut self, element: u32, level: Level, message: String, at: At) {
+        let (stack, construct_path) = (self.stack_of(element), self.element_path(element));
+        self.annotations.push(Annotation { stack, construct_path, level, message, at });
     }
 
     pub fn stack_of(&self, element: u32) -> u32 {

@@ -36,6 +36,15 @@ impl Stack {
         self.change(|stack| stack.settings.set_in(Context::Literal, "required_version", constraint, at))
     }
 
+    /// Writes the stack to `modules/<name>` in the output folder, as a module for other configurations to call,
+    /// instead of as a stack to deploy.
+    ///
+    /// Its backend and the arguments of its providers are left out: the caller has the state, and passes a
+    /// configuration for each provider and alias. Paths of assets and project files start at `path.module`.
+    pub fn export_as_module(&self) -> &Self {
+        self.change(|stack| stack.is_module = true)
+    }
+
     /// Adds a top-level block of a kind that this crate does not know.
     #[track_caller]
     pub fn block(&self, keyword: &str, labels: &[&str], build: impl FnOnce(UntypedBlock) -> UntypedBlock) -> &Self {

@@ -1,0 +1,110 @@
+//! Code that synthesis runs on every element of a scope: aspects change elements, policies and validations judge them.
+
+mod argument;
+mod node;
+pub(crate) mod run;
+
+use std::cell::RefCell;
+use std::panic::Location;
+use std::rc::Rc;
+
+pub use argument::Argument;
+pub use node::{AnyElement, Node, Selector};
+use run::{Phase, Visitor};
+
+use crate::error::Problem;
+use crate::expr::{IntoExpr, Map};
+use crate::tree::{App, Scope, SharedTree};
+
+/// Where a visitor applies: in a scope, or else in the whole app.
+struct Reach<'a>(&'a SharedTree, Option<u32>);
+
+impl Reach<'_> {
+    #[track_caller]
+    fn add<E: Selector>(self, phase: Phase, run: impl FnMut(&SharedTree, &[u32]) + 'static) {
+        let (run, at) = (Rc::new(RefCell::new(run)), Location::caller());
+        self.0.borrow_mut().visitors.push(Visitor { phase, scope: self.1, selects: E::selects, run, seen: 0, at });
+    }
+
+    #[track_caller]
+    fn each<E: Selector>(self, phase: Phase, mut visit: impl FnMut(&mut Node<E>) + 'static) {
+        self.add::<E>(phase, move |tree, elements| {
+            elements.iter().for_each(|element| visit(&mut Node::new(tree, *element)));
+        });
+    }
+
+    #[track_caller]
+    fn validate<E: Selector>(self, mut check: impl FnMut(&[Node<E>]) -> Result<(), String> + 'static) {
+        let (scope, at) = (self.1, Location::caller());
+        self.add::<E>(Phase::Validation, move |tree, elements| {
+            let nodes: Vec<_> = elements.iter().map(|element| Node::new(tree, *element)).collect();
+            if let Err(message) = check(&nodes) {
+                let tree = &mut *tree.borrow_mut();
+                let path = scope.map_or_else(|| "the app".into(), |scope| tree.scope_path(scope));
+                tree.faults.push(Problem::new(message, "").at(path, at));
+            }
+        });
+    }
+
+    #[track_caller]
+    fn tag_all(self, tags: impl IntoExpr<Map<String>>) {
+        let tags = tags.into_expr();
+        self.each(Phase::Aspect, move |node: &mut Node<crate::untyped::Resource>| {
+            node.merge_defaults("tags", &tags);
+        });
+    }
+}
+
+macro_rules! visitor_methods {
+    ($($owner:ident, $place:literal, |$this:ident| $scope:expr;)*) => {$(
+        impl $owner {
+            #[doc = concat!("Lets `visit` change each element in ", $place, ", whenever that was added.")]
+            ///
+            /// The closure's parameter chooses the elements: `&mut Node<S3Bucket>` for one type, `&mut Node` for all.
+            /// Synthesis runs it once on each, however often the app is synthesized. The aspects of inner scopes run
+            /// first.
+            #[track_caller]
+            pub fn aspect<E: Selector>(&self, visit: impl FnMut(&mut Node<E>) + 'static) -> &Self {
+                self.reach().each(Phase::Aspect, visit);
+                self
+            }
+
+            #[doc = concat!("Lets `judge` read each element in ", $place, " after all aspects, at every synthesis.")]
+            ///
+            /// It refuses an element with [`Node::error`].
+            #[track_caller]
+            pub fn policy<E: Selector>(&self, mut judge: impl FnMut(&Node<E>) + 'static) -> &Self {
+                self.reach().each(Phase::Policy, move |node| judge(node));
+                self
+            }
+
+            #[doc = concat!("Lets `check` read the elements in ", $place, " all at once, even if there are none.")]
+            ///
+            /// It runs after all aspects, at every synthesis. An `Err` is a fault.
+            #[track_caller]
+            pub fn validate<E: Selector>(&self, check: impl FnMut(&[Node<E>]) -> Result<(), String> + 'static) -> &Self {
+                self.reach().validate(check);
+                self
+            }
+
+            #[doc = concat!("Adds `tags` to each resource in ", $place, " whose schema has a map of them.")]
+            ///
+            /// A resource's own tags win over these, and so do those of an inner scope.
+            #[track_caller]
+            pub fn tag_all(&self, tags: impl IntoExpr<Map<String>>) -> &Self {
+                self.reach().tag_all(tags);
+                self
+            }
+
+            fn reach(&self) -> Reach<'_> {
+                let $this = self;
+                Reach(&self.tree, $scope)
+            }
+        }
+    )*};
+}
+
+visitor_methods! {
+    Scope, "this scope", |scope| Some(scope.index);
+    App, "every stack", |_app| None;
+}

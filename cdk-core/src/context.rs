@@ -1,0 +1,58 @@
+//! Context: JSON that `cdktf.json` and the environment hand to the program.
+
+use std::panic::Location;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Problem, Result};
+use crate::tree::{App, Scope, SharedTree};
+
+impl App {
+    /// The entry `key` of `context` in `cdktf.json`, or of `CDKTF_CONTEXT_JSON`, as a `T`. An `Option` makes it
+    /// optional.
+    #[track_caller]
+    pub fn context<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        read(&self.tree, key)
+    }
+
+    /// Sets an entry of the context, as a test does.
+    pub fn set_context(&self, key: impl Into<String>, value: impl Into<Value>) -> &Self {
+        self.tree.borrow_mut().surroundings.context.insert(key.into(), value.into());
+        self
+    }
+}
+
+impl Scope {
+    /// An entry of the app's context; see [`App::context`].
+    #[track_caller]
+    pub fn context<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        read(&self.tree, key)
+    }
+}
+
+#[track_caller]
+fn read<T: DeserializeOwned>(tree: &SharedTree, key: &str) -> Result<T> {
+    let (context, at) = (&tree.borrow().surroundings.context, Location::caller());
+    T::deserialize(context.get(key).unwrap_or(&Value::Null)).map_err(|cause| {
+        let problem = if context.contains_key(key) {
+            let cause = format!("the context entry `{key}` does not fit `{}`: {cause}", std::any::type_name::<T>());
+            Problem::new(cause, "correct it under `context` in cdktf.json, or in CDKTF_CONTEXT_JSON if that sets it")
+        } else {
+            let fix = match cdk_project::closest(key, context.keys().map(String::as_str)) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "add it under `context` in cdktf.json, or ask for an `Option`".into(),
+            };
+            Problem::new(format!("the context has no entry `{key}`"), fix)
+        };
+        Error::Faults(vec![problem.at("the app", at)])
+    })
+}
+
+/// The entries in the value of the environment variable.
+pub(crate) fn parse(text: &[u8]) -> cdk_project::Result<Map<String, Value>> {
+    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map_err(|cause| {
+        let cause = format!("{cause}\n  fix: set this variable to a JSON object, such as {{\"env\": \"prod\"}}");
+        cdk_project::Error::invalid(cdk_project::env::CONTEXT_JSON.as_ref(), cause)
+    })
+}

@@ -170,6 +170,32 @@ fn errors_are_shown_at_the_rust_that_caused_them() {
     }
 }
 
+const FOR_HCL: &str = r#"
+let stack = app.default_stack();
+local::Provider::builder().add_to(&stack);
+let mode = Variable::<String>::builder().default("0600").add_to(&stack, "mode");
+let file = local::SensitiveFile::builder()
+    .filename("a.txt")
+    .content("hunter22")
+    .file_permission(mode)
+    .add_to(&stack, "file");
+TerraformData::builder().input(list![file.filename(), "hunter22"]).add_to(&stack.scope("the"), "copy");
+"#;
+
+#[test]
+fn hcl_output_is_deployed_like_json() {
+    let sandbox = Sandbox::rust("terraform", "--providers local");
+    sandbox.write("src/main.rs", &main_rs(FOR_HCL));
+    sandbox.edit("Cargo.toml", "cdk-core = {", "cdk-core = { features = [\"hcl\"],");
+    sandbox.ok("synth --hcl");
+    assert_has(&sandbox.read("cdktf.out/cdk.tf"), &["resource \"local_sensitive_file\" \"file\""]);
+    assert_has(&sandbox.ok("graph --resources --skip-synth"), &["the/copy", "n1 --> n0"]);
+    let error = sandbox.fails("diff --skip-synth --var mode=rwx");
+    assert_has(&error, &["src/main.rs:12:6", ".file_permission(mode)", "in default/file"]);
+    assert_lacks(&sandbox.ok("deploy --skip-synth --auto-approve"), &["hunter22"]);
+    sandbox.ok("diff --detailed-exitcode");
+}
+
 #[test]
 fn the_cdktn_command_line_deploys_a_rust_app() {
     let sandbox = Sandbox::rust("terraform", "--providers random");

@@ -8,5 +8,5 @@ mod output_folder;
 mod services;
 mod sharing;
 mod stacks;
-mod text;
 mod takeover;
+mod text;

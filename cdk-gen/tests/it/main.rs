@@ -3,6 +3,8 @@
 mod cargo_toml;
 mod committed;
 mod faults;
+mod modules;
 mod regeneration;
+mod remote_modules;
 mod report;
 mod sandbox;

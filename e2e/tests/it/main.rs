@@ -5,6 +5,7 @@ mod assets;
 mod compile_fail;
 mod moves;
 mod output_folder;
+mod modules;
 mod services;
 mod sharing;
 mod stacks;

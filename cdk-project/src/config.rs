@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{ModuleRequest, ProviderRequest, closest};
+use crate::{JsonSchemaRequest, ModuleRequest, ProviderRequest, closest};
 
 /// The content of `cdktf.json`.
 #[derive(Debug, Clone, Deserialize)]
@@ -22,6 +22,8 @@ pub struct Config {
     pub terraform_providers: Vec<ProviderRequest>,
     /// The Terraform modules to generate crates for.
     pub terraform_modules: Vec<ModuleRequest>,
+    /// The files of JSON Schemas to generate crates for: Helm's `values.schema.json`, or Kubernetes CRDs.
+    pub json_schemas: Vec<JsonSchemaRequest>,
     /// Any JSON, handed to the app.
     pub context: Map<String, Value>,
     /// Globs of the files whose changes `watch` acts on.
@@ -58,6 +60,7 @@ impl Default for Config {
             code_maker_output: "bindings".into(),
             terraform_providers: Vec::new(),
             terraform_modules: Vec::new(),
+            json_schemas: Vec::new(),
             context: Map::new(),
             watch_pattern: None,
             _schema: Value::Null,

@@ -19,6 +19,6 @@ pub use error::{Error, Result};
 pub use lock_file::{LockFile, LockedModule, LockedProvider};
 pub use manifest::Manifest;
 pub use project::Project;
-pub use request::{ModuleRequest, ProviderRequest};
+pub use request::{JsonSchemaRequest, ModuleRequest, ProviderRequest};
 pub use source_map::SourceMap;
 pub use suggest::closest;

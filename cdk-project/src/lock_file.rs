@@ -16,6 +16,9 @@ pub struct LockFile {
     /// Every module that bindings were generated for, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub modules: BTreeMap<String, LockedModule>,
+    /// The path of every file of JSON Schemas that bindings were generated for, by name.
+    #[serde(rename = "jsonSchemas", skip_serializing_if = "BTreeMap::is_empty")]
+    pub json_schemas: BTreeMap<String, String>,
 }
 
 /// One provider's entry in the [`LockFile`].
@@ -71,7 +74,7 @@ impl LockFile {
 
     /// The names of all entries.
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.providers.keys().chain(self.modules.keys())
+        self.providers.keys().chain(self.modules.keys()).chain(self.json_schemas.keys())
     }
 
     /// The entry for `request`, unless its source or constraint has changed since.

@@ -1,4 +1,4 @@
-//! The entries of `terraformProviders` and `terraformModules`. Each is written as a string or as an object.
+//! The entries of `terraformProviders`, `terraformModules` and `jsonSchemas`. Each is written as a string or as an object.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -38,6 +38,17 @@ pub struct ModuleRequest {
     pub source: String,
     /// A Terraform version constraint, for a module from a registry.
     pub version: Option<String>,
+}
+
+/// A file of JSON Schemas that `cdktf.json` asks for.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
+#[serde(try_from = "Entry<JsonSchemaFields>")]
+pub struct JsonSchemaRequest {
+    /// The name of the generated crate: letters in lower case, digits and dashes.
+    pub name: String,
+    /// A path relative to the project folder.
+    pub source: String,
 }
 
 impl ProviderRequest {
@@ -160,6 +171,27 @@ impl TryFrom<Entry<ModuleFields>> for ModuleRequest {
     }
 }
 
+impl TryFrom<Entry<JsonSchemaFields>> for JsonSchemaRequest {
+    type Error = String;
+
+    fn try_from(entry: Entry<JsonSchemaFields>) -> Result<Self, String> {
+        let JsonSchemaFields { name, source } = match entry {
+            Entry::Fields(fields) => fields,
+            Entry::Text(source) => JsonSchemaFields { name: None, source },
+        };
+        if source.contains("://") {
+            return Err(format!("`jsonSchemas` takes paths, not URLs: save {source} in the project"));
+        }
+        let source = source.replace('\\', "/");
+        let (folder, file) = source.rsplit_once('/').unwrap_or(("", &source));
+        let name = name.unwrap_or_else(|| match file.eq_ignore_ascii_case("values.schema.json") {
+            true => format!("{}-values", last_part(folder)),
+            false => file.split('.').next().unwrap_or(file).into(),
+        });
+        Ok(Self { name: crate_name(&name, &source)?, source })
+    }
+}
+
 /// What a module is called: its folder, its name in a registry, or its repository or archive.
 fn module_name(source: &str) -> &str {
     let address = source.split('?').next().unwrap_or(source).trim_end_matches('/');
@@ -228,6 +260,17 @@ struct ModuleFields {
     source: String,
     /// A Terraform version constraint, for a module from a registry.
     version: Option<String>,
+}
+
+/// A file of JSON Schemas, with all its settings.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct JsonSchemaFields {
+    /// The name of the generated crate. By default the file's, or `CHART-values` for `CHART/values.schema.json`.
+    name: Option<String>,
+    /// The path of a JSON Schema, or of CustomResourceDefinitions in YAML or JSON.
+    source: String,
 }
 
 /// A source address with an optional `@constraint`, or an object.

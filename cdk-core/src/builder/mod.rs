@@ -13,10 +13,11 @@ pub use meta_arguments::{
     ConditionBuilder, ElementBuilder, Event, ModuleCallBuilder, ProviderConfigBuilder, ResourceBuilder, TopLevelBuilder,
 };
 pub use nested::{Block, Blocks, Mode};
-use nested::{Instance, Nesting, Origin};
+use nested::{Instance, Nested, Nesting, Origin};
 pub use repeated::{Counted, Keyed, Repeated};
 
 use crate::error::At;
+use crate::expr::convert;
 use crate::expr::term::{Binder, Name};
 use crate::expr::{Collection, Each, IntoExpr, IntoOptional, OptionalValue, Term, Value};
 use crate::untyped::UntypedBlock;
@@ -73,6 +74,28 @@ impl<S> Draft<S> {
         Draft(with_argument(self.0, name, Some(value.to_term())), PhantomData)
     }
 
+    /// Like [`set`](Self::set), where Terraform knows no type to convert the value to.
+    #[inline]
+    #[track_caller]
+    pub fn set_converted<T, V: IntoOptional<T>>(self, name: &'static str, value: V) -> Self {
+        Self(with_argument(self.0, name, value.to_optional_term().map(convert::<V::Ty, T>)), PhantomData)
+    }
+
+    /// Like [`require`](Self::require), where Terraform knows no type to convert the value to.
+    #[inline]
+    #[track_caller]
+    pub fn require_converted<T, Next>(self, name: &'static str, value: impl IntoExpr<T>) -> Draft<Next> {
+        Draft(with_argument(self.0, name, Some(value.into_expr().term)), PhantomData)
+    }
+
+    /// The arguments as the fields of an object, which also has `constants`.
+    #[track_caller]
+    pub fn into_object(self, constants: &[(&'static str, &str)]) -> Term {
+        let (mut body, at) = (self.0, Location::caller());
+        constants.iter().for_each(|(name, text)| body.set(*name, Some(Term::text(text)), at));
+        Nested { nesting: Nesting::SINGLE, instances: vec![Instance::once(body, at)] }.to_term("build")
+    }
+
     /// Adds nested blocks. A `max` of 0 is no limit.
     #[inline]
     #[track_caller]
@@ -120,7 +143,11 @@ fn with_argument(mut body: Body, name: &'static str, value: Option<Term>) -> Bod
 }
 
 fn with_blocks(mut body: Body, name: Name, nesting: Nesting, instances: Vec<Instance>, at: At) -> Body {
-    body.nested(name, nesting, at).extend(instances);
+    // No object is not a null one, which would replace the default of a module's variable or of a chart.
+    let is_left_out = instances.is_empty() && nesting.mode == Mode::Single && nesting.object_fields.is_some();
+    if !is_left_out {
+        body.nested(name, nesting, at).extend(instances);
+    }
     body
 }
 

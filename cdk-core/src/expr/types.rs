@@ -133,7 +133,7 @@ pub trait Fits<T> {
     const CONVERT: Option<fn(Term) -> Term> = None;
 }
 
-pub(super) fn convert<From: Fits<To> + ?Sized, To>(term: Term) -> Term {
+pub(crate) fn convert<From: Fits<To> + ?Sized, To>(term: Term) -> Term {
     match From::CONVERT {
         Some(convert) => convert(term),
         None => term,

@@ -6,11 +6,13 @@
 
 mod code;
 mod docs;
+mod documents;
 mod module;
 mod objects;
 mod provider;
 mod tables;
 
 pub(crate) use code::BINDINGS_FORMAT;
+pub(crate) use documents::documents_code;
 pub(crate) use module::module_code;
 pub use provider::provider_code;

@@ -16,6 +16,8 @@ type Shapes = dyn std::ops::Index<ShapeId, Output = Shape>;
 /// Writes the object types of one crate.
 pub struct Objects<'a> {
     pub code: Code,
+    /// Whether setters convert values to their declared types, as Terraform will not where it knows no schema.
+    pub converts_values: bool,
     shapes: &'a Shapes,
     with_docs: bool,
     /// The module that defines each shape, and its names there. Every other use re-exports it.
@@ -37,7 +39,7 @@ impl<'a> Objects<'a> {
                 (module, names)
             });
         }
-        Self { code: Code::default(), shapes, with_docs, homes, required: BTreeSet::new() }
+        Self { code: Code::default(), converts_values: false, shapes, with_docs, homes, required: BTreeSet::new() }
     }
 
     /// The documentation of an item: `summary`, then what the provider says.
@@ -169,6 +171,7 @@ impl<'a> Objects<'a> {
             format!("<R: b::Block<{module}::{handle}>>(self, build: impl FnOnce({module}::{builder}) -> R)")
         };
         let value = |accepts| format!("(self, value: impl b::{accepts}<{}>)", rust_type(field.ty.as_input(), module));
+        let converted = if self.converts_values { "_converted" } else { "" };
         let (parameters, call) = match (field.form, &field.ty.objects()[..]) {
             (Form::Block { mode, min, max }, [object]) => {
                 (closure(object), format!("block({name:?}, b::Mode::{mode:?}, {min}, {max}, build)"))
@@ -178,8 +181,8 @@ impl<'a> Objects<'a> {
                 let nulls = Vec::from_iter(fields.map(|field| field.name.as_str())).join(" ");
                 (closure(object), format!("object({name:?}, b::Mode::{mode:?}, {nulls:?}, build)"))
             }
-            _ if next_state.is_some() => (value("IntoExpr"), format!("require({name:?}, value)")),
-            _ => (value("IntoOptional"), format!("set({name:?}, value)")),
+            _ if next_state.is_some() => (value("IntoExpr"), format!("require{converted}({name:?}, value)")),
+            _ => (value("IntoOptional"), format!("set{converted}({name:?}, value)")),
         };
         self.document(&if self.with_docs { usage(field) } else { String::new() }, &field.docs);
         self.alias(name, setter);

@@ -6,6 +6,7 @@
 mod cargo;
 mod config_text;
 mod generated;
+mod json_schemas;
 mod modules;
 mod providers;
 mod requests;
@@ -151,6 +152,7 @@ impl Get {
         let run = Run { get: self, config: &config.config, lock: &old_lock, upgrading, check_only };
         let mut crates = providers::plan(&run, &mut lock)?;
         crates.extend(modules::plan(&run, &mut lock)?);
+        crates.extend(json_schemas::plan(&run, &mut lock)?);
         refuse_namesakes(&crates)?;
 
         let mut changes = Changes::default();

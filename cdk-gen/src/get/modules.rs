@@ -107,7 +107,7 @@ fn download(schemas: &Schemas, workspace: &Workspace<'_>, wanted: &LockedModule)
     }
     let _step = (schemas.progress)("Fetching", &subject);
     workspace.configure(&json!({ "module": { CALL: call } }))?;
-    workspace.run(&["get", "-no-color"], |printed| {
+    let fetched = workspace.run(&["get", "-no-color"], |printed| {
         let fix = if schemas.root.join(&wanted.source).is_dir() {
             format!("a local path starts with `./`: write `./{}`", wanted.source)
         } else {
@@ -116,13 +116,16 @@ fn download(schemas: &Schemas, workspace: &Workspace<'_>, wanted: &LockedModule)
                 .into()
         };
         Error::request(format!("cannot get the module {subject}\n{printed}"), fix)
-    })?;
+    });
 
     let packages = workspace.path().join(".terraform").join("modules");
     let list = packages.join("modules.json");
-    let installed = files::read_json::<Installed>(&list, 16)?.modules.into_iter().find(|module| module.key == CALL);
-    let InstalledModule { dir, version, .. } =
-        installed.ok_or_else(|| cdk_project::Error::invalid(&list, format!("the engine did not install {subject}")))?;
+    let installed = if list.exists() { files::read_json::<Installed>(&list, 16)?.modules } else { Vec::new() };
+    // Once it has the module, the engine may go on to refuse a call that lacks the required inputs. That is no failure.
+    let Some(InstalledModule { dir, version, .. }) = installed.into_iter().find(|module| module.key == CALL) else {
+        fetched?;
+        return Err(cdk_project::Error::invalid(&list, format!("the engine did not install {subject}")).into());
+    };
     let commit = if version.is_none() && is_git(&wanted.source) { Some(head(&packages.join(CALL))?) } else { None };
     Ok((workspace.path().join(dir), LockedModule { version, commit, ..wanted.clone() }))
 }

@@ -2,6 +2,7 @@
 //!
 //! A name depends on the schema alone, never on `include`.
 
+pub(crate) mod documents;
 mod include;
 mod lower;
 mod module;

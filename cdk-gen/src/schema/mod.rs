@@ -1,9 +1,11 @@
 //! Provider schemas: from Terraform, from the cache, or from a saved file.
 
+pub(crate) mod json;
 pub(crate) mod module;
 mod overrides;
 pub(crate) mod raw;
 mod source;
+pub(crate) mod structure;
 mod workspace;
 
 use std::collections::BTreeMap;

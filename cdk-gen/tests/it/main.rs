@@ -3,6 +3,7 @@
 mod cargo_toml;
 mod committed;
 mod faults;
+mod json_schemas;
 mod modules;
 mod regeneration;
 mod remote_modules;

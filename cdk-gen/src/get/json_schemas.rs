@@ -1,0 +1,36 @@
+//! The generated crates of `jsonSchemas`.
+
+use cdk_project::{JsonSchemaRequest, LockFile, files};
+
+use super::Run;
+use super::generated::{Code, Generated, stamp};
+use crate::emit::documents_code;
+use crate::model::documents::Documents;
+use crate::model::names;
+use crate::schema::json;
+use crate::{Result, digest};
+
+/// The largest file that is read.
+const LIMIT_MIB: u64 = 64;
+
+/// The crate of each file. Notes them in `lock`, so that the next run knows of one that is dropped.
+pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
+    let mut crates = Vec::new();
+    for JsonSchemaRequest { name, source } in &run.config.json_schemas {
+        let (package, path) = (names::package(name), run.get.schemas.root.join(source));
+        let text = files::read_text(&path, LIMIT_MIB)?.replace("\r\n", "\n");
+        let inputs = serde_json::json!([name, source, digest(&text)]).to_string();
+        let code = match run.without_generating(&package, Some(inputs.clone())) {
+            Some(code) => code,
+            None => {
+                let _step = (run.get.schemas.progress)("Generating", &package);
+                let documents = json::roots(&path, &text, name).and_then(Documents::new);
+                let documents = documents.map_err(|cause| cdk_project::Error::invalid(&path, cause))?;
+                Code::New(stamp(&inputs, &documents_code(&documents, source)))
+            }
+        };
+        crates.push(Generated { package, origin: source.clone(), dependencies: "", code, upgrade: None });
+        lock.json_schemas.insert(name.clone(), source.clone());
+    }
+    Ok(crates)
+}

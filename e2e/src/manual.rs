@@ -11,5 +11,7 @@ pages! {
     readme "README.md"
     constructs "docs/constructs.md"
     stacks "docs/stacks.md"
+    modules "docs/modules.md"
+    json_schemas "docs/json-schemas.md"
     refactoring "docs/refactoring.md"
 }

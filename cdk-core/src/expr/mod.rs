@@ -22,8 +22,8 @@ pub(crate) use operators::comparable;
 pub use serialize::Text;
 use term::Kind;
 pub use term::Term;
-pub(crate) use types::for_all_tuples;
 pub(crate) use types::convert;
+pub(crate) use types::for_all_tuples;
 pub use types::{Dynamic, Fits, List, Map, Number, ObjectType, Ref, Set, Type, Unchecked};
 pub use value::{IntoExpr, IntoOptional, Null, OptionalValue, Value};
 

@@ -22,7 +22,7 @@ pub fn documents_code(documents: &Documents, source: &str) -> String {
         if !module.is_empty() {
             put!(out.code, "/// The custom resources of this version.");
             out.code.open(format_args!("pub mod {module}"));
-            out.code.import_binding();
+            put!(out.code, "use crate::b;");
         }
         all.iter().for_each(|one| document(&mut out, &path_of(module), one));
         if !module.is_empty() {
@@ -39,10 +39,13 @@ fn path_of(module: &str) -> String {
 fn document<'a>(out: &mut Objects<'a>, module: &str, Document { name, names, purpose, shape, docs }: &'a Document) {
     let (summary, constants) = match purpose {
         Purpose::Plain => ("A document that follows the schema.".into(), vec![]),
-        Purpose::HelmValues => ("The values of a chart. `fns::yamlencode` makes them text for `helm_release`.".into(), vec![]),
+        Purpose::HelmValues => {
+            ("The values of a chart. `fns::yamlencode` makes them text for `helm_release`.".into(), vec![])
+        }
         Purpose::CustomResource { group, version } => {
             let api_version = format!("{group}/{version}");
-            let summary = format!("A {} of {}, for `kubernetes_manifest`.", docs::code_span(name), docs::code_span(&api_version));
+            let summary =
+                format!("A {} of {}, for `kubernetes_manifest`.", docs::code_span(name), docs::code_span(&api_version));
             (summary, vec![("apiVersion", api_version), ("kind", name.clone())])
         }
     };

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-use cdk_project::{LockFile, LockedModule, ModuleRequest, closest, files};
-use serde::Deserialize;
+use cdk_project::{LockFile, LockedModule, ModuleRequest, closest};
+use regex::Regex;
 use serde_json::json;
 
 use super::generated::{Code, Generated, stamp};
@@ -68,7 +69,14 @@ fn plan_one(run: &Run<'_>, request: &ModuleRequest, package: &str) -> Result<(Co
     }
     let workspace = Workspace::new(schemas)?;
     let (folder, locked) = download(schemas, &workspace, wanted)?;
-    generate(&folder, locked)
+    generate(&folder, locked).map_err(|error| match error {
+        // The workspace is gone by the time anyone reads this.
+        Error::File(cdk_project::Error::Invalid { path, cause }) => {
+            let file = path.strip_prefix(&folder).unwrap_or(&path).display();
+            cdk_project::Error::invalid(Path::new(format!("{} {file}", request.source).trim_end()), cause).into()
+        }
+        other => other,
+    })
 }
 
 /// The source with its `ref` replaced by the recorded commit, so that what runs is what the bindings describe.
@@ -81,24 +89,13 @@ fn pinned_source(LockedModule { source, commit, .. }: &LockedModule) -> String {
     format!("{address}?{kept}ref={commit}")
 }
 
-/// What the engine notes of the modules that it has installed.
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Installed {
-    modules: Vec<InstalledModule>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct InstalledModule {
-    key: String,
-    dir: PathBuf,
-    version: Option<String>,
-}
-
 /// Has the engine fetch a module. Returns its folder, and what it resolved to.
 fn download(schemas: &Schemas, workspace: &Workspace<'_>, wanted: &LockedModule) -> Result<(PathBuf, LockedModule)> {
-    const CALL: &str = "requested";
+    static FOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?mR)^- requested in (.+)$").expect("the pattern is valid"));
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^Downloading \S+ v?([0-9]\S*) for requested\.\.\.").expect("the pattern is valid")
+    });
     let mut call = json!({ "source": pinned_source(wanted) });
     let mut subject = wanted.source.clone();
     if let Some(version) = wanted.version.as_ref().or(wanted.constraint.as_ref()) {
@@ -106,28 +103,29 @@ fn download(schemas: &Schemas, workspace: &Workspace<'_>, wanted: &LockedModule)
         subject += &format!(" {version}");
     }
     let _step = (schemas.progress)("Fetching", &subject);
-    workspace.configure(&json!({ "module": { CALL: call } }))?;
-    let fetched = workspace.run(&["get", "-no-color"], |printed| {
+    workspace.configure(&json!({ "module": { "requested": call } }))?;
+    let (output, complaint) = workspace.run(&["get", "-no-color"])?;
+
+    // Once it has the module, Terraform refuses a call that lacks the required inputs, and then writes no
+    // `modules.json`. So only its output tells whether it got the module, and which version.
+    let reported = |line: &Regex| Some(line.captures(&output)?[1].to_owned());
+    let Some(folder) = reported(&FOLDER).map(|folder| workspace.path().join(folder)).filter(|folder| folder.is_dir())
+    else {
         let fix = if schemas.root.join(&wanted.source).is_dir() {
             format!("a local path starts with `./`: write `./{}`", wanted.source)
+        } else if wanted.version.is_some() || wanted.commit.is_some() {
+            "check your access; if what cdktf.lock records is gone, run `cargo cdktf get --upgrade-modules`".into()
         } else {
-            "check the address, the version and your access; `cargo cdktf get --upgrade-modules` forgets what \
-             cdktf.lock has recorded"
-                .into()
+            "check the address, the version and your access".into()
         };
-        Error::request(format!("cannot get the module {subject}\n{printed}"), fix)
-    });
-
-    let packages = workspace.path().join(".terraform").join("modules");
-    let list = packages.join("modules.json");
-    let installed = if list.exists() { files::read_json::<Installed>(&list, 16)?.modules } else { Vec::new() };
-    // Once it has the module, the engine may go on to refuse a call that lacks the required inputs. That is no failure.
-    let Some(InstalledModule { dir, version, .. }) = installed.into_iter().find(|module| module.key == CALL) else {
-        fetched?;
-        return Err(cdk_project::Error::invalid(&list, format!("the engine did not install {subject}")).into());
+        return Err(Error::request(format!("cannot get the module {subject}\n{}", complaint.unwrap_or(output)), fix));
     };
-    let commit = if version.is_none() && is_git(&wanted.source) { Some(head(&packages.join(CALL))?) } else { None };
-    Ok((workspace.path().join(dir), LockedModule { version, commit, ..wanted.clone() }))
+    let (version, commit) = if is_git(&wanted.source) {
+        (None, Some(head(&workspace.path().join(".terraform/modules/requested"))?))
+    } else {
+        (reported(&VERSION), None)
+    };
+    Ok((folder, LockedModule { version, commit, ..wanted.clone() }))
 }
 
 /// Whether the engines clone `source` with Git.

@@ -50,7 +50,13 @@ impl Documents {
                 _ => String::new(),
             };
             let docs = docs(schema["description"].as_str());
-            modules.entry(module).or_default().push(Document { name, names: TypeNames::default(), purpose, shape, docs });
+            modules.entry(module).or_default().push(Document {
+                name,
+                names: TypeNames::default(),
+                purpose,
+                shape,
+                docs,
+            });
         }
         for documents in modules.values_mut() {
             let all_names = names::types(&Vec::from_iter(documents.iter().map(|one| one.name.as_str())), &["missing"]);
@@ -113,7 +119,9 @@ impl Lowering<'_> {
             (TypeDetails::String, _) => Type::String,
             (TypeDetails::Builtin("bool"), _) => Type::Bool,
             (TypeDetails::Builtin("f64"), _) => Type::Number,
-            (TypeDetails::Option(inner) | TypeDetails::Box(inner), _) => self.within(&inner, has_defaults, in_collection),
+            (TypeDetails::Option(inner) | TypeDetails::Box(inner), _) => {
+                self.within(&inner, has_defaults, in_collection)
+            }
             (TypeDetails::Newtype(alias), _) => self.within(&alias.inner(), has_defaults, in_collection),
             // Helm replaces a list whole.
             (TypeDetails::Vec(item), _) => collect(Mode::List, self.within(&item, for_items.map(|_| false), true)),

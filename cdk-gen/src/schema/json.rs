@@ -18,7 +18,10 @@ pub enum Purpose {
     Plain,
     /// Helm checks the schema only once it has merged the values with the chart's defaults.
     HelmValues,
-    CustomResource { group: String, version: String },
+    CustomResource {
+        group: String,
+        version: String,
+    },
 }
 
 /// The schemas in `text`, which is the content of `path`. A plain one is called `name`.
@@ -37,17 +40,24 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, String> {
         && schema.get("apiVersion").is_none()
     {
         let file_name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let (name, purpose) =
-            if file_name.ends_with("values.schema.json") { ("values", Purpose::HelmValues) } else { (name, Purpose::Plain) };
+        let (name, purpose) = if file_name.ends_with("values.schema.json") {
+            ("values", Purpose::HelmValues)
+        } else {
+            (name, Purpose::Plain)
+        };
         return Ok(vec![Root { name: name.into(), schema: schema.clone(), purpose }]);
     }
 
     // `kubectl get` wraps them in a list, and an installation's manifest has other objects among them.
-    let objects = documents.iter().flat_map(|one| one["items"].as_array().map_or(std::slice::from_ref(one), Vec::as_slice));
+    let objects =
+        documents.iter().flat_map(|one| one["items"].as_array().map_or(std::slice::from_ref(one), Vec::as_slice));
     let mut roots = Vec::new();
     for definition in objects.filter(|object| object["kind"] == "CustomResourceDefinition") {
         let Definition { group, names, versions } = Definition::deserialize(&definition["spec"]).map_err(|cause| {
-            format!("in the definition {}: {cause}\n  fix: use one of `apiextensions.k8s.io/v1`", definition["metadata"]["name"])
+            format!(
+                "in the definition {}: {cause}\n  fix: use one of `apiextensions.k8s.io/v1`",
+                definition["metadata"]["name"]
+            )
         })?;
         roots.extend(versions.into_iter().filter(|version| version.served).map(|version| Root {
             name: names.kind.clone(),

@@ -143,6 +143,9 @@ impl<'a> Scratch<'a> {
     }
 
     fn run(&self, args: &[&str]) -> Result<String> {
-        self.folder.run(args, |printed| Error::Provider { provider: self.provider.clone(), printed })
+        match self.folder.run(args)? {
+            (output, None) => Ok(output),
+            (_, Some(printed)) => Err(Error::Provider { provider: self.provider.clone(), printed }),
+        }
     }
 }

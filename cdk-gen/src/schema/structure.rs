@@ -78,7 +78,8 @@ impl<'a> Structure<'a> {
         self.references.insert(pointer.clone(), Reduced::any());
         let definition = self.reduce(target, depth + 1)?;
         let name = format!("d{}", self.definitions.len());
-        let schema = json!({ "$ref": format!("#/definitions/{name}"), "description": definition.schema["description"] });
+        let schema =
+            json!({ "$ref": format!("#/definitions/{name}"), "description": definition.schema["description"] });
         let reference = Reduced { schema, ..definition };
         self.definitions.insert(name, definition.schema);
         self.references.insert(pointer, reference.clone());
@@ -105,7 +106,10 @@ impl<'a> Structure<'a> {
         parts.retain(|part| ["type", "$ref", "allOf"].iter().any(|keyword| part.schema.get(keyword).is_some()));
 
         let mut reduced = if parts.len() > 1 {
-            let all = Reduced::new(json!({ "allOf": Value::from_iter(parts.iter().map(|part| part.schema.clone())) }), &parts);
+            let all = Reduced::new(
+                json!({ "allOf": Value::from_iter(parts.iter().map(|part| part.schema.clone())) }),
+                &parts,
+            );
             self.merged = self.merged.saturating_add(all.size);
             all
         } else {
@@ -156,7 +160,9 @@ impl<'a> Structure<'a> {
 fn type_of(schema: &Value) -> Option<&str> {
     let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
     let named = match &schema["type"] {
-        Value::Null if has(&["properties", "additionalProperties", "required"]) => return Some("object"),
+        Value::Null if has(&["properties", "additionalProperties", "patternProperties", "required"]) => {
+            return Some("object");
+        }
         Value::Null if has(&["items"]) => return Some("array"),
         Value::Null if !allowed(schema).is_empty() && allowed(schema).iter().all(Value::is_string) => {
             return Some("string");

@@ -7,7 +7,7 @@ use cdk_deploy::Engine;
 use cdk_project::files;
 
 use super::Schemas;
-use crate::{Error, Result};
+use crate::Result;
 
 /// It is deleted when it is dropped.
 pub struct Workspace<'a> {
@@ -36,8 +36,8 @@ impl<'a> Workspace<'a> {
         Ok(())
     }
 
-    /// Returns the engine's output. If it fails, `failure` gets what it printed, quoted.
-    pub fn run(&self, args: &[&str], failure: impl FnOnce(String) -> Error) -> Result<String> {
+    /// Returns the engine's output and, if it failed, its complaint as quoted lines.
+    pub fn run(&self, args: &[&str]) -> Result<(String, Option<String>)> {
         // Started in the project, where version managers and a local mirror are looked for.
         let mut command = self.engine.command(self.project);
         command.arg(format!("-chdir={}", self.path().display())).args(args);
@@ -46,11 +46,9 @@ impl<'a> Workspace<'a> {
             command.env_remove(name);
         }
         let output = command.output().map_err(cdk_project::Error::io("run", self.engine.path()))?;
-        if !output.status.success() {
-            let stderr = String::from_utf8_lossy(&output.stderr);
-            let lines = stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
-            return Err(failure(Vec::from_iter(lines).join("\n")));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let lines = stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
+        let complaint = (!output.status.success()).then(|| Vec::from_iter(lines).join("\n"));
+        Ok((String::from_utf8_lossy(&output.stdout).into_owned(), complaint))
     }
 }

@@ -21,7 +21,8 @@ fn generated(path: &str, text: &str) -> String {
 }
 
 fn definition(kind: &str, versions: &[(&str, bool)]) -> Value {
-    let schema = json!({ "openAPIV3Schema": { "properties": { "spec": { "properties": { "on": { "type": "boolean" } } } } } });
+    let schema =
+        json!({ "openAPIV3Schema": { "properties": { "spec": { "properties": { "on": { "type": "boolean" } } } } } });
     let versions = versions.iter().map(|(name, served)| json!({ "name": name, "served": served, "schema": schema }));
     let spec = json!({ "group": "example.com", "names": { "kind": kind }, "versions": Value::from_iter(versions) });
     json!({ "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec })
@@ -83,7 +84,8 @@ fn documents_compile_and_have_the_right_values() {
     });
     assert_eq!(terraform.outputs(), json!({ "most": most, "least": { "type": "hush" } }));
 
-    let call = "awkward_document::AwkwardDocument::builder().retries(\"3\").merged(|merged| merged.name(\"a\")).build()";
+    let call =
+        "awkward_document::AwkwardDocument::builder().retries(\"3\").merged(|merged| merged.name(\"a\")).build()";
     sandbox.write("src/main.rs", &format!("fn main() {{ {call}; }}"));
     let errors = testkit::fail(testkit::cargo(&sandbox.root).arg("build"));
     for expected in ["missing required argument `type_`", "missing required argument `size`", "expected a Terraform"] {
@@ -105,10 +107,16 @@ fn helm_values_are_required_only_where_the_chart_cannot_supply_them() {
 
 #[test]
 fn a_manifest_gives_each_served_version_of_each_definition() {
-    let (route, gate) = (definition("HTTPRoute", &[("v1", true), ("v1beta1", true), ("v0", false)]), definition("Gate", &[("v1", true)]));
-    let yaml = format!("# Comment\n---\napiVersion: v1\nkind: Namespace\n---\n{route}\n---\n{gate}\n---\n").replace("\"on\"", "on");
+    let (route, gate) = (
+        definition("HTTPRoute", &[("v1", true), ("v1beta1", true), ("v0", false)]),
+        definition("Gate", &[("v1", true)]),
+    );
+    let yaml = format!("# Comment\n---\napiVersion: v1\nkind: Namespace\n---\n{route}\n---\n{gate}\n---\n")
+        .replace("\"on\":", "on: ");
     let code = generated("install.yaml", &yaml);
-    let types = code.lines().filter_map(|line| line.trim().strip_prefix("/// A `")?.strip_suffix("`, for `kubernetes_manifest`."));
+    let types = code
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("/// A `")?.strip_suffix("`, for `kubernetes_manifest`."));
     let expected = ["HTTPRoute` of `example.com/v1", "Gate` of `example.com/v1", "HTTPRoute` of `example.com/v1beta1"];
     assert_eq!(Vec::from_iter(types), expected);
     assert!(code.contains("pub fn on("));

@@ -83,10 +83,11 @@ fn calls_of_an_awkward_module_apply() {
     let stale = testkit::fail(&mut cargo(&["run"]));
     assert!(stale.contains("bindings of `awkward`") && stale.contains("run `cargo cdktf get`"), "{stale}");
 
-    let call = "let _ = awkward::Awkward::builder().name(\"a\").listeners(|l| l.protocol(\"udp\")).add_to(stack, \"a\");";
+    let call =
+        "let _ = awkward::Awkward::builder().untyped(1).listeners(|l| l.protocol(\"udp\")).add_to(stack, \"a\");";
     sandbox.write("src/main.rs", &format!("use cdk_core::prelude::*; fn f(stack: &Stack) {{ {call} }} fn main() {{}}"));
     let errors = testkit::fail(&mut cargo(&["build"]));
-    for argument in ["untyped", "port"] {
+    for argument in ["name", "port"] {
         assert!(errors.contains(&format!("missing required argument `{argument}`")), "{errors}");
     }
 }
@@ -132,7 +133,10 @@ fn only_a_change_of_the_interface_regenerates() {
     assert!(get().run().unwrap().changed.is_empty() && get().check().unwrap().changed.is_empty());
     assert!(sandbox.files() == before);
 
-    sandbox.write("db/outputs.tf", "output \"url\" {\n  type = object({ host = string })\n  value = { host = \"a\" }\n}\n");
+    sandbox.write(
+        "db/outputs.tf",
+        "output \"url\" {\n  type = object({ host = string })\n  value = { host = \"a\" }\n}\n",
+    );
     assert_eq!(get().check().unwrap().changed, [sandbox.root.join("bindings/db/src/lib.rs")]);
     get().run().unwrap();
     assert!(sandbox.read("bindings/db/src/lib.rs").contains("pub fn url(&self) -> db::UrlOutput"));

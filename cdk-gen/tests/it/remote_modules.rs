@@ -123,6 +123,10 @@ fn a_git_module_stays_at_its_commit_until_it_is_upgraded() {
         assert_generated(&sandbox, &["fn in_1_0_0", &first]);
         ask_for(&sandbox, json!([repository.source("no-such-tag")]));
         sandbox.assert_refused("cannot get the module git::file://", || get().run());
+        ask_for(&sandbox, json!([repository.source("main").replace("greeter", "nothing")]));
+        sandbox.assert_refused("cannot get the module git::file://", || get().run());
+        ask_for(&sandbox, json!([repository.source("main").replace("/greeter", "")]));
+        sandbox.assert_refused("//modules?ref=main: this folder has no `.tf`", || get().run());
     }
 }
 

@@ -41,6 +41,7 @@ if command -v micromamba >/dev/null; then
   install_conda terraform terraform=1.15.5 opentofu=1.11.5 \
     terraform-provider-{aws=6.46.0,google=7.33.0,azurerm=4.74.0,kubernetes=3.1.0,helm=3.1.2} \
     terraform-provider-{local=2.9.0,random=3.9.0,null=3.3.0,tls=4.3.0,time=0.14.0,archive=2.8.0}
+  install_conda old-engines terraform=1.9.8 opentofu=1.9.1
   install_conda old-providers terraform-provider-random=3.1.0
   export PATH=$CDKTF_TOOLS/terraform/bin:$PATH
   export TF_CLI_CONFIG_FILE=$CDKTF_TOOLS/terraformrc

@@ -4,7 +4,7 @@
 pub use core::primitive::bool;
 pub use std::string::String;
 
-pub use crate::builder::{Block, Builder, Draft, Given, IsGiven, Mode};
+pub use crate::builder::{Block, Builder, Draft, Given, IsGiven, Mode, Textual};
 use crate::expr::term::{Call, Kind};
 pub use crate::expr::{Constraint, Field, ObjectType, Term};
 pub use crate::tree::element::{Definition, kind};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use cdk_project::manifest::{HCL_CONFIG, JSON_CONFIG};
+use cdk_project::manifest::{ENGINE_REQUIREMENTS, HCL_CONFIG, JSON_CONFIG};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -58,7 +58,10 @@ impl Diagnostic {
         let values = raw["snippet"]["values"].as_array().into_iter().flatten();
         let mut notes: Vec<_> =
             values.map(|value| format!("{} {}", text(&value["traversal"]), text(&value["statement"]))).collect();
-        if let Some(file) = file.filter(|_| !is_ours || origin.is_none()) {
+        if file.is_some_and(|file| ENGINE_REQUIREMENTS.contains(&file)) {
+            // The line's comment names the feature that the engine lacks.
+            notes.push(text(&raw["snippet"]["code"]));
+        } else if let Some(file) = file.filter(|_| !is_ours || origin.is_none()) {
             notes.push(format!("at {file}:{}", start["line"]));
         }
         Self {

@@ -101,6 +101,7 @@ fn choice(name: &Ident, data: &DataEnum) -> Result<TokenStream> {
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
     Ok(quote! {
         impl ::cdk_core::Fits<::std::string::String> for #name {}
+        impl ::cdk_core::binding::Textual for #name {}
         impl ::cdk_core::Value for #name {
             type Ty = Self;
             fn to_term(&self) -> ::cdk_core::binding::Term {

@@ -17,6 +17,9 @@ pub const JSON_CONFIG: &str = "cdk.tf.json";
 /// A stack's configuration, as HCL.
 pub const HCL_CONFIG: &str = "cdk.tf";
 
+/// Beside a configuration that uses a recent feature: the versions of Terraform, and of OpenTofu, that have it.
+pub const ENGINE_REQUIREMENTS: [&str; 2] = ["cdk-engine.tf", "cdk-engine.tofu"];
+
 /// The stacks that the last synthesis wrote.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {

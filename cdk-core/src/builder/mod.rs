@@ -14,7 +14,7 @@ pub use meta_arguments::{
 };
 pub use nested::{Block, Blocks, Mode};
 use nested::{Instance, Nested, Nesting, Origin};
-pub use repeated::{Counted, Keyed, Repeated};
+pub use repeated::{Counted, Keyed, Repeated, Textual};
 
 use crate::error::At;
 use crate::expr::convert;

@@ -41,7 +41,13 @@ impl<Item> Keyed for Map<Item> {
     type Of<T> = Map<T>;
 }
 
-impl Keyed for Set<String> {
+/// A string, or an enum that stands for one.
+pub trait Textual {}
+
+impl Textual for String {}
+
+#[diagnostic::do_not_recommend]
+impl<Item: Textual> Keyed for Set<Item> {
     type Of<T> = Map<T>;
 }
 

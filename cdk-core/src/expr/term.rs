@@ -13,8 +13,8 @@ use crate::tree::Reference;
 pub(crate) type Name = Cow<'static, str>;
 
 /// How deep an expression may nest. Deeper ones are never built, so every walk over a term may recurse,
-/// and so may its destructor.
-pub(crate) const MAX_DEPTH: u16 = 1000;
+/// and so may its destructor. Unoptimized, the walks then fit into the 1 MiB stack of a main thread on Windows.
+pub(crate) const MAX_DEPTH: u16 = 300;
 
 /// An untyped expression. It is immutable, and cheap to clone.
 #[derive(Clone)]
@@ -208,7 +208,7 @@ impl Term {
     fn too_deep() -> Self {
         let problem = Problem::new(
             format!("an expression is nested deeper than the limit of {MAX_DEPTH} levels"),
-            "collect the parts in a list and pass it to one function, such as `fns::sum` or `fns::join`",
+            "collect the parts in a list and pass it to one function, such as `fns::sum`, `fns::anytrue` or `fns::merge`",
         );
         let kind = Kind::Invalid(Box::new(problem));
         Self::Node(Rc::new(Node { kind, depth: MAX_DEPTH, constant: false, weight: 0, free: Box::new([]) }))
@@ -247,7 +247,32 @@ impl Term {
         if parts.iter().all(is_short_text) {
             return Self::text(&parts.iter().filter_map(Self::as_text).collect::<String>());
         }
-        Self::new(Kind::Template(parts))
+        match &parts[..] {
+            [start @ Self::Node(node), rest @ ..] if node.depth > 16 && matches!(node.kind, Kind::Template(_)) => {
+                start.appended(Self::new(Kind::Template(rest.to_vec())))
+            }
+            _ => Self::new(Kind::Template(parts)),
+        }
+    }
+
+    /// Joins two templates, and pairs up parts of equal depth as a binary counter carries. A loop that adds to a
+    /// text line by line so makes a shallow tree.
+    fn appended(&self, mut end: Self) -> Self {
+        let mut start = self;
+        while let Some(Kind::Template(parts)) = start.kind()
+            && let [earlier, last] = &parts[..]
+            && last.depth() <= end.depth()
+        {
+            (start, end) = (earlier, Self::new(Kind::Template(vec![last.clone(), end])));
+        }
+        Self::new(Kind::Template(vec![start.clone(), end]))
+    }
+
+    fn depth(&self) -> u16 {
+        match self {
+            Self::Node(node) => node.depth,
+            _ => 0,
+        }
     }
 
     pub(crate) fn call(function: impl Into<Name>, arguments: impl Into<Vec<Self>>) -> Self {

@@ -4,7 +4,7 @@ use super::Linked;
 use super::document::{ItemContent, Items};
 use super::lower::Lowerer;
 use super::program::Program;
-use crate::builder::body::Repetition;
+use crate::builder::body::{Content, Repetition};
 use crate::error::Problem;
 use crate::expr::Term;
 use crate::expr::render::{Context, Rendered};
@@ -51,6 +51,7 @@ fn lower_instance<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u
 
     match data.kind {
         ElementKind::Import => require(&["id", "identity"], "call `.id(..)` or `.identity(..)`"),
+        ElementKind::Resource => check_triggers(lowerer, program, data),
         ElementKind::Check => {
             require(&["assert"], "call `.assert(..)`");
             if let Some(source) = linked.check_data.get(&element) {
@@ -103,6 +104,23 @@ fn lower_instance<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u
         lowerer.apply(change, 0, &mut items, Context::Template);
     }
     items
+}
+
+fn check_triggers(lowerer: &mut Lowerer<'_>, program: &Program<'_>, data: &ElementData) {
+    let Some(Content::Nested(lifecycle)) = data.body.entry("lifecycle").map(|entry| &entry.content) else { return };
+    for entry in lifecycle.instances.iter().filter_map(|instance| instance.body.entry("replace_triggered_by")) {
+        let Content::Value(triggers, _) = &entry.content else { continue };
+        let Some(Kind::List(triggers)) = triggers.kind() else { continue };
+        for other in triggers.iter().filter_map(|trigger| program.element_of(trigger)) {
+            if program.tree.element(other).kind != ElementKind::Resource {
+                let cause =
+                    format!("`{}` is not a resource, so it cannot trigger a replacement", program.address(other));
+                lowerer
+                    .problems
+                    .push((Problem::new(cause, "keep the value in a `TerraformData`, and pass that"), entry.at));
+            }
+        }
+    }
 }
 
 fn is_block(data: &ElementData, name: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use super::features::Feature;
 use super::ordering::Ordering;
 use super::program::Program;
 use super::providers::Providers;
@@ -55,6 +56,8 @@ pub(super) struct Needs<'a> {
     pub values: BTreeMap<Foreign<'a>, (u32, At)>,
     /// With the first element that calls one of its functions.
     pub function_providers: Vec<(&'static ProviderSchema, u32)>,
+    /// What its expressions need of the engine, with the first element that needs each.
+    pub features: BTreeMap<Feature, u32>,
 }
 
 pub(super) struct Graph<'a> {
@@ -292,6 +295,9 @@ impl<'a> Walk<'a, '_> {
                 vertex.edges.extend(self.program.resolve(reference).map(|other| (other, reach)))
             }
             Kind::Call(call) => {
+                if let Some(feature) = Feature::of_call(call) {
+                    needs.features.entry(feature).or_insert(self.element);
+                }
                 let is_new = |provider: &&ProviderSchema| {
                     !needs.function_providers.iter().any(|(known, _)| std::ptr::eq(*known, *provider))
                 };

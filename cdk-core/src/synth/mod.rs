@@ -7,6 +7,7 @@ mod assets;
 mod cross_stack;
 mod document;
 mod element;
+mod features;
 mod format;
 mod graph;
 #[cfg(feature = "hcl")]

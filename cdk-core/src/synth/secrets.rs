@@ -11,7 +11,7 @@ use crate::tree::Annotation;
 use crate::tree::element::{ElementKind, Source};
 
 /// Whether `names` lead to, or into, an attribute of a schema's list of paths.
-fn is_listed(paths: &str, names: &[&str]) -> bool {
+pub(super) fn is_listed(paths: &str, names: &[&str]) -> bool {
     paths.split_ascii_whitespace().any(|path| {
         let mut names = names.iter();
         path.split('.').filter(|step| !matches!(*step, "*" | "+")).all(|step| names.next() == Some(&step))

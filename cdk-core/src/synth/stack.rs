@@ -73,6 +73,8 @@ pub(super) struct StackFiles {
     pub source_map: Vec<u8>,
     /// What JSON has under `"//"`, which goes beside HCL in a file of its own.
     pub metadata: Option<String>,
+    /// Files that are there only while they have a text.
+    pub requirements: [(&'static str, Option<String>); 2],
     pub assets: Vec<Rc<AssetData>>,
     pub is_module: bool,
 }
@@ -230,7 +232,8 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let source_map = serde_json::to_vec(&map).expect("a source map is plain data");
     let metadata = (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
     let assets = super::assets::of_stack(program, index, names.assets.take());
-    StackFiles { entry, config, source_map, metadata, assets, is_module }
+    let requirements = super::features::requirements(linked, index);
+    StackFiles { entry, config, source_map, metadata, requirements, assets, is_module }
 }
 
 /// Adds the blocks that stand beside `element`.

@@ -8,6 +8,7 @@ use cdk_project::files::{self, Batch};
 use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::{Error, SourceMap};
 
+use super::features;
 use super::{Assembly, Format};
 use crate::error::Result;
 use crate::settings::{Settings, real_path};
@@ -50,6 +51,16 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         // Terraform would read both formats, and find everything declared twice.
         let other = settings.format.other();
         stale.push((config.with_file_name(other.file_name()), other.opening()));
+        for (name, text) in &stack.requirements {
+            let path = config.with_file_name(name);
+            match text {
+                Some(text) => {
+                    ensure_generated(&path, features::OPENING)?;
+                    batch.stage(&path, text.as_bytes())?;
+                }
+                None => stale.push((path, features::OPENING)),
+            }
+        }
     }
     let manifest = assembly.manifest();
     let manifest_path = folder.join(Manifest::FILE_NAME);

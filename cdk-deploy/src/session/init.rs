@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::PoisonError;
 
 use cdk_project::files;
+use cdk_project::manifest::ENGINE_REQUIREMENTS;
 use serde_json::Value;
 
 use super::{Session, data_dir};
@@ -58,7 +59,9 @@ impl Session<'_> {
         for (name, module) in entries(&self.config.tree["module"]) {
             (name, &module["source"], &module["version"]).hash(&mut hasher);
         }
-        fs::read(self.stack.folder.join(LOCK_FILE)).ok().hash(&mut hasher);
+        for file in ENGINE_REQUIREMENTS.iter().chain([&LOCK_FILE]) {
+            fs::read(self.stack.folder.join(file)).ok().hash(&mut hasher);
+        }
         format!("{:x}", hasher.finish())
     }
 

@@ -2,12 +2,22 @@
 
 mod addresses;
 mod assets;
+mod aws_blocks;
+mod cases;
 mod compile_fail;
+mod engine_features;
+mod expression_trees;
+mod expressions;
+mod functions;
+mod lifecycle;
 mod moves;
 mod output_folder;
 mod modules;
+mod repetition;
 mod services;
 mod sharing;
 mod stacks;
 mod takeover;
 mod text;
+mod variables;
+mod ways_out;

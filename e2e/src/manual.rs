@@ -10,6 +10,9 @@ macro_rules! pages {
 pages! {
     readme "README.md"
     constructs "docs/constructs.md"
+    values "docs/values.md"
+    loops "docs/loops.md"
+    language "docs/language.md"
     stacks "docs/stacks.md"
     modules "docs/modules.md"
     json_schemas "docs/json-schemas.md"

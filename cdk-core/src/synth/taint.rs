@@ -26,7 +26,7 @@ pub(super) enum Taint {
     Whole,
     /// The same parts of each item of a collection.
     Items(Rc<Taint>, u8),
-    /// Parts of some attributes of an object.
+    /// Parts of some attributes of an object, or of the items at some indexes of a tuple.
     Fields(Rc<BTreeMap<String, Taint>>, u8),
 }
 
@@ -54,10 +54,10 @@ impl Taint {
         }
     }
 
-    fn in_fields<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+    fn in_fields(fields: impl IntoIterator<Item = (impl ToString, Self)>) -> Self {
         let mut marked = BTreeMap::<String, Self>::new();
         for (name, taint) in fields.into_iter().filter(|(_, taint)| !taint.is_clean()) {
-            let slot = marked.entry(name.into()).or_default();
+            let slot = marked.entry(name.to_string()).or_default();
             *slot = slot.join(&taint);
         }
         match marked.values().map(Self::depth).max() {
@@ -87,6 +87,11 @@ impl Taint {
             }
             _ => self.item(None).join(&other.item(None)).in_items(),
         }
+    }
+
+    /// The same items, at other keys or indexes.
+    fn reordered(self) -> Self {
+        if matches!(self, Self::Whole) { self } else { self.item(None).in_items() }
     }
 
     /// The taint of the attribute or item `key`, or with `None` of any of them.
@@ -232,7 +237,7 @@ impl<'a> Analysis<'a> {
             Kind::Bound(binder, Part::Value) => {
                 join_all(self.loops.iter().rev().find(|each| each.0 == *binder).map(|each| each.1.item(None)))
             }
-            Kind::List(items) => join_all(items.iter().map(|item| self.term(item))).in_items(),
+            Kind::List(items) => Taint::in_fields(items.iter().map(|item| self.term(item)).enumerate()),
             Kind::Object(entries) if entries.iter().all(|(key, _)| key.as_text().is_some()) => Taint::in_fields(
                 entries.iter().map(|(key, value)| (key.as_text().unwrap_or_default(), self.term(value))),
             ),
@@ -262,7 +267,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn pick(&mut self, collection: &'a Term, key: &'a Term) -> Taint {
-        Taint::whole_if(self.is_marked(key)).join(&self.term(collection).item(key.as_text()))
+        let index = if let Term::Int(index) = key { Some(index.to_string()) } else { None };
+        Taint::whole_if(self.is_marked(key)).join(&self.term(collection).item(key.as_text().or(index.as_deref())))
     }
 
     fn whole_if_any_operand(&mut self, kind: &'a Kind) -> Taint {
@@ -281,14 +287,15 @@ impl<'a> Analysis<'a> {
                 inside => inside,
             },
             (_, "keys" | "length", [value]) => Taint::whole_if(matches!(self.term(value), Taint::Whole)),
-            (_, "values", [map]) => match self.term(map) {
-                Taint::Whole => Taint::Whole,
-                inside => inside.item(None).in_items(),
-            },
-            (_, "element" | "lookup", [collection, key, default @ ..]) => {
+            (_, "values" | "concat" | "reverse", arguments) => {
+                join_all(arguments.iter().map(|argument| self.term(argument).reordered()))
+            }
+            // The index wraps around.
+            (_, "element", [list, index]) => Taint::whole_if(self.is_marked(index)).join(&self.term(list).item(None)),
+            (_, "lookup", [collection, key, default @ ..]) => {
                 self.pick(collection, key).join(&join_all(default.iter().map(|default| self.term(default))))
             }
-            (_, "tolist" | "tomap" | "concat" | "merge" | "try" | "reverse", arguments) => {
+            (_, "tolist" | "tomap" | "merge" | "try", arguments) => {
                 join_all(arguments.iter().map(|argument| self.term(argument)))
             }
             _ => self.whole_if_any_operand(kind),

@@ -8,8 +8,7 @@ use cdk_project::files::{self, Batch};
 use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::{Error, SourceMap};
 
-use super::features;
-use super::{Assembly, Format};
+use super::{Assembly, Format, features};
 use crate::error::Result;
 use crate::settings::{Settings, real_path};
 

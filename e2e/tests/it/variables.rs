@@ -134,6 +134,10 @@ fn exactly_the_outputs_that_hold_a_secret_are_marked() {
                 pair.parts().0.dynamic(),
                 list!["t"].filter(|item| item.eq(&token)).dynamic(),
                 fns::sensitive(1).dynamic(),
+                list![&token, "plain"].reverse().at(1).dynamic(),
+                list!["plain"].concat([&token]).at(1).dynamic(),
+                list![&token, "plain"].element(2).dynamic(),
+                list![&token, "plain"].to_set().at(1).dynamic(),
                 fns::nonsensitive(&mixed),
                 fns::merge(fns::tolist([&mixed])).dynamic(),
             ];
@@ -155,7 +159,7 @@ fn exactly_the_outputs_that_hold_a_secret_are_marked() {
         let terraform = project.engine(engine, "default");
         terraform.apply();
         let outputs = terraform.json(&["output", "-json"]);
-        assert_eq!(outputs.as_object().unwrap().len(), 25);
+        assert_eq!(outputs.as_object().unwrap().len(), 29);
         for (name, output) in outputs.as_object().unwrap() {
             assert_eq!(output["sensitive"], name.starts_with("secret"), "{engine}: {name}");
         }

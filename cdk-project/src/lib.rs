@@ -7,6 +7,7 @@ mod config;
 pub mod env;
 mod error;
 pub mod files;
+pub mod json;
 mod lock_file;
 pub mod manifest;
 mod project;

@@ -4,14 +4,16 @@
 //! arrays, because a large stack has hundreds of thousands of them.
 
 use std::ops::Range;
+use std::panic::Location;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use crate::json::push_string;
 use crate::{Result, files};
 
 /// The origins of everything in one stack's configuration.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct SourceMap {
     /// Rust files as the compiler named them: absolute, or relative to the root of the Cargo workspace.
     pub files: Vec<String>,
@@ -20,21 +22,20 @@ pub struct SourceMap {
     /// The top-level blocks, in the order of the configuration.
     pub elements: Vec<Element>,
     /// The calls that give a literal to a sensitive argument. Neither they nor what they wrote may be shown.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<Position>,
 }
 
 /// An index into [`SourceMap::files`], a line and a column. Lines and columns count from 1.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 pub struct Position(pub u32, pub u32, pub u32);
 
 /// A range of bytes in the configuration, and the call that wrote it.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 pub struct Span(pub u32, pub u32, pub Position);
 
 /// A top-level block: its Terraform address, its construct path, its span, and the spans of its arguments
 /// and nested blocks at any depth.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Element(pub String, pub String, pub Span, pub Vec<Span>);
 
 /// Where a part of the configuration came from.
@@ -89,5 +90,84 @@ impl SourceMap {
     fn origin<'a>(&'a self, element: &'a Element, Position(file, line, column): Position) -> Option<Origin<'a>> {
         let file = self.files.get(file as usize)?;
         Some(Origin { address: &element.0, construct_path: &element.1, file, line, column })
+    }
+}
+
+/// A call in the user's program.
+type Call = &'static Location<'static>;
+
+/// Writes a [`SourceMap`] row by row, so that it is never in memory as anything but its text.
+#[derive(Debug, Default)]
+pub struct Writer {
+    rows: String,
+    files: Vec<&'static str>,
+}
+
+impl Writer {
+    /// Adds an [`Element`], from the bytes that it covers and those of its parts.
+    pub fn element(
+        &mut self,
+        address: &str,
+        construct_path: &str,
+        whole: &(Range<usize>, Call),
+        parts: &[(Range<usize>, Call)],
+    ) {
+        self.rows.push_str(if self.rows.is_empty() { "{\"elements\":[[" } else { ",[" });
+        push_string(&mut self.rows, address);
+        self.rows.push(',');
+        push_string(&mut self.rows, construct_path);
+        self.span(false, whole);
+        self.rows.push_str(",[");
+        for (index, part) in parts.iter().enumerate() {
+            self.span(index == 0, part);
+        }
+        self.rows.push_str("]]");
+    }
+
+    /// The text of the map, with its [`synth`](SourceMap::synth) and [`secrets`](SourceMap::secrets).
+    pub fn finish(mut self, synth: Call, secrets: impl Iterator<Item = Call>) -> Vec<u8> {
+        let mut position = |call: Call| serde_json::json!([self.file(call), call.line(), call.column()]);
+        let (synth, secrets) = (position(synth), secrets.map(position).collect::<serde_json::Value>());
+        let files = serde_json::json!(self.files);
+        let opening = if self.rows.is_empty() { "{\"elements\":[" } else { "" };
+        self.rows += &format!(r#"{opening}],"files":{files},"secrets":{secrets},"synth":{synth}}}"#);
+        self.rows.into_bytes()
+    }
+
+    /// Numbers are most of a map. Formatting them here is several times faster than `write!` or a library, above all
+    /// in the debug build of `cargo run`.
+    fn span(&mut self, is_first: bool, (bytes, call): &(Range<usize>, Call)) {
+        let (file, line, column) = (self.file(call), call.line() as usize, call.column() as usize);
+        let mut text = [b']'; 128];
+        let mut start = text.len() - 2;
+        let mut prepend = |mut before: &[u8], mut number: usize| {
+            loop {
+                start -= 1;
+                text[start] = b'0' + (number % 10) as u8;
+                number /= 10;
+                if number == 0 {
+                    break;
+                }
+            }
+            while let [rest @ .., last] = before {
+                start -= 1;
+                (text[start], before) = (*last, rest);
+            }
+        };
+        prepend(b",", column);
+        prepend(b",", line);
+        prepend(b",[", file);
+        prepend(b",", bytes.end);
+        prepend(if is_first { b"[" } else { b",[" }, bytes.start);
+        self.rows.push_str(str::from_utf8(&text[start..]).expect("digits are text"));
+    }
+
+    fn file(&mut self, call: Call) -> usize {
+        self.files.iter().rposition(|file| std::ptr::eq(*file, call.file()) || *file == call.file()).unwrap_or_else(
+            || {
+                self.files.push(call.file());
+                self.files.len() - 1
+            },
+        )
     }
 }

@@ -56,11 +56,28 @@ pub(crate) fn push_quoted(out: &mut String, text: &str, interpolation_follows: b
     }
 }
 
+/// Whether `text` can stand in a template as it is. Most can, and this is the quick way to tell.
+pub(crate) fn is_plain(text: &str, interpolation_follows: bool) -> bool {
+    let mut rest = text.as_bytes();
+    loop {
+        rest = match rest {
+            [] => return true,
+            // The last is the first byte of a byte order mark.
+            [b'{' | b'\r' | 0xef, ..] => return false,
+            [b'$' | b'%'] => return !interpolation_follows,
+            [_, after @ ..] => after,
+        };
+    }
+}
+
 /// Appends `text` as it must stand in the template that a JSON string holds.
 ///
 /// Such a template has no backslash escapes, drops a leading byte order mark and misreads what follows a lone
 /// carriage return. Text that needs more than doubling therefore goes into a quoted string: `${"…"}`.
 pub(crate) fn push_template_text(out: &mut String, text: &str, interpolation_follows: bool) {
+    if is_plain(text, interpolation_follows) {
+        return out.push_str(text);
+    }
     if text.contains(['\r', BYTE_ORDER_MARK])
         || pieces(text, interpolation_follows).any(|(_, need)| need == Marker::CodePoint)
     {

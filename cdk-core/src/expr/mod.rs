@@ -16,7 +16,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use constraint::{Constraint, Field};
-pub(crate) use escape::{push_quoted, push_template_text};
+pub(crate) use escape::{is_plain, push_quoted, push_template_text};
 pub use iteration::{Collection, Each, Entries};
 pub(crate) use operators::comparable;
 pub use serialize::Text;

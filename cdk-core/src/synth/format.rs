@@ -1,11 +1,11 @@
 //! The output formats, each of which writes the same document.
 
 use cdk_project::manifest::{HCL_CONFIG, JSON_CONFIG};
-use cdk_project::source_map::{Position, SourceMap};
+use cdk_project::source_map;
 
 use super::document::TopBlock;
 use super::json::JsonWriter;
-use crate::error::{At, Fault, Problem};
+use crate::error::{Fault, Problem};
 use crate::tree::element::ElementData;
 
 /// The first line of the HCL, by which synthesis knows a file of its own.
@@ -22,7 +22,7 @@ pub(super) trait Writer {
     /// Takes the next block in order of keyword and labels, and returns what the format cannot express in it.
     fn block(&mut self, block: TopBlock<'_>, element: Option<&ElementData>) -> Vec<Fault>;
 
-    fn finish(self: Box<Self>) -> (Vec<u8>, SourceMap);
+    fn finish(self: Box<Self>) -> (Vec<u8>, source_map::Writer);
 }
 
 impl Format {
@@ -56,14 +56,4 @@ impl Format {
             _ => Box::new(JsonWriter::new(metadata)),
         }
     }
-}
-
-/// `at` as `map` spells it.
-pub(super) fn position(map: &mut SourceMap, at: At) -> Position {
-    let files = &mut map.files;
-    let file = files.iter().rposition(|file| file == at.file()).unwrap_or_else(|| {
-        files.push(at.file().into());
-        files.len() - 1
-    });
-    Position(file as u32, at.line(), at.column())
 }

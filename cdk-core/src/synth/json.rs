@@ -1,23 +1,29 @@
 //! Writes a document as `cdk.tf.json`, and notes which call wrote which bytes.
 
-use cdk_project::source_map::{Element, SourceMap, Span};
+use std::ops::Range;
+
+use cdk_project::json::push_string;
+use cdk_project::source_map;
 
 use super::document::{ItemContent, Items, NestedBlock, TopBlock};
-use super::format::{Writer, position};
+use super::format::Writer;
 use crate::error::{At, Fault};
-use crate::expr::push_template_text;
 use crate::expr::render::{Context, Rendered, TemplatePart};
+use crate::expr::{is_plain, push_template_text};
 use crate::tree::element::ElementData;
 
 #[derive(Default)]
 pub(super) struct JsonWriter {
-    out: Vec<u8>,
-    depth: usize,
+    out: String,
+    /// The spaces that start a line at the present depth.
+    indentation: String,
+    /// Whether the innermost object or array has an entry yet.
+    has_entry: bool,
     /// The keys around the last block, outermost first, each with the bracket that closes its value.
-    open: Vec<(String, u8)>,
-    map: SourceMap,
+    open: Vec<(String, char)>,
+    map: source_map::Writer,
     /// The spans inside the block that is being written.
-    spans: Vec<Span>,
+    spans: Vec<(Range<usize>, At)>,
     scratch: String,
 }
 
@@ -25,9 +31,9 @@ impl JsonWriter {
     /// Starts a configuration whose `"//"` holds `metadata`.
     pub fn new(metadata: &serde_json::Value) -> Self {
         let mut writer = Self::default();
-        writer.begin(b'{');
+        writer.begin('{');
         writer.key("//");
-        writer.out.extend(format!("{metadata:#}").replace('\n', "\n  ").bytes());
+        writer.out += &format!("{metadata:#}").replace('\n', "\n  ");
         writer
     }
 
@@ -35,7 +41,7 @@ impl JsonWriter {
     pub fn lone_value(value: &Rendered) -> Vec<u8> {
         let mut writer = Self::default();
         writer.value(value, Context::Template);
-        writer.out
+        writer.out.into_bytes()
     }
 }
 
@@ -48,7 +54,7 @@ impl Writer for JsonWriter {
         let kept = self.open.iter().take(around).enumerate().take_while(|(index, open)| open.0 == key(*index)).count();
         self.close_to(kept);
         for index in kept..around {
-            let [open, close] = if repeats && index + 1 == around { *b"[]" } else { *b"{}" };
+            let [open, close] = if repeats && index + 1 == around { ['[', ']'] } else { ['{', '}'] };
             self.key(key(index));
             self.begin(open);
             self.open.push((key(index).into(), close));
@@ -58,25 +64,24 @@ impl Writer for JsonWriter {
         match &items.0[..] {
             [local] if *keyword == "locals" => self.content(&local.content),
             _ => {
-                self.begin(b'{');
+                self.begin('{');
                 if block.has_metadata {
                     self.metadata(&block.construct_path, key(labels.len()));
                 }
                 self.items(items);
-                self.end(b'}');
+                self.end('}');
             }
         }
-        let span = self.span(start, block.at);
-        let spans = self.spans.drain(..).collect();
-        self.map.elements.push(Element(block.address.into(), block.construct_path, span, spans));
+        self.map.element(block.address, &block.construct_path, &(start..self.out.len(), block.at), &self.spans);
+        self.spans.clear();
         Vec::new()
     }
 
-    fn finish(mut self: Box<Self>) -> (Vec<u8>, SourceMap) {
+    fn finish(mut self: Box<Self>) -> (Vec<u8>, source_map::Writer) {
         self.close_to(0);
-        self.end(b'}');
-        self.out.push(b'\n');
-        (self.out, self.map)
+        self.end('}');
+        self.out.push('\n');
+        (self.out.into_bytes(), self.map)
     }
 }
 
@@ -90,31 +95,30 @@ impl JsonWriter {
     }
 
     fn metadata(&mut self, path: &str, logical_id: &str) {
-        for key in ["//", "metadata"] {
-            self.key(key);
-            self.begin(b'{');
-        }
-        for (key, text) in [("path", path), ("uniqueId", logical_id)] {
-            self.key(key);
-            self.string(text);
-        }
-        self.end(b'}');
-        self.end(b'}');
+        self.key("//");
+        self.begin('{');
+        self.key("metadata");
+        self.begin('{');
+        self.key("path");
+        self.string(path);
+        self.key("uniqueId");
+        self.string(logical_id);
+        self.end('}');
+        self.end('}');
     }
 
     fn items(&mut self, items: &Items) {
         for item in &items.0 {
             let start = self.key(&item.name);
             self.content(&item.content);
-            let span = self.span(start, item.at);
-            self.spans.push(span);
+            self.spans.push((start..self.out.len(), item.at));
         }
     }
 
     fn object(&mut self, items: &Items) {
-        self.begin(b'{');
+        self.begin('{');
         self.items(items);
-        self.end(b'}');
+        self.end('}');
     }
 
     fn content(&mut self, content: &ItemContent) {
@@ -123,31 +127,30 @@ impl JsonWriter {
             ItemContent::Labelled(inner) => self.object(inner),
             ItemContent::Blocks(blocks, true) if blocks.len() == 1 => self.nested(&blocks[0]),
             ItemContent::Blocks(blocks, _) => {
-                self.begin(b'[');
+                self.begin('[');
                 for block in blocks {
                     let start = self.line();
                     self.nested(block);
-                    let span = self.span(start, block.at);
-                    self.spans.push(span);
+                    self.spans.push((start..self.out.len(), block.at));
                 }
-                self.end(b']');
+                self.end(']');
             }
         }
     }
 
     fn nested(&mut self, block: &NestedBlock) {
         let Some(label) = &block.label else { return self.object(&block.items) };
-        self.begin(b'{');
+        self.begin('{');
         self.key(label);
         self.object(&block.items);
-        self.end(b'}');
+        self.end('}');
     }
 
     fn value(&mut self, value: &Rendered, context: Context) {
         match value {
-            Rendered::Null => self.out.extend_from_slice(b"null"),
-            Rendered::Bool(flag) => self.out.extend_from_slice(if *flag { b"true" } else { b"false" }),
-            Rendered::Number(digits) => self.out.extend_from_slice(digits.as_bytes()),
+            Rendered::Null => self.out.push_str("null"),
+            Rendered::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
+            Rendered::Number(digits) => self.out.push_str(digits),
             Rendered::Text(text) => self.text(text, context),
             Rendered::Code(code) if context == Context::Address => self.string(code),
             Rendered::Code(code) => self.composed(|out| out.extend(["${", code, "}"])),
@@ -160,29 +163,29 @@ impl JsonWriter {
                 }
             }),
             Rendered::List(items) => {
-                self.begin(b'[');
+                self.begin('[');
                 for item in items {
                     self.line();
                     self.value(item, context);
                 }
-                self.end(b']');
+                self.end(']');
             }
             Rendered::Object(entries) => {
-                self.begin(b'{');
+                self.begin('{');
                 for (key, value) in entries {
                     self.line();
                     self.text(key, context);
-                    self.out.extend_from_slice(b": ");
+                    self.out.push_str(": ");
                     self.value(value, context);
                 }
-                self.end(b'}');
+                self.end('}');
             }
         }
     }
 
     fn text(&mut self, text: &str, context: Context) {
         match context {
-            Context::Template => self.composed(|out| push_template_text(out, text, false)),
+            Context::Template if !is_plain(text, false) => self.composed(|out| push_template_text(out, text, false)),
             _ => self.string(text),
         }
     }
@@ -196,49 +199,37 @@ impl JsonWriter {
     }
 
     fn string(&mut self, text: &str) {
-        serde_json::to_writer(&mut self.out, text).expect("writing to memory succeeds");
+        push_string(&mut self.out, text);
     }
 
     /// Starts the next entry of an object, and returns where.
     fn key(&mut self, key: &str) -> usize {
         let start = self.line();
         self.string(key);
-        self.out.extend_from_slice(b": ");
+        self.out.push_str(": ");
         start
     }
 
     /// Starts the next entry of an object or array, and returns where.
     fn line(&mut self) -> usize {
-        if !self.is_at_opening() {
-            self.out.push(b',');
-        }
-        self.indent();
+        self.out.push_str(if self.has_entry { ",\n" } else { "\n" });
+        self.out.push_str(&self.indentation);
+        self.has_entry = true;
         self.out.len()
     }
 
-    fn is_at_opening(&self) -> bool {
-        matches!(self.out[..], [.., b'{' | b'['])
-    }
-
-    fn indent(&mut self) {
-        self.out.push(b'\n');
-        self.out.resize(self.out.len() + 2 * self.depth, b' ');
-    }
-
-    fn begin(&mut self, bracket: u8) {
+    fn begin(&mut self, bracket: char) {
         self.out.push(bracket);
-        self.depth += 1;
+        self.indentation.push_str("  ");
+        self.has_entry = false;
     }
 
-    fn end(&mut self, bracket: u8) {
-        self.depth -= 1;
-        if !self.is_at_opening() {
-            self.indent();
+    fn end(&mut self, bracket: char) {
+        self.indentation.truncate(self.indentation.len() - 2);
+        if std::mem::replace(&mut self.has_entry, false) {
+            self.line();
         }
         self.out.push(bracket);
-    }
-
-    fn span(&mut self, start: usize, at: At) -> Span {
-        Span(start as u32, self.out.len() as u32, position(&mut self.map, at))
+        self.has_entry = true;
     }
 }

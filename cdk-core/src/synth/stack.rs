@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::cross_stack::Crossings;
 use super::document::{Items, TopBlock};
 use super::element::{self, for_each_local};
-use super::format::{Format, position};
+use super::format::Format;
 use super::graph::{Foreign, Shared, foreign};
 use super::lower::Lowerer;
 use super::moves::Move;
@@ -226,10 +226,8 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         program.report_at(&*stack.name, change.at, Problem::new(cause, fix));
     }
     let secrets = linked.literal_secrets.iter().filter(|(stack, _)| *stack == index).map(|(_, at)| *at);
-    let (config, mut map) = writer.finish();
-    map.synth = position(&mut map, linked.synth_at);
-    map.secrets = secrets.map(|at| position(&mut map, at)).collect();
-    let source_map = serde_json::to_vec(&map).expect("a source map is plain data");
+    let (config, map) = writer.finish();
+    let source_map = map.finish(linked.synth_at, secrets);
     let metadata = (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
     let assets = super::assets::of_stack(program, index, names.assets.take());
     let requirements = super::features::requirements(linked, index);

@@ -10,13 +10,13 @@ mod tokens;
 
 use std::ops::Range;
 
-use cdk_project::source_map::{Element, SourceMap, Span};
+use cdk_project::source_map;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Attribute, Block, Body, Structure};
 use hcl_edit::{Decorate, Ident};
 
 use super::document::{Item, ItemContent, Items, TopBlock};
-use super::format::{HCL_OPENING, Writer, position};
+use super::format::{HCL_OPENING, Writer};
 use crate::error::{At, Fault, Problem};
 use crate::expr::render::{Context, Rendered, is_identifier, push_key};
 use crate::tree::element::ElementData;
@@ -79,7 +79,7 @@ impl Writer for HclWriter {
         faults
     }
 
-    fn finish(mut self: Box<Self>) -> (Vec<u8>, SourceMap) {
+    fn finish(mut self: Box<Self>) -> (Vec<u8>, source_map::Writer) {
         self.parts.sort_by_key(|part| part.section);
         let mut text = format!("{HCL_OPENING} To edit it by hand, delete this line, and it is never replaced.\n");
         let (mut line, mut first_lines) = (1, Vec::with_capacity(self.parts.len()));
@@ -99,16 +99,16 @@ impl Writer for HclWriter {
 
         let text = layout::arrange(&text);
         let starts: Vec<usize> = [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
-        let mut map = SourceMap::default();
+        let mut map = source_map::Writer::default();
         for (part, first) in self.parts.into_iter().zip(first_lines) {
             let span = |(lines, at): (Range<usize>, At)| {
                 let end = starts[first + lines.end] - 1;
                 let start = end - text[starts[first + lines.start]..end].trim_start().len();
-                Span(start as u32, end as u32, position(&mut map, at))
+                (start..end, at)
             };
-            let mut spans: Vec<Span> = part.spans.into_iter().map(span).collect();
+            let mut spans: Vec<_> = part.spans.into_iter().map(span).collect();
             let whole = spans.pop().expect("a part has a span of its own");
-            map.elements.push(Element(part.address, part.construct_path, whole, spans));
+            map.element(&part.address, &part.construct_path, &whole, &spans);
         }
         (text.into_bytes(), map)
     }

@@ -1,4 +1,69 @@
-//! Write Terraform in Rust.
+//! Write Terraform in Rust: build a tree of resources, and synthesize it to `cdk.tf.json`.
+//!
+//! # A first stack
+//!
+//! `cargo cdktf init` makes a project. By hand, it is a Cargo package that depends on this crate, with a
+//! `cdktf.json` beside its `Cargo.toml`; `{}` is enough for this program:
+//!
+//! ```no_run
+//! use cdk_core::prelude::*;
+//!
+//! fn main() -> cdk_core::Result<()> {
+//!     let app = App::new()?;
+//!     let stack = app.default_stack();
+//!     let domain = Variable::<String>::builder().default("example.com").add_to(&stack, "domain");
+//!
+//!     for name in ["front", "admin"] {
+//!         let site = TerraformData::builder()
+//!             .input(template!("https://{name}.{domain}"))
+//!             .add_to(&stack.scope(name), "site");
+//!         stack.output(format!("{name}_url"), site.output());
+//!     }
+//!
+//!     app.synth()
+//! }
+//! ```
+//!
+//! Deploy it with `cargo cdktf deploy`, or with `cargo run && cd cdktf.out && terraform init && terraform apply`.
+//! The state is `terraform.default.tfstate`, beside `cdktf.json`.
+//!
+//! # Providers
+//!
+//! `cargo cdktf provider add aws` generates a crate `aws` with a builder for each type, used like [`TerraformData`]
+//! above. Configure a provider once in each stack:
+//!
+//! ```text
+//! aws::Provider::builder().region("eu-west-1").add_to(&stack);
+//! let bucket = aws::S3Bucket::builder().bucket("logs").tags(map! { "Team" => "web" }).add_to(&stack, "logs");
+//! ```
+//!
+//! Each argument is a method that takes a literal or an expression. A nested block takes a closure, and each call
+//! adds one. A missing required argument is a compile error. `add_to` returns a handle, with a getter for each
+//! attribute.
+//!
+//! # Where things are
+//!
+//! | For | See |
+//! |---|---|
+//! | The tree, whose paths decide all addresses | [`App`], [`Stack`], [`Scope`] |
+//! | Values that only Terraform knows | [`Expr`], [`template!`], [`list!`], [`map!`], [`object!`], [`fns`] |
+//! | Inputs, locals and outputs | [`Variable`], [`Scope::local`], [`Output`], [`derive(Value)`](macro@Value) |
+//! | `for_each`, `count` and dynamic blocks | [`Builder::for_each`], [`ElementBuilder::count`] |
+//! | `depends_on`, `lifecycle`, provisioners | [`ElementBuilder`], [`ResourceBuilder`], [`ConditionBuilder`] |
+//! | Renaming without destroying | [`Scope::moved_from`], [`Former`] |
+//! | Shared state | [`backend`] |
+//! | Files to ship | [`Asset`] |
+//! | Rules over a whole tree; unit tests | [`Scope::aspect`], [`testing`] |
+//! | What has no bindings | [`untyped`], [`TopLevelBuilder::add_override`], [`Expr::raw`] |
+//!
+//! Building the tree never fails. [`App::synth`] reports every mistake at once, with its line of Rust.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `assets` | Zip archives, and patterns that exclude files from an asset |
+//! | `hcl` | HCL output |
 
 // Lets the macros name this crate by its name, here as elsewhere.
 extern crate self as cdk_core;

@@ -44,7 +44,8 @@ impl Documents {
     fn lower(roots: Vec<Root>) -> Result<Self, String> {
         let (mut shapes, mut modules) = (Shapes::default(), BTreeMap::<_, Vec<_>>::new());
         for Root { name, schema, purpose } in roots {
-            let shape = root_shape(&mut shapes, &schema, purpose == Purpose::HelmValues)?;
+            let shape = root_shape(&mut shapes, &schema, purpose == Purpose::HelmValues)
+                .map_err(|cause| format!("in `{name}`, {cause}"))?;
             let module = match &purpose {
                 Purpose::CustomResource { version, .. } => names::types(&[version], &["missing"]).remove(0).module,
                 _ => String::new(),

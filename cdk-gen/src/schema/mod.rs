@@ -2,6 +2,7 @@
 
 pub(crate) mod json;
 pub(crate) mod module;
+mod outline;
 mod overrides;
 pub(crate) mod raw;
 mod source;

@@ -131,11 +131,12 @@ fn provider_aliases(settings: &Block) -> impl Iterator<Item = (String, Vec<Strin
 }
 
 fn parse(file: &Path) -> Result<Body, Error> {
-    let text = files::read_text(file, LIMIT_MIB)?.replace("\r\n", "\n");
+    // Terraform takes spaces after the end of a heredoc, and the parser does not.
+    let text = String::from_iter(files::read_text(file, LIMIT_MIB)?.lines().flat_map(|line| [line.trim_end(), "\n"]));
     let body = if file.extension().is_some_and(|extension| extension == "json") {
         serde_json::from_str(&text).map_err(|cause| cause.to_string()).and_then(|json| from_json(&json))
     } else {
-        hcl::parse(&text).map_err(|cause| cause.to_string())
+        hcl::parse(&super::outline::interface_only(&text)).map_err(|cause| cause.to_string())
     };
     body.map_err(|cause| Error::invalid(file, cause))
 }

@@ -78,8 +78,9 @@ impl<'a> Structure<'a> {
         self.references.insert(pointer.clone(), Reduced::any());
         let definition = self.reduce(target, depth + 1)?;
         let name = format!("d{}", self.definitions.len());
-        let schema =
-            json!({ "$ref": format!("#/definitions/{name}"), "description": definition.schema["description"] });
+        // Typify cannot merge a reference that has a description right beside it.
+        let bare = json!({ "$ref": format!("#/definitions/{name}") });
+        let schema = json!({ "allOf": [bare], "description": definition.schema["description"] });
         let reference = Reduced { schema, ..definition };
         self.definitions.insert(name, definition.schema);
         self.references.insert(pointer, reference.clone());
@@ -103,13 +104,12 @@ impl<'a> Structure<'a> {
         for part in list(&schema["allOf"]).iter().chain(only_choices) {
             parts.push(self.reduce(part, depth + 1)?);
         }
-        parts.retain(|part| ["type", "$ref", "allOf"].iter().any(|keyword| part.schema.get(keyword).is_some()));
+        parts.retain(|part| ["type", "allOf"].iter().any(|keyword| part.schema.get(keyword).is_some()));
 
         let mut reduced = if parts.len() > 1 {
-            let all = Reduced::new(
-                json!({ "allOf": Value::from_iter(parts.iter().map(|part| part.schema.clone())) }),
-                &parts,
-            );
+            let description = parts.iter().find_map(|part| part.schema["description"].as_str()).map(str::to_owned);
+            let all = Value::from_iter(parts.iter_mut().map(|part| part.schema.take()));
+            let all = Reduced::new(json!({ "allOf": all, "description": description }), &parts);
             self.merged = self.merged.saturating_add(all.size);
             all
         } else {

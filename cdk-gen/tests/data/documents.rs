@@ -22,6 +22,8 @@ fn main() -> cdk_core::Result<()> {
         .maybe(|named| named.name("a"))
         .merged(|merged| merged.name("b").size(1.5))
         .tree(|node| node.label("root").children([object!({ "label": "leaf" })]))
+        .same(|node| node.label("same"))
+        .open(|open| open.tree(|node| node.label("inner")))
         .by_name(|named| named.keyed("k").name("c"))
         .grid([[object!({ "name": "d" })]])
         .ids([1, 2])

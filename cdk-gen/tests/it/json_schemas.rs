@@ -41,6 +41,7 @@ fn any_schema() -> impl Strategy<Value = Value> {
         json!({ "enum": ["a", "A", null], "default": {} }),
         json!({ "$ref": "#" }),
         json!({ "$ref": "#/$defs/a" }),
+        json!({ "$ref": "#/$defs/a", "description": "[a]" }),
         json!({ "$ref": "#/$defs/b", "properties": { "x": { "type": "number" } } }),
     ]);
     let name = prop::sample::select(vec!["x", "X", "self", "b", "3d", "", "a b", "when", "String", "\"\\"]);
@@ -81,6 +82,7 @@ fn documents_compile_and_have_the_right_values() {
         "port": "http", "free": { "a": [7] }, "elsewhere": 1, "maybe": { "name": "a" },
         "merged": { "name": "b", "size": 1.5 }, "tree": { "label": "root", "children": [{ "label": "leaf" }] },
         "byName": { "k": { "name": "c" } }, "grid": [[{ "name": "d" }]], "ids": ["1", "2"], "undeclared": true,
+        "same": { "label": "same" }, "open": { "tree": { "label": "inner" } },
     });
     assert_eq!(terraform.outputs(), json!({ "most": most, "least": { "type": "hush" } }));
 

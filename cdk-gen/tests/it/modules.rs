@@ -110,7 +110,7 @@ fn the_model_has_names_types_and_descriptions() {
 #[test]
 fn how_files_are_saved_makes_no_difference() {
     let clean = with_awkward_module(|text| text);
-    let windows = with_awkward_module(|text| format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let windows = with_awkward_module(|text| format!("\u{feff}{}", text.replace('\n', " \r\n")));
     for ignored in [".hidden.tf", "main.tf~", "#main.tf#", "examples/main.tf", "variables.tofu", "a.tfvars"] {
         windows.write(&format!("modules/awkward/{ignored}"), "variable \"name\" {");
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use testkit::{ENGINES, succeed};
+use testkit::{ENGINES, Terraform, succeed};
 use tiny_http::{Header, Response, Server};
 
 use crate::modules::{ask_for, project};
@@ -75,6 +75,21 @@ impl Registry {
     fn host(&self) -> String {
         self.0.server_addr().to_string()
     }
+
+    /// The engine's settings, and what discovery would say of this registry if it had HTTPS.
+    fn env(&self, sandbox: &Sandbox) -> [(&'static str, String); 1] {
+        let (host, path) = (self.host(), sandbox.outside("settings.tfrc"));
+        let usual = std::env::var("TF_CLI_CONFIG_FILE").map(|path| fs::read_to_string(path).unwrap());
+        let services = format!("services = {{ \"modules.v1\" = \"http://{host}/modules/\" }}");
+        fs::write(&path, format!("{}\nhost \"{host}\" {{\n  {services}\n}}\n", usual.unwrap_or_default())).unwrap();
+        [("TF_CLI_CONFIG_FILE", path.display().to_string())]
+    }
+
+    fn get(&self, sandbox: &Sandbox, engine: &str) -> cdk_gen::Get {
+        let mut get = sandbox.watched_get(engine);
+        get.schemas.engine = get.schemas.engine.map(|engine| engine.envs(self.env(sandbox)));
+        get
+    }
 }
 
 impl Drop for Registry {
@@ -136,15 +151,7 @@ fn a_registry_module_stays_at_its_version_until_it_is_upgraded() {
         let sandbox = project(json!([]));
         let repository = Repository::beside(&sandbox);
         let registry = Registry::of(Repository(repository.0.clone()));
-        let (host, settings) = (registry.host(), sandbox.outside("settings.tfrc"));
-        // Discovery needs HTTPS, so the settings say what it would.
-        let services = format!("services = {{ \"modules.v1\" = \"http://{host}/modules/\" }}");
-        fs::write(&settings, format!("host \"{host}\" {{\n  {services}\n}}\n")).unwrap();
-        let get = || {
-            let mut get = sandbox.watched_get(engine);
-            get.schemas.engine = get.schemas.engine.map(|engine| engine.envs([("TF_CLI_CONFIG_FILE", &settings)]));
-            get
-        };
+        let (host, get) = (registry.host(), || registry.get(&sandbox, engine));
 
         repository.release("1.0.0");
         repository.release("2.0.0");
@@ -159,5 +166,41 @@ fn a_registry_module_stays_at_its_version_until_it_is_upgraded() {
 
         ask_for(&sandbox, json!([format!("{host}/acme/greeter/random@~> 3.0")]));
         sandbox.assert_refused("acme/greeter/random ~> 3.0", || get().run());
+    }
+}
+
+#[test]
+fn calls_run_the_recorded_module_and_notice_another_record() {
+    let sandbox = project(json!([]));
+    let repository = Repository::beside(&sandbox);
+    let registry = Registry::of(Repository(repository.0.clone()));
+    let first = repository.release("1.0.0");
+    let from_git = json!({ "name": "cloned", "source": repository.source("main") });
+    ask_for(&sandbox, json!([from_git, format!("{}/acme/greeter/random", registry.host())]));
+    sandbox.write("Cargo.toml", &sandbox.read("Cargo.toml").replace("\"app\"", "\"remote-calls\""));
+    sandbox.write(
+        "src/main.rs",
+        r#"use cdk_core::prelude::*;
+        fn main() -> cdk_core::Result<()> {
+            let app = App::new()?;
+            let stack = app.default_stack();
+            let random = cdk_core::untyped::provider("random", "hashicorp/random", "").add_to(&stack);
+            cloned::Cloned::builder().in_1_0_0(1).pass_provider("random.spare", &random).add_to(&stack, "a");
+            greeter::Greeter::builder().in_1_0_0(1).pass_provider("random.spare", &random).add_to(&stack, "b");
+            app.synth()
+        }"#,
+    );
+    registry.get(&sandbox, "terraform").run().unwrap();
+    succeed(testkit::cargo(&sandbox.root).arg("run"));
+
+    // This release has no `in_1_0_0`.
+    let second = repository.release("2.0.0");
+    Terraform::new("terraform", sandbox.root.join("cdktf.out")).envs(registry.env(&sandbox)).init().apply();
+
+    // A teammate's upgrade arrives.
+    sandbox.write("cdktf.lock", &sandbox.read("cdktf.lock").replace(&first, &second).replace("\"1.0.0", "\"2.0.0"));
+    let faults = testkit::fail(testkit::cargo(&sandbox.root).arg("run"));
+    for expected in [&format!("`cloned` are not those of {second}"), "`greeter` are not those of 2.0.0", "cdktf get"] {
+        assert!(faults.contains(expected), "no {expected:?} in {faults}");
     }
 }

@@ -20,6 +20,15 @@ output "name" {
   value = var.name
 }
 
+output "sizes" {
+  value = {
+    for name, disk in var.disks : name =>
+    disk.size > 100
+    ? "large"
+    : "small"
+  }
+}
+
 output "ports" {
   description = "A list output."
   value       = var.listeners[*].port

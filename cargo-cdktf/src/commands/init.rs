@@ -4,10 +4,12 @@ use anyhow::{Context, Result};
 use cdk_gen::scaffold::NewProject;
 use cdk_project::ProviderRequest;
 
+use super::convert;
 use super::get::{generator, show};
 use crate::{sdk, ui};
 
 #[derive(clap::Args)]
+#[command(mut_group("Choices", |group| group.requires("from_terraform_project")))]
 pub struct Args {
     /// The project's folder
     #[arg(default_value = ".", value_name = "DIR")]
@@ -21,12 +23,20 @@ pub struct Args {
     /// Where cdk-core comes from: a checkout of cdktf-rs, or its git URL [default: where this tool came from]
     #[arg(long, value_name = "PATH|GIT_URL")]
     sdk: Option<String>,
+    /// Convert the Terraform configuration in this folder, as `convert` does
+    #[arg(long, value_name = "SOURCE", conflicts_with = "providers")]
+    from_terraform_project: Option<PathBuf>,
+    #[command(flatten)]
+    conversion: convert::Choices,
     /// Keep state in local files, which is the default
     #[arg(long = "local")]
     _local: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if let Some(source) = &args.from_terraform_project {
+        return convert::project(source, &args.folder, args.project_name, args.sdk.as_deref(), &args.conversion);
+    }
     // A comma separates providers, unless it is a part of a version constraint.
     let split = |list: &String| Vec::from_iter(list.split(|c| c == ',' && !list.contains('@')).map(str::parse));
     let providers = args.providers.iter().flat_map(split).collect::<Result<Vec<ProviderRequest>, _>>();

@@ -1,6 +1,7 @@
 //! One module a subcommand. Each has its `Args` and a `run`.
 
 mod completion;
+mod convert;
 mod debug;
 mod deploy;
 mod destroy;
@@ -25,6 +26,8 @@ use cdk_project::Project;
 pub enum Command {
     /// Make a new project
     Init(init::Args),
+    /// Turn a Terraform configuration into a Rust project
+    Convert(convert::Args),
     /// Generate the bindings that cdktf.json asks for
     Get(get::Args),
     /// Add, upgrade and list providers
@@ -61,6 +64,7 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Init(args) => init::run(args)?,
+            Self::Convert(args) => convert::run(args)?,
             Self::Get(args) => get::run(args)?,
             Self::Provider(args) => provider::run(args)?,
             Self::Synth(args) => synth::run(args)?,

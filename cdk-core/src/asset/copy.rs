@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
@@ -18,9 +18,9 @@ use super::{AssetData, FOLDER, Form, libraries, os};
 const LEDGER: &str = ".written.json";
 
 /// The fingerprint of each path, which is relative to the stack's folder.
-type Ledger = BTreeMap<String, String>;
+pub(super) type Ledger = BTreeMap<String, String>;
 
-enum Wanted<'a> {
+pub(super) enum Wanted<'a> {
     Copy(&'a Content),
     Archive(&'a [Entry]),
 }
@@ -101,7 +101,7 @@ impl Wanted<'_> {
     }
 
     /// Replaces `target`, where `found` is now, in one step.
-    fn write(&self, target: &Path, found: Option<&Metadata>, draft: &Path) -> io::Result<()> {
+    pub(super) fn write(&self, target: &Path, found: Option<&Metadata>, draft: &Path) -> io::Result<()> {
         // Only a run that failed leaves a draft.
         let _ = fs::remove_file(draft);
         match self {
@@ -115,17 +115,19 @@ impl Wanted<'_> {
     }
 }
 
-/// Deletes one path of the ledger. A folder that still holds something stays.
 fn remove(stack_dir: &Path, path: &str) -> Result<()> {
+    Path::new(path).strip_prefix(FOLDER).map_or(Ok(()), |relative| remove_below(&stack_dir.join(FOLDER), relative))
+}
+
+/// Deletes one path of a ledger. A folder that still holds something stays.
+pub(super) fn remove_below(root: &Path, relative: &Path) -> Result<()> {
     // The ledger is only a file, so it is not trusted to stay inside the folder, by name or through a link.
-    let relative = Path::new(path);
-    let is_plain =
-        relative.starts_with(FOLDER) && relative.components().all(|step| matches!(step, Component::Normal(_)));
-    let mut folders = relative.ancestors().skip(1).take_while(|folder| folder.components().count() > 1);
-    if !is_plain || folders.any(|folder| stack_dir.join(folder).is_symlink()) {
+    let is_plain = relative.components().all(|step| matches!(step, Component::Normal(_)));
+    let mut folders = relative.ancestors().skip(1).take_while(|folder| folder.components().count() > 0);
+    if !is_plain || folders.any(|folder| root.join(folder).is_symlink()) {
         return Ok(());
     }
-    let path = stack_dir.join(relative);
+    let path = PathBuf::from_iter(root.iter().chain(relative));
     let is_folder = fs::symlink_metadata(&path).is_ok_and(|found| found.is_dir());
     let harmless = [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::DirectoryNotEmpty];
     match if is_folder { fs::remove_dir(&path) } else { fs::remove_file(&path) } {

@@ -5,6 +5,7 @@
 pub(crate) mod copy;
 #[cfg_attr(not(feature = "assets"), path = "without_feature.rs")]
 mod libraries;
+pub(crate) mod mirror;
 mod os;
 mod scan;
 

@@ -39,6 +39,15 @@ impl<T: Value> Builder for Variable<T> {
     }
 }
 
+impl Variable<Dynamic> {
+    /// A required variable that declares no type. Its value on the command line or in the environment is plain
+    /// text, whereas that of a `Variable::<Dynamic>`, whose type is `any`, is read as HCL.
+    #[track_caller]
+    pub fn untyped() -> Self {
+        Self::builder().literal("type", Term::Null)
+    }
+}
+
 impl<T: Value> Variable<T> {
     /// A required variable.
     pub fn builder() -> Self {
@@ -91,6 +100,7 @@ impl<T: Value> Variable<T> {
         let (mut body, at) = (body_of(self), Location::caller());
         let constraint = T::Ty::constraint();
         match constraint.to_code() {
+            _ if matches!(body.value("type"), Some(Term::Null)) => body.set("type", None, at),
             Ok(code) => {
                 body.set_keyword("type", code, at);
                 for choice in choices(&constraint, name.as_ref()) {

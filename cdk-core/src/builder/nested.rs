@@ -176,11 +176,20 @@ impl Nested {
                 Term::call("concat", runs.iter().map(sequence).collect::<Vec<_>>())
             }
         };
+        let is_only_dynamic = self.nesting.object_fields.is_some_and(|fields| !fields.is_empty())
+            && self.instances.iter().all(|instance| matches!(instance.origin, Origin::ForEach(..)));
         match (self.nesting.mode, &self.instances[..]) {
             (Mode::Single, []) => Term::Null,
             (Mode::Single, [only]) if only.is_static() => self.object(only),
             (Mode::Single, [Instance { origin: Origin::Whole(term), .. }]) => term.clone(),
             (Mode::Single, _) => Term::call("one", [all()]),
+            // In HCL, `dynamic` blocks that come to nothing leave the attribute out. An empty list would remove
+            // what other resources manage, such as the rules of a security group.
+            (_, [_, ..]) if is_only_dynamic => {
+                let all = all();
+                let has_any = Term::binary(">", Term::call("length", [all.clone()]), Term::Int(0));
+                Term::conditional(has_any, all, Term::Null)
+            }
             _ => all(),
         }
     }

@@ -18,6 +18,7 @@ use super::program::Program;
 use super::providers::requirements;
 use super::{Linked, module};
 use crate::asset::AssetData;
+use crate::asset::mirror::Mirror;
 use crate::backend::BackendData;
 use crate::builder::body::Body;
 use crate::error::{At, Problem};
@@ -76,6 +77,7 @@ pub(super) struct StackFiles {
     /// Files that are there only while they have a text.
     pub requirements: [(&'static str, Option<String>); 2],
     pub assets: Vec<Rc<AssetData>>,
+    pub mirror: Mirror,
     pub is_module: bool,
 }
 
@@ -111,7 +113,9 @@ impl Names for StackNames<'_> {
     }
 
     fn project_path(&self, relative: &str) -> String {
-        in_project(&self.way_to_project, relative)
+        let stack = &self.program.tree.stacks[self.stack as usize];
+        let copy = stack.mirror.copy_of(relative).filter(|_| !stack.is_module);
+        copy.unwrap_or_else(|| in_project(&self.way_to_project, relative))
     }
 
     fn is_module(&self) -> bool {
@@ -231,7 +235,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let metadata = (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
     let assets = super::assets::of_stack(program, index, names.assets.take());
     let requirements = super::features::requirements(linked, index);
-    StackFiles { entry, config, source_map, metadata, requirements, assets, is_module }
+    StackFiles { entry, config, source_map, metadata, requirements, assets, mirror: stack.mirror.clone(), is_module }
 }
 
 /// Adds the blocks that stand beside `element`.

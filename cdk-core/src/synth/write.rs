@@ -68,6 +68,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     batch.stage(&manifest_path, manifest_text.as_bytes())?;
     for stack in &assembly.stacks {
         crate::asset::copy::update(&folder.join(&stack.entry.working_directory), &stack.assets)?;
+        stack.mirror.update(&folder.join(&stack.entry.working_directory))?;
     }
     batch.commit()?;
     for (path, opening) in stale {

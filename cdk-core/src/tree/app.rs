@@ -63,6 +63,7 @@ impl App {
                 settings,
                 overrides,
                 assets: Vec::new(),
+                mirror: Default::default(),
                 is_module: false,
             });
         }

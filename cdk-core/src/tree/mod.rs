@@ -58,6 +58,7 @@ pub(crate) struct StackData {
     pub settings: Body,
     pub overrides: Vec<Override>,
     pub assets: Vec<Rc<AssetData>>,
+    pub mirror: crate::asset::mirror::Mirror,
     /// Whether it is exported as a module, and not deployed.
     pub is_module: bool,
 }

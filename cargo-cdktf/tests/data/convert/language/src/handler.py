@@ -1,0 +1,1 @@
+print("a function, in a folder that Cargo has too")

@@ -1,0 +1,231 @@
+//! The shape of the program: which items go into which function, in what order, and under what names.
+//!
+//! Rust needs a value before its use, and Terraform does not. Each file becomes one function if the references
+//! between files allow that, and otherwise several.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::config::loops::DATA;
+use crate::config::{Config, LOCAL, address};
+use crate::names::Names;
+use crate::syntax::{Block, Checked, File};
+
+/// The compiler's time grows faster than a function does, so a part ends at a heading after this many
+/// expressions, and anywhere after twice as many.
+const PART_SIZE: usize = 600;
+
+/// One function of the program.
+pub struct Part {
+    pub module: String,
+    pub function: String,
+    /// The struct of the values that other parts use, and the variable that holds it.
+    pub exports: String,
+    pub variable: String,
+    pub items: Vec<usize>,
+    /// The names of its variables.
+    pub names: Names,
+}
+
+pub struct Outline {
+    /// In the order in which they are called.
+    pub parts: Vec<Part>,
+    /// For each item, its part and the name of its variable.
+    pub places: Vec<(usize, String)>,
+    /// The module of each file that has any item.
+    pub modules: BTreeMap<usize, String>,
+    pub types: Names,
+}
+
+impl Outline {
+    /// `crates` are the names that a module must not hide.
+    pub fn new(config: &Config, files: &[File], crates: &[String]) -> Checked<Self> {
+        let runs = Vec::from_iter(runs(config)?.into_iter().flat_map(|run| split(config, run)));
+        let (mut paths, mut variables, mut types) = (Names::default(), Names::default(), Names::default());
+        crates.iter().map(String::as_str).chain(["std", "core", "cdk_core"]).for_each(|name| paths.reserve(name));
+        let file_of = |run: &[usize]| config.items[run[0]].at.file;
+        let (mut modules, mut parts) = (BTreeMap::new(), Vec::new());
+        for run in &runs {
+            let file = file_of(run);
+            let module: &String = modules.entry(file).or_insert_with(|| {
+                let stem = files[file].stem();
+                let stem =
+                    if stem == "main" { "resources" } else { stem.trim_start_matches(|c: char| !c.is_alphabetic()) };
+                paths.value(&[stem, &format!("{stem}_resources")])
+            });
+            let is_whole = runs.iter().filter(|other| file_of(other) == file).count() == 1;
+            let subject = if is_whole { module.clone() } else { subject(config, run, module) };
+            let variable = variables.value(&[if subject == "variables" { "var" } else { &subject }]);
+            parts.push(Part {
+                module: module.clone(),
+                function: if is_whole { "add".into() } else { format!("add_{}", variable.trim_matches('_')) },
+                exports: types.type_name(&[if variable == "var" { &subject } else { &variable }]),
+                variable,
+                items: run.clone(),
+                names: Names::default(),
+            });
+        }
+
+        let mut places = vec![(0, String::new()); config.items.len()];
+        let is_inline = parts.len() == 1;
+        for (index, part) in parts.iter_mut().enumerate() {
+            part.names = if is_inline { Names::default() } else { variables.clone() };
+            for &item in &part.items {
+                let wishes = wishes(&config.items[item]);
+                let wishes = Vec::from_iter(wishes.iter().map(String::as_str));
+                places[item] = (index, if wishes.is_empty() { String::new() } else { part.names.value(&wishes) });
+            }
+        }
+        Ok(Self { parts, places, modules, types })
+    }
+}
+
+/// Names for the variable of an item, best first. An item that nothing can refer to has none.
+fn wishes(item: &Block) -> Vec<String> {
+    match (&*item.keyword, &item.labels[..]) {
+        ("variable", [name]) => vec![name.clone(), format!("{name}_variable")],
+        (LOCAL | "module", [name]) => vec![name.clone(), format!("{name}_{}", item.keyword)],
+        (DATA, [label]) => {
+            let name = label.split(' ').next().unwrap_or(label);
+            vec![name.into(), format!("{name}_items")]
+        }
+        ("provider", _) => vec![address(item).replace("provider ", "") + "_provider"],
+        (keyword, [type_name, name]) => {
+            let kind = type_name.split_once('_').map_or(&**type_name, |(_, kind)| kind);
+            let short = match &**name {
+                "this" | "main" | "default" | "current" => kind.into(),
+                _ if kind.rsplit('_').next().is_some_and(|noun| name.contains(noun) || noun == "resource") => {
+                    name.clone()
+                }
+                _ => format!("{name}_{kind}"),
+            };
+            vec![short, format!("{name}_{kind}"), format!("{name}_{kind}_{keyword}")]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// What a part of a file is about: the heading that it starts with, or else its one kind of block.
+fn subject(config: &Config, run: &[usize], module: &str) -> String {
+    let items = || run.iter().map(|item| &config.items[*item]).filter(|item| item.at.line > 0);
+    if let Some(heading) = items().min_by_key(|item| item.at.line).and_then(|first| config.comments.heading(first.at)) {
+        return Vec::from_iter(heading.split_whitespace().take(3)).join(" ");
+    }
+    match items().next().map(|first| &*first.keyword).filter(|kind| items().all(|item| item.keyword == *kind)) {
+        Some("data") => "data".into(),
+        Some(kind @ (LOCAL | "variable" | "provider")) => format!("{kind}s"),
+        _ => module.into(),
+    }
+}
+
+fn split(config: &Config, run: Vec<usize>) -> Vec<Vec<usize>> {
+    let (mut parts, mut size) = (vec![Vec::new()], 0);
+    for index in run {
+        let item = &config.items[index];
+        if size > 2 * PART_SIZE || size > PART_SIZE && config.comments.heading(item.at).is_some() {
+            parts.push(Vec::new());
+            size = 0;
+        }
+        // A variable is one short statement, whatever its type.
+        item.walk(&mut |_| size += usize::from(item.keyword != "variable"));
+        size += 1;
+        parts.last_mut().into_iter().for_each(|part| part.push(index));
+    }
+    parts
+}
+
+/// Runs of items from one file each, in which every item comes after all that it refers to.
+fn runs(config: &Config) -> Checked<Vec<Vec<usize>>> {
+    let (needs, mut pending) = needs(config)?;
+    let file = |item: usize| config.items[item].at.file;
+    let (mut is_placed, mut runs) = (vec![false; needs.len()], Vec::new());
+    while !pending.is_empty() {
+        // An item is ready if it needs nothing more from other files.
+        let (mut is_ready, mut whole, mut crossing) =
+            (is_placed.clone(), BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
+        for &item in &pending {
+            let unplaced = || needs[item].iter().copied().filter(|need| !is_placed[*need]);
+            is_ready[item] = unplaced().all(|need| is_ready[need] && file(need) == file(item));
+            crossing.extend(unplaced().filter(|need| file(*need) != file(item)).map(|need| (item, need)));
+            whole.entry(file(item)).or_default().insert(item);
+        }
+        let complete = whole.into_values().filter(|items| items.iter().all(|item| is_ready[*item]));
+        let next = complete.min_by_key(|items| items.iter().map(|item| customary_rank(&config.items[*item])).min());
+
+        // Files wait for each other. As little of one as possible goes ahead, and none for a file of mere readers.
+        let next = next.or_else(|| {
+            let (is_needed, mut awaited) =
+                (BTreeSet::from_iter(crossing.iter().map(|(_, need)| file(*need))), BTreeMap::new());
+            for &(item, need) in crossing.iter().filter(|(_, need)| is_ready[*need]) {
+                awaited
+                    .entry((!is_needed.contains(&file(item)), file(need)))
+                    .or_insert_with(BTreeSet::new)
+                    .insert(need);
+            }
+            awaited
+                .into_iter()
+                .min_by_key(|((for_readers, _), items)| (*for_readers, items.len()))
+                .map(|(_, items)| items)
+        });
+        let Some(next) = next else { unreachable!("the first item that is not ready needs one that is") };
+        let mut run = Vec::new();
+        next.into_iter().for_each(|item| drop(visit(item, &needs, &mut is_placed, &mut run)));
+        pending.retain(|item| !is_placed[*item]);
+        runs.push(run);
+    }
+    Ok(runs)
+}
+
+/// The order in which people write blocks that do not depend on each other.
+fn customary_rank(item: &Block) -> usize {
+    let first = ["terraform", "variable", "provider", LOCAL].iter().position(|keyword| *keyword == item.keyword);
+    first.unwrap_or(if item.keyword == "output" { 5 } else { 4 })
+}
+
+/// What each item refers to, and an order in which all of that comes before it.
+///
+/// Terraform allows a cycle through a variable's validation or through a module's outputs. One such reference
+/// in each cycle is left out here, and becomes raw code.
+fn needs(config: &Config) -> Checked<(Vec<Vec<usize>>, Vec<usize>)> {
+    let (mut needs, mut firm) = (Vec::new(), BTreeSet::new());
+    for (index, item) in config.items.iter().enumerate() {
+        let mut targets = BTreeSet::new();
+        config.references(item, &mut |target, argument| {
+            targets.insert(target);
+            if item.keyword != "variable" && (config.items[target].keyword != "module" || argument == "depends_on") {
+                firm.insert((index, target));
+            }
+        });
+        targets.remove(&index);
+        needs.push(Vec::from_iter(targets));
+    }
+    let (mut is_placed, mut order) = (vec![false; needs.len()], Vec::new());
+    for start in 0..needs.len() {
+        while let Err(cycle) = visit(start, &needs, &mut is_placed, &mut order) {
+            let mut links = cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1));
+            let Some((from, to)) = links.find(|link| !firm.contains(link)) else {
+                let names = Vec::from_iter(cycle.iter().take(10).map(|item| address(&config.items[*item])));
+                return config.items[cycle[0]].at.refuse(format!("these refer to each other: {}", names.join(", ")));
+            };
+            needs[from].retain(|need| *need != to);
+        }
+    }
+    Ok((needs, order))
+}
+
+/// Appends `start` to `order`, after all that it needs and that is not placed yet. Fails with a cycle.
+fn visit(start: usize, needs: &[Vec<usize>], is_placed: &mut [bool], order: &mut Vec<usize>) -> Result<(), Vec<usize>> {
+    let mut path = Vec::from_iter((!is_placed[start]).then(|| (start, needs[start].iter())));
+    let mut on_path = BTreeSet::from([start]);
+    while let Some((item, remaining)) = path.last_mut() {
+        match remaining.find(|need| !is_placed[**need]) {
+            Some(&need) if on_path.insert(need) => path.push((need, needs[need].iter())),
+            Some(need) => return Err(path.iter().map(|(item, _)| *item).skip_while(|item| item != need).collect()),
+            None => {
+                is_placed[*item] = true;
+                order.push(*item);
+                path.pop();
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,176 @@
+//! Terraform's JSON syntax, in which the place of a value says how it is read.
+
+use jsonc_parser::ast::Value;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+
+use super::{Attribute, Block, Body, Checked, Entry, Expr, Kind, Lines, native};
+
+/// The same limit as in native syntax.
+const MAX_DEPTH: usize = 64;
+
+pub(super) fn parse(text: &str, lines: &Lines) -> Checked<Body> {
+    let strict = ParseOptions {
+        allow_comments: false,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let parsed = parse_to_ast(text, &CollectOptions::default(), &strict)
+        .map_err(|error| lines.at(error.range().start..error.range().end).fault(error.kind().to_string()))?;
+    let root = parsed.value.ok_or_else(|| lines.at(0..0).fault("expected a JSON object"))?;
+    body("", &data(&root, lines, 0)?)
+}
+
+/// The value with all its strings as plain text.
+fn data(value: &Value<'_>, lines: &Lines, depth: usize) -> Checked<Expr> {
+    let at = lines.at(value.start()..value.end());
+    if depth > MAX_DEPTH {
+        return at.refuse(format!("the nesting depth is over the limit of {MAX_DEPTH} levels"));
+    }
+    let inner = |value| data(value, lines, depth + 1);
+    let kind = match value {
+        Value::NullKeyword(_) => Kind::Null,
+        Value::BooleanLit(flag) => Kind::Bool(flag.value),
+        Value::NumberLit(number) => Kind::Number(number.value.into()),
+        Value::StringLit(text) => Kind::Text(text.value.to_string()),
+        Value::Array(array) => Kind::Tuple(array.elements.iter().map(inner).collect::<Checked<_>>()?),
+        Value::Object(object) => {
+            let entries = object.properties.iter().map(|property| {
+                let key = Expr::text(property.name.as_str(), lines.at(property.start()..property.end()));
+                Ok((key, inner(&property.value)?))
+            });
+            Kind::Object(entries.collect::<Checked<_>>()?)
+        }
+    };
+    Ok(Expr { kind, at })
+}
+
+/// How many labels `name` has, if the language makes it a block inside `parent`.
+fn labels(parent: &str, name: &str) -> Option<usize> {
+    Some(match (parent, name) {
+        ("", "resource" | "data" | "ephemeral" | "action") | ("check", "data") => 2,
+        ("", "variable" | "output" | "module" | "provider" | "check") => 1,
+        ("terraform", "backend" | "provider_meta") | ("resource" | "removed", "provisioner") => 1,
+        ("", _)
+        | ("terraform", "required_providers" | "cloud")
+        | ("cloud" | "backend", "workspaces")
+        | ("variable", "validation")
+        | ("check", "assert")
+        | ("action", "config")
+        | ("output" | "lifecycle", "precondition")
+        | ("lifecycle", "postcondition" | "action_trigger")
+        | ("resource" | "data" | "ephemeral" | "removed", "lifecycle")
+        | ("resource" | "removed" | "provisioner", "connection") => 0,
+        _ => return None,
+    })
+}
+
+fn body(keyword: &str, object: &Expr) -> Checked<Body> {
+    let mut entries = Vec::new();
+    for (key, value) in object.entries()? {
+        let name = key.constant_text()?;
+        if name == "//" {
+            continue;
+        }
+        if let Some(count) = labels(keyword, name) {
+            entries.extend(unfold(name, count, value, &|object| body(name, object))?.into_iter().map(Entry::Block));
+            continue;
+        }
+        let value = match (keyword, name) {
+            ("variable", "type")
+            | ("resource" | "data" | "ephemeral" | "module" | "output", "depends_on")
+            | ("lifecycle", "ignore_changes" | "replace_triggered_by")
+            | ("action_trigger", "events" | "actions")
+            | ("moved" | "removed" | "import", "from" | "to") => evaluated(value, native::parse_bare)?,
+            ("variable" | "terraform" | "required_providers" | "backend" | "cloud" | "workspaces", _)
+            | ("output", "description") => value.clone(),
+            _ => evaluated(value, native::parse_template)?,
+        };
+        let has_schema = matches!(keyword, "resource" | "data" | "ephemeral" | "provider" | "config");
+        entries.extend(entry(name, value, has_schema, key)?);
+    }
+    Ok(entries)
+}
+
+/// What a property stands for in a body whose strings have been read.
+fn entry(name: &str, value: Expr, may_be_block: bool, key: &Expr) -> Checked<Vec<Entry>> {
+    if name != "dynamic" || !may_be_block {
+        return Ok(vec![Entry::Attribute(Attribute { name: name.into(), value, may_be_block, at: key.at })]);
+    }
+    let dynamic = |object: &Expr| {
+        let mut entries = Vec::new();
+        for entry in fields(object, true)? {
+            match entry {
+                Entry::Attribute(content) if content.name == "content" => {
+                    entries.extend(blocks(&content, 0)?.into_iter().map(Entry::Block));
+                }
+                other => entries.push(other),
+            }
+        }
+        Ok(entries)
+    };
+    Ok(unfold(name, 1, &value, &dynamic)?.into_iter().map(Entry::Block).collect())
+}
+
+/// An object's entries as those of a block. Only in JSON can they be comments and blocks.
+pub fn fields(object: &Expr, is_json: bool) -> Checked<Body> {
+    let mut entries = Vec::new();
+    for (key, value) in object.entries()? {
+        match key.constant_text()? {
+            "//" if is_json => {}
+            name => entries.extend(entry(name, value.clone(), is_json, key)?),
+        }
+    }
+    Ok(entries)
+}
+
+/// The blocks that an attribute from JSON stands for, once the schema has said so.
+pub fn blocks(attribute: &Attribute, labels: usize) -> Checked<Vec<Block>> {
+    unfold(&attribute.name, labels, &attribute.value, &|object| fields(object, true))
+}
+
+/// Each level of objects is a label, and an array at any level is several blocks.
+fn unfold(keyword: &str, labels: usize, value: &Expr, read: &dyn Fn(&Expr) -> Checked<Body>) -> Checked<Vec<Block>> {
+    let mut blocks = Vec::new();
+    match &value.kind {
+        Kind::Null => {}
+        Kind::Tuple(items) => {
+            for item in items {
+                blocks.extend(unfold(keyword, labels, item, read)?);
+            }
+        }
+        _ if labels == 0 => {
+            blocks.push(Block { keyword: keyword.into(), labels: Vec::new(), body: read(value)?, at: value.at });
+        }
+        _ => {
+            for (label, inner) in value.entries()? {
+                for mut block in unfold(keyword, labels - 1, inner, read)? {
+                    block.labels.insert(0, label.constant_text()?.into());
+                    blocks.push(block);
+                }
+            }
+        }
+    }
+    Ok(blocks)
+}
+
+/// `value` with each of its strings parsed.
+fn evaluated(value: &Expr, parse: fn(&str, super::At) -> Checked<Expr>) -> Checked<Expr> {
+    let kind = match &value.kind {
+        Kind::Text(text) => return parse(text, value.at),
+        Kind::Tuple(items) => Kind::Tuple(items.iter().map(|item| evaluated(item, parse)).collect::<Checked<_>>()?),
+        Kind::Object(entries) => {
+            let entries = entries.iter().map(|(key, value)| Ok((evaluated(key, parse)?, evaluated(value, parse)?)));
+            Kind::Object(entries.collect::<Checked<_>>()?)
+        }
+        other => other.clone(),
+    };
+    Ok(Expr { kind, at: value.at })
+}

@@ -1,0 +1,185 @@
+//! Locals, outputs, checks, and the blocks that change the state.
+
+use super::elements::is_kept_as_id;
+use super::lifecycle::{append, borrowed};
+use super::types::{Members, Type};
+use super::value::Value;
+use super::{Bound, Translator};
+use crate::code::{Code, row};
+use crate::config::providers::configurations;
+use crate::config::{address, referenced};
+use crate::syntax::{Block, Checked, Entry, Expr, Kind, Step};
+
+const UNTYPED_RESOURCE: &str = "cdk_core::untyped::Resource";
+
+impl<'a> Translator<'a> {
+    /// The construct id of a local, which is also its name to Terraform.
+    pub(super) fn local_id(&self, item: usize) -> String {
+        let name = &self.input.config.items[item].labels[0];
+        if is_kept_as_id(name) { name.clone() } else { format!("{}-{item}", self.outline.places[item].1) }
+    }
+
+    pub(super) fn local(&mut self, item: &Block) -> Checked<()> {
+        let value = item.required("value")?;
+        let value = match self.table(&item.labels[0], value)? {
+            Some(table) => table,
+            None => self.expr(value)?,
+        };
+        let id = Code::string(&self.local_id(self.item));
+        self.define(Code::from("stack").method("local", [id, value.argument()]), value.ty);
+        Ok(())
+    }
+
+    pub(super) fn output(&mut self, item: &Block) -> Checked<()> {
+        item.only(&["value", "description", "sensitive", "depends_on", "ephemeral", "deprecated"], &["precondition"])?;
+        let (name, value) = (Code::string(&item.labels[0]), self.expr(item.required("value")?)?.argument());
+        let mut calls = Vec::new();
+        // Synthesis would hide what might be a secret, and the output would change.
+        if self.read_secret && item.attribute("sensitive").is_none() {
+            calls.push(("sensitive", vec!["false".into()]));
+        }
+        for entry in &item.body {
+            match (entry, entry.name()) {
+                (Entry::Block(rule), _) => calls.push(("precondition", self.condition(rule, None)?)),
+                (_, "value") => {}
+                (Entry::Attribute(list), "depends_on") => calls.extend(self.depends_on(&list.value)?),
+                (Entry::Attribute(text), "description") => {
+                    calls.push(("description", vec![self.constant_text(&text.value)?]))
+                }
+                (Entry::Attribute(flag), "sensitive") => {
+                    calls.push(("sensitive", vec![flag.value.constant_bool()?.to_string().into()]));
+                }
+                _ => calls.push(("set_argument", self.untyped_setter(entry)?.1)),
+            }
+        }
+        self.perform(match calls.is_empty() {
+            true => Code::from("stack").method("output", [name, value]),
+            false => {
+                append(Code::call("Output::builder", [value]), Vec::new(), calls).method("add_to", [self.stack(), name])
+            }
+        });
+        Ok(())
+    }
+
+    pub(super) fn check(&mut self, item: &Block) -> Checked<()> {
+        item.only(&[], &["data", "assert"])?;
+        let check = Code::from("stack").method("check", [Code::string(&item.labels[0])]);
+        let assert = |this: &mut Self, check: Code| {
+            item.blocks("assert").try_fold(check, |check, rule| {
+                let condition = this.condition(rule, None)?;
+                Ok(check.commented_method(this.comments(rule.at, item.at), "assert", condition))
+            })
+        };
+        let data = match (&Vec::from_iter(item.blocks("data"))[..], item.blocks("assert").next()) {
+            (_, None) => return item.at.refuse("a check needs an `assert` block"),
+            ([], _) => return assert(self, check).map(|call| self.perform(call)),
+            ([data], _) => *data,
+            ([_, second, ..], _) => return second.at.refuse("a check can have only one data source"),
+        };
+        if let Some(repetition) = data.attribute("count").or(data.attribute("for_each")) {
+            return repetition.at.refuse("the data source of a check cannot be repeated");
+        }
+        let bindings = self.bindings(data)?;
+        let builder = self.configure(bindings.builder.clone(), data, &bindings)?;
+        let source = Code::from("check").method("data", [builder, Code::string(&data.labels[1])]);
+        let statements = self.with_name(&[&data.labels[1], "checked"], |this, name| {
+            let bound = Bound::whole(&address(data), Value::named(name, bindings.handle));
+            let (assertions, is_used) = this.binding(bound, |this| assert(this, "check".into()))?;
+            let start = if is_used { format!("let {name} = ") } else { String::new() };
+            Ok([row!["let check = ", check, ";"], row![start, source, ";"], row![assertions, ";"]])
+        })?;
+        self.statement().before = statements.into();
+        Ok(())
+    }
+
+    pub(super) fn moved(&mut self, item: &Block) -> Checked<()> {
+        item.only(&["from", "to"], &[])?;
+        let (from, to) = (written_address(item.required("from")?)?, written_address(item.required("to")?)?);
+        self.perform(Code::from("stack").method("moved", [from, to]));
+        Ok(())
+    }
+
+    pub(super) fn removed(&mut self, item: &Block) -> Checked<()> {
+        item.only(&["from"], &["lifecycle", "provisioner", "connection"])?;
+        // The engines differ in what they do when the block does not say.
+        let mut destroys = !self.input.opentofu;
+        for lifecycle in item.blocks("lifecycle") {
+            lifecycle.only(&["destroy"], &[])?;
+            destroys = lifecycle.attribute("destroy").map_or(Ok(destroys), Expr::constant_bool)?;
+        }
+        let mut removal = Code::from(if destroys { "Removal::destroy()" } else { "Removal::forget()" });
+        let (handle, shared) = (Type::object(UNTYPED_RESOURCE, Members::Unknown), item.blocks("connection").next());
+        for block in item.blocks("provisioner") {
+            removal = removal
+                .method("provisioner", [self.with_self(item, &handle, |this, _| this.provisioner(block, shared))?]);
+        }
+        self.perform(Code::from("stack").method("removed", [written_address(item.required("from")?)?, removal]));
+        Ok(())
+    }
+
+    pub(super) fn import(&mut self, item: &Block) -> Checked<()> {
+        item.only(&["to", "id", "identity", "for_each", "provider"], &[])?;
+        let import = match item.attribute("for_each") {
+            None => self.one_import(item)?,
+            Some(collection) => {
+                let over = self.expr(collection)?.collection();
+                let (import, each) = self.each_parameter("each", &over.ty, |this| this.one_import(item))?;
+                Code::call("Import::for_each", [over.argument(), Code::closure(each, import)])
+            }
+        };
+        self.perform(import.method("add_to", [self.stack()]));
+        Ok(())
+    }
+
+    fn one_import(&mut self, item: &Block) -> Checked<Code> {
+        let (config, to) = (self.input.config, item.required("to")?);
+        let target = config.target(to).map(|target| &config.items[target]);
+        if let Some(provider) = item.attribute("provider") {
+            let own = target.and_then(|target| target.attribute("provider"));
+            let implied =
+                || target.map(|target| format!("provider {}", target.labels[0].split('_').next().unwrap_or_default()));
+            let own = own.map_or_else(|| implied().into_iter().collect(), |own| configurations("provider", own));
+            if own != configurations("provider", provider) {
+                return provider.at.refuse("an import's `provider` must be that of its resource");
+            }
+        }
+        let start = match (target, written_address(to)) {
+            (Some(resource), _) if resource.keyword == "resource" => {
+                let is_whole = matches!(&to.kind, Kind::Reference(root, steps) if referenced(root, steps).is_some_and(|(_, rest)| rest.len() < 2));
+                match self.expr(to)? {
+                    value if is_whole && matches!(value.ty, Type::Object(_)) => {
+                        Code::call("Import::to", [borrowed(&value)])
+                    }
+                    _ => return to.at.refuse("expected one instance of a resource"),
+                }
+            }
+            (_, Ok(address)) => Code::call("Import::to_address", [address]),
+            (_, Err(_)) => {
+                let inside_module = self.expr(to)?.exactly(&Type::object(UNTYPED_RESOURCE, Members::Unknown));
+                Code::call("Import::to", [borrowed(&inside_module)])
+            }
+        };
+        Ok(match (item.attribute("id"), item.attribute("identity")) {
+            (Some(_), Some(both)) => return both.at.refuse("an import takes `id` or `identity`, but not both"),
+            (None, Some(identity)) => start.method("identity", [self.expr(identity)?.argument()]),
+            _ => start.method("id", [self.argument(item.required("id")?, &Type::String)?]),
+        })
+    }
+}
+
+/// An address whose keys are all written out, as a string literal.
+fn written_address(address: &Expr) -> Checked<Code> {
+    let fault = || address.at.fault("expected the address of a resource or a module");
+    let Kind::Reference(root, steps) = &address.kind else { return Err(fault()) };
+    let step = |step: &Step| match step {
+        Step::Attribute(name) => Some(format!(".{name}")),
+        Step::Index(Expr { kind: Kind::Number(digits), .. }) => Some(format!("[{digits}]")),
+        Step::Index(key) => {
+            let quoted = serde_json::Value::from(key.as_text()?).to_string();
+            Some(format!("[{}]", quoted.replace("${", "$${").replace("%{", "%%{")))
+        }
+        Step::Splat(_) => None,
+    };
+    let steps: Option<String> = steps.iter().map(step).collect();
+    Ok(Code::string(&format!("{root}{}", steps.filter(|steps| !steps.is_empty()).ok_or_else(fault)?)))
+}

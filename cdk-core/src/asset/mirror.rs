@@ -1,0 +1,107 @@
+//! Copies of project files at the top of a stack's folder, where relative paths find them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::panic::Location;
+use std::path::Path;
+use std::rc::Rc;
+
+use cdk_project::manifest::Manifest;
+use cdk_project::{Error, Result, SourceMap, files};
+
+use super::copy::{Ledger, Wanted, remove_below};
+use super::scan::{self, Content};
+use super::{AssetBuilder, Form};
+use crate::Stack;
+
+const LEDGER: &str = ".copied.json";
+
+/// What [`Stack::copy_in`] was given.
+#[derive(Default, Clone)]
+pub(crate) struct Mirror {
+    /// The folders in the project, each with a final slash.
+    folders: Vec<String>,
+    /// By path in the stack's folder.
+    contents: BTreeMap<String, Rc<Content>>,
+}
+
+impl Stack {
+    /// Copies a file of the project, or all that a folder holds, into the stack's folder, where Terraform runs.
+    ///
+    /// A relative path in an argument then finds it, as it does beside `.tf` files, and so does
+    /// [`path::module`](crate::path::module). A path or a module source inside the folder is written as that of
+    /// its copy. A copy is renewed when its original changes, and deleted with it; what Terraform writes stays.
+    #[track_caller]
+    pub fn copy_in(&self, path: impl AsRef<str>) -> &Self {
+        let (path, construct_path) = (path.as_ref().trim_start_matches("./").trim_end_matches('/'), self.path());
+        let form =
+            if self.tree.borrow().surroundings.project_dir.join(path).is_dir() { Form::Folder } else { Form::File };
+        let asset = AssetBuilder { form, source: path.into(), excludes: Vec::new(), hash: None };
+        let entries = scan::entries(&asset, &self.tree.borrow().surroundings);
+        match entries {
+            Ok(entries) => self.change(|stack| {
+                stack.mirror.folders.extend((form == Form::Folder).then(|| format!("{path}/")));
+                let entries = entries.into_iter().filter(|entry| !is_reserved(&entry.name));
+                stack.mirror.contents.extend(entries.map(|entry| (entry.name, Rc::new(entry.content))));
+            }),
+            Err(problem) => {
+                self.tree.borrow_mut().faults.push(problem.at(&construct_path, Location::caller()));
+                self
+            }
+        }
+    }
+}
+
+/// Whether synthesis has a file of this name itself. Such a file is not copied, and is read where it is.
+fn is_reserved(name: &str) -> bool {
+    [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME, SourceMap::FILE_NAME, LEDGER].contains(&name)
+        || name.starts_with("cdk.tf")
+}
+
+impl Mirror {
+    /// The copy of a path in the project, as seen from the stack's folder, if it has one.
+    pub fn copy_of(&self, in_project: &str) -> Option<String> {
+        let mut inside =
+            self.folders.iter().filter_map(|folder| in_project.trim_start_matches("./").strip_prefix(folder));
+        inside.find(|name| self.contents.contains_key(name.trim_end_matches('/'))).map(|name| format!("./{name}"))
+    }
+
+    /// Copies what is missing or has changed, and deletes the copies whose originals have gone.
+    pub fn update(&self, stack_dir: &Path) -> Result<()> {
+        let ledger_path = stack_dir.join(LEDGER);
+        if self.contents.is_empty() && !ledger_path.exists() {
+            return Ok(());
+        }
+        let before: Ledger = files::read_json(&ledger_path, 1024).unwrap_or_default();
+        let after =
+            Ledger::from_iter(self.contents.iter().map(|(name, content)| (name.clone(), content.fingerprint())));
+        for (name, _) in before.iter().rev().filter(|(name, old)| after.get(*name) != Some(old)) {
+            remove_below(stack_dir, name.as_ref())?;
+        }
+        fs::create_dir_all(stack_dir).map_err(Error::io("create", stack_dir))?;
+        for (name, content) in &self.contents {
+            let target = stack_dir.join(name);
+            match fs::symlink_metadata(&target) {
+                Err(_) => Wanted::Copy(content)
+                    .write(&target, None, &ledger_path.with_extension("draft"))
+                    .map_err(Error::io("write", &target))?,
+                Ok(_) if before.get(name) == after.get(name) || holds(&target, content) => {}
+                Ok(_) => {
+                    let cause = "synthesis did not write this, so `copy_in` will not replace it\n  fix: delete it, or its original";
+                    return Err(Error::invalid(&target, cause));
+                }
+            }
+        }
+        files::write_if_changed(&ledger_path, &serde_json::to_vec(&after).expect("a ledger is plain data")).map(drop)
+    }
+}
+
+fn holds(path: &Path, content: &Content) -> bool {
+    match content {
+        Content::Folder => path.is_dir(),
+        Content::Link(_) => path.is_symlink(),
+        Content::File(file) => {
+            fs::read(path).is_ok_and(|found| fs::read(&file.source).is_ok_and(|original| found == original))
+        }
+    }
+}

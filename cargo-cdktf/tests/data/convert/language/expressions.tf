@@ -39,7 +39,7 @@ output "conditionals" {
 output "traversals" {
   value = [
     var.servers[0].disk.size, var.servers[1]["port"], var.servers.0.Tags.Team, var.servers[*].name, var.pair[1],
-    var.servers.*.disk.size[0], var.servers[*].disk["size"], var.nothing[*], var.owner[*], var.zones[*],
+    var.servers.*.disk.size[0], var.servers[*].disk["size"], var.servers[0].type[*], var.owner[*], var.zones[*],
     var.anything.list[1], var.anything["nested"].deep, local.by_id.two, local.limits["small"].cpu, ["x", "y"][1],
     { k = "v" }.k, [{ a = [{ b = 1 }] }][*].a[*].b, try(var.zones[0], "sets have no index"), terraform.workspace,
     path.module, path.root, basename(path.cwd), resource.terraform_data.shared.input,

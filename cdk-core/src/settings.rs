@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cdk_project::{LockFile, Project, Result};
 
+use crate::asset::hashes::Hashes;
 use crate::synth::Format;
 
 pub(crate) struct Settings {
@@ -26,6 +27,7 @@ pub(crate) struct Surroundings {
     pub project_dir: PathBuf,
     pub output_dir: PathBuf,
     pub context: serde_json::Map<String, serde_json::Value>,
+    pub hashes: Hashes,
 }
 
 impl Settings {
@@ -72,7 +74,12 @@ impl Settings {
 
     pub fn surroundings(&self) -> Surroundings {
         let context = self.project.config.context.clone();
-        Surroundings { project_dir: self.project.root.clone(), output_dir: self.output_dir.clone(), context }
+        Surroundings {
+            project_dir: self.project.root.clone(),
+            output_dir: self.output_dir.clone(),
+            context,
+            hashes: Hashes::default(),
+        }
     }
 
     /// The project folder as seen from a folder in the output folder, such as `../../..`.

@@ -12,20 +12,28 @@ use tempfile::TempDir;
 use testkit::Terraform;
 
 /// A project that is deleted when it is dropped.
-pub struct Project(TempDir);
+pub struct Project {
+    folder: TempDir,
+    writes_hcl: bool,
+}
 
 impl Default for Project {
     fn default() -> Self {
-        let project = Self(tempfile::tempdir().expect("a temporary folder"));
+        let project = Self { folder: tempfile::tempdir().expect("a temporary folder"), writes_hcl: false };
         project.write("cdktf.json", "{}");
         project
     }
 }
 
 impl Project {
+    /// The same project, whose apps write HCL from now on.
+    pub fn with_hcl_output(self) -> Self {
+        Self { writes_hcl: true, ..self }
+    }
+
     /// The project folder.
     pub fn root(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     /// Writes a file of the project, and the folders above it.
@@ -44,6 +52,7 @@ impl Project {
     /// Builds an app with `program`, and synthesizes it.
     pub fn try_synth(&self, program: impl FnOnce(&App)) -> cdk_core::Result<()> {
         let app = App::in_project(self.root())?;
+        let app = if self.writes_hcl { app.with_hcl_output() } else { app };
         program(&app);
         app.synth()
     }
@@ -89,8 +98,16 @@ impl Project {
 /// Applies a default stack with `engine`, checks that the next plan is empty, and returns the outputs.
 #[track_caller]
 pub fn applied_outputs(engine: &str, program: impl FnOnce(&Stack)) -> Value {
-    let project = Project::default();
+    applied_outputs_in(&Project::default(), engine, program)
+}
+
+/// Like [`applied_outputs`], in a project that the test has prepared.
+#[track_caller]
+pub fn applied_outputs_in(project: &Project, engine: &str, program: impl FnOnce(&Stack)) -> Value {
     let terraform = project.synth(program).engine(engine, "default");
+    if project.writes_hcl {
+        assert_formatted(&project.folder("default"));
+    }
     terraform.apply();
     terraform.assert_settled();
     terraform.outputs()
@@ -109,6 +126,12 @@ pub fn app_faults(program: impl FnOnce(&App)) -> String {
 #[track_caller]
 pub fn faults(program: impl FnOnce(&Stack)) -> String {
     app_faults(|app| program(&app.default_stack()))
+}
+
+/// Asserts that `terraform fmt` would change no HCL in or below `folder`.
+#[track_caller]
+pub fn assert_formatted(folder: &Path) {
+    Terraform::new("terraform", folder).run(&["fmt", "-check", "-diff", "-recursive", "-no-color"]);
 }
 
 /// Asserts that `text` contains each of `parts`.

@@ -9,6 +9,10 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
+    aspects "docs/aspects.md"
+    assets "docs/assets.md"
+    hcl_output "docs/hcl-output.md"
+    testing "docs/testing.md"
     constructs "docs/constructs.md"
     values "docs/values.md"
     loops "docs/loops.md"

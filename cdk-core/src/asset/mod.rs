@@ -3,6 +3,7 @@
 //! The source is read and hashed when the asset is added. [`copy`] puts it into the output folder.
 
 pub(crate) mod copy;
+pub(crate) mod hashes;
 #[cfg_attr(not(feature = "assets"), path = "without_feature.rs")]
 mod libraries;
 pub(crate) mod mirror;
@@ -124,10 +125,11 @@ impl AssetBuilder {
         ids.push(&id);
         let (construct_path, name) = (ids.join("/"), logical_id(&ids[1..]).unwrap_or_else(|| "Default".into()));
 
-        let entries = self.check().and_then(|()| scan::entries(&self, &tree.surroundings)).unwrap_or_else(|problem| {
-            tree.faults.push(problem.at(&construct_path, at));
-            Vec::new()
-        });
+        let entries =
+            self.check().and_then(|()| scan::entries(&self, &mut tree.surroundings)).unwrap_or_else(|problem| {
+                tree.faults.push(problem.at(&construct_path, at));
+                Vec::new()
+            });
         let digest = scan::digest(self.form, &entries);
         let hash = self.hash.unwrap_or_else(|| digest.clone());
         let folder = format!("{FOLDER}/{name}/{hash}");

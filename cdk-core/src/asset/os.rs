@@ -7,6 +7,15 @@ mod system {
     use std::fs::Metadata;
     use std::os::unix::fs::MetadataExt;
     use std::path::Path;
+    use std::time::{Duration, SystemTime};
+
+    /// Text that differs after any change to a file, and the time of the last. No program can set that time.
+    pub fn stamp(file: &Metadata) -> Option<(String, SystemTime)> {
+        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        let stamp =
+            format!("{} {} {} {}.{} {changed:?}", file.dev(), file.ino(), file.len(), file.mtime(), file.mtime_nsec());
+        Some((stamp, SystemTime::UNIX_EPOCH + changed))
+    }
 
     pub fn is_executable(metadata: &Metadata) -> bool {
         metadata.mode() & 0o100 != 0
@@ -22,6 +31,11 @@ mod system {
     use std::fs::Metadata;
     use std::os::windows::fs::{symlink_dir, symlink_file};
     use std::path::Path;
+
+    /// Here a program can set every time that the standard library reads, so none proves a file unchanged.
+    pub fn stamp(_: &Metadata) -> Option<(String, std::time::SystemTime)> {
+        None
+    }
 
     pub fn is_executable(_: &Metadata) -> bool {
         false

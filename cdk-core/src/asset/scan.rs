@@ -1,7 +1,7 @@
 //! Lists and hashes the source of an asset.
 
-use std::fs::{self, File, Metadata};
-use std::io::{self, BufReader};
+use std::fs::{self, Metadata};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -26,7 +26,7 @@ pub(super) struct SourceFile {
     pub size: u64,
     pub executable: bool,
     modified: Option<SystemTime>,
-    digest: md5::Digest,
+    digest: String,
 }
 
 impl Content {
@@ -35,20 +35,12 @@ impl Content {
         match self {
             Self::Folder => "folder".into(),
             Self::Link(target) => format!("link {target}"),
-            Self::File(file) => format!("{} {:X}", if file.executable { "program" } else { "file" }, file.digest),
+            Self::File(file) => format!("{} {}", if file.executable { "program" } else { "file" }, file.digest),
         }
     }
 }
 
 impl SourceFile {
-    fn read(source: &Path, metadata: &Metadata) -> io::Result<Self> {
-        let mut hasher = md5::Context::new();
-        let buffer = metadata.len().clamp(1, 1 << 18) as usize;
-        io::copy(&mut BufReader::with_capacity(buffer, File::open(source)?), &mut hasher)?;
-        let (size, modified, executable) = (metadata.len(), metadata.modified().ok(), os::is_executable(metadata));
-        Ok(Self { source: source.into(), size, executable, modified, digest: hasher.finalize() })
-    }
-
     /// A copy of newer content under the older hash would be taken for up to date ever after.
     pub fn ensure_unchanged(&self) -> io::Result<()> {
         let now = fs::metadata(&self.source)?;
@@ -68,7 +60,7 @@ pub(super) fn digest(form: Form, entries: &[Entry]) -> String {
 }
 
 /// What the asset holds, sorted by name, so that a folder comes before what is in it.
-pub(super) fn entries(asset: &AssetBuilder, surroundings: &Surroundings) -> Result<Vec<Entry>, Problem> {
+pub(super) fn entries(asset: &AssetBuilder, surroundings: &mut Surroundings) -> Result<Vec<Entry>, Problem> {
     let given = surroundings.project_dir.join(&asset.source);
     let unreadable = |cause| {
         let cause = format!("cannot read the asset {}: {cause}", given.display());
@@ -82,15 +74,22 @@ pub(super) fn entries(asset: &AssetBuilder, surroundings: &Surroundings) -> Resu
         (Form::File, true) => refuse("is a folder", "use `Asset::folder` or `Asset::zip`"),
         (Form::Folder, false) => refuse("is not a folder", "use `Asset::file`"),
         (_, true) if root == output_dir => refuse("is the output folder", "name the folder of the sources"),
-        (_, true) => walk(&root, &output_dir, &asset.excludes),
+        (_, true) => walk(&root, &output_dir, &asset.excludes, surroundings),
         (_, false) if !asset.excludes.is_empty() => {
             refuse("is one file, so nothing can be excluded", "remove `exclude`")
         }
-        (_, false) => Ok(vec![Entry { name: file_name(&given)?.into(), content: file(&root, &metadata)? }]),
+        (_, false) => {
+            Ok(vec![Entry { name: file_name(&given)?.into(), content: file(&root, &metadata, surroundings)? }])
+        }
     }
 }
 
-fn walk(root: &Path, output_dir: &Path, excludes: &[String]) -> Result<Vec<Entry>, Problem> {
+fn walk(
+    root: &Path,
+    output_dir: &Path,
+    excludes: &[String],
+    surroundings: &mut Surroundings,
+) -> Result<Vec<Entry>, Problem> {
     let is_excluded = libraries::excluder(excludes)?;
     let (mut entries, mut pending) = (Vec::new(), vec![(root.to_owned(), String::new())]);
     while let Some((folder, prefix)) = pending.pop() {
@@ -113,7 +112,7 @@ fn walk(root: &Path, output_dir: &Path, excludes: &[String]) -> Result<Vec<Entry
                 pending.push((path, format!("{name}/")));
                 Content::Folder
             } else {
-                file(&path, &metadata)?
+                file(&path, &metadata, surroundings)?
             };
             entries.push(Entry { name, content });
         }
@@ -131,12 +130,14 @@ fn is_never_shipped(folder: &Path, name: &str) -> bool {
     }
 }
 
-fn file(path: &Path, metadata: &Metadata) -> Result<Content, Problem> {
+fn file(path: &Path, metadata: &Metadata, surroundings: &mut Surroundings) -> Result<Content, Problem> {
     if !metadata.is_file() {
         let cause = format!("{} is a socket, a pipe or a device, which cannot be copied", path.display());
         return Err(Problem::new(cause, "leave it out with `exclude`"));
     }
-    SourceFile::read(path, metadata).map(Content::File).map_err(unreadable(path))
+    let digest = surroundings.hashes.of(path, metadata, &surroundings.output_dir).map_err(unreadable(path))?;
+    let (size, modified, executable) = (metadata.len(), metadata.modified().ok(), os::is_executable(metadata));
+    Ok(Content::File(SourceFile { source: path.into(), size, executable, modified, digest }))
 }
 
 /// A link is kept and never followed, so a cycle is harmless. It is `depth` folders below the asset's root.

@@ -49,9 +49,11 @@ use crate::tree::{Annotation, SharedTree};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// All that synthesis produces.
+#[derive(Default)]
 pub(crate) struct Assembly {
     stacks: Vec<StackFiles>,
     annotations: Vec<Annotation>,
+    asset_hashes: Option<Vec<u8>>,
 }
 
 impl Assembly {
@@ -94,7 +96,7 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
     let moves = moves::plan(program);
     // The steps below would take as long as the oversized text is.
     let Some(hoisted) = sharing::hoist(program, graph) else {
-        return program.verdict().map(|()| Assembly { stacks: Vec::new(), annotations: Vec::new() });
+        return program.verdict().map(|()| Assembly::default());
     };
 
     secrets::check_ephemeral(program, graph, &order);
@@ -138,7 +140,7 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
     });
     let stacks = stacks.collect();
     program.verdict()?;
-    Ok(Assembly { stacks, annotations })
+    Ok(Assembly { stacks, annotations, asset_hashes: tree.surroundings.hashes.to_save() })
 }
 
 /// The program's annotations and those of synthesis. An error among them is a fault, unless the caller will find

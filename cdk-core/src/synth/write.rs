@@ -66,6 +66,9 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     ensure_generated(&manifest_path, "{\"stacks\"")?;
     let manifest_text = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data") + "\n";
     batch.stage(&manifest_path, manifest_text.as_bytes())?;
+    if let Some(hashes) = &assembly.asset_hashes {
+        batch.stage(&crate::asset::hashes::file_in(folder), hashes)?;
+    }
     for stack in &assembly.stacks {
         crate::asset::copy::update(&folder.join(&stack.entry.working_directory), &stack.assets)?;
         stack.mirror.update(&folder.join(&stack.entry.working_directory))?;

@@ -180,6 +180,29 @@ fn links_modes_and_empty_folders_are_kept_and_an_archive_has_the_same_bytes() {
     assert_mentions(&error.unwrap_err().to_string(), &["css/outside leads out of the asset"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_large_file_is_not_read_again_until_it_changes_even_with_its_size_and_time_kept() {
+    let (project, hashes) = (Project::default(), "cdktf.out/.asset-hashes.json");
+    let (source, long_ago) =
+        (project.root().join("large"), SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000));
+    let settle = |byte| {
+        project.write("large", vec![byte; 1 << 20]);
+        set_time(&source, long_ago);
+        let before = fs::read(project.root().join(hashes)).ok();
+        testkit::wait_until("the hash is remembered", || {
+            std::thread::sleep(Duration::from_millis(500));
+            let copy = copy_of(&project, Asset::file("large"));
+            (fs::read(project.root().join(hashes)).ok() != before).then_some(copy)
+        })
+    };
+    let first = settle(1);
+    // A wrong entry shows in the path only if the file is not read.
+    project.write(hashes, project.read(hashes).replace("\":\"", "\":\"0"));
+    assert_ne!(copy_of(&project, Asset::file("large")), first);
+    assert_eq!(fs::read(project.root().join(settle(2))).unwrap()[0], 2);
+}
+
 #[test]
 fn a_ledger_that_names_other_files_deletes_none() {
     let project = project_with_site();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cdk_core::prelude::*;
-use e2e::applied_outputs;
+use e2e::{Project, applied_outputs_in};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::json;
@@ -47,8 +47,9 @@ fn text() -> impl Strategy<Value = String> {
 fn any_text_comes_back_from_every_context() {
     let texts: Vec<String> = TRAPS.iter().map(|trap| trap.to_string()).chain(testkit::samples(text(), 400)).collect();
     let keyed: BTreeMap<&String, &String> = texts.iter().map(|text| (text, text)).collect();
-    for engine in testkit::ENGINES {
-        let outputs = applied_outputs(engine, |stack| {
+    let in_both_formats = |engine| [(engine, Project::default()), (engine, Project::default().with_hcl_output())];
+    for (engine, project) in testkit::ENGINES.into_iter().flat_map(in_both_formats) {
+        let outputs = applied_outputs_in(&project, engine, |stack| {
             let five = stack.local("five", 5);
             let always = stack.local("always", true);
             let mixed = || Expr::list(texts.iter().map(|text| template!("{text}{five}{text}{five}{text}")));

@@ -24,7 +24,11 @@ pub struct Config {
 pub fn parse(path: &Path, text: &str) -> Result<Value> {
     let tree = match path.extension() {
         Some(extension) if extension == "json" => serde_json::from_str(text).map_err(|cause| cause.to_string()),
-        _ => hcl::from_str(text).map_err(|cause| cause.to_string()),
+        _ => hcl::from_str(text).map_err(|cause| match cause {
+            // The parser's own text quotes the line, which may hold a secret.
+            hcl::Error::Parse(cause) => format!("line {}: {}", cause.location().line(), cause.message()),
+            cause => cause.to_string(),
+        }),
     };
     Ok(tree.map_err(|cause| cdk_project::Error::invalid(path, cause))?)
 }

@@ -180,13 +180,15 @@ let file = local::SensitiveFile::builder()
     .file_permission(mode)
     .add_to(&stack, "file");
 TerraformData::builder().input(list![file.filename(), "hunter22"]).add_to(&stack.scope("the"), "copy");
+stack.local("sum", (0..990).fold(stack.local("one", 1), |sum, _| sum + 1));
 "#;
 
 #[test]
 fn hcl_output_is_deployed_like_json() {
     let sandbox = Sandbox::rust("terraform", "--providers local");
     sandbox.write("src/main.rs", &main_rs(FOR_HCL));
-    sandbox.edit("Cargo.toml", "cdk-core = {", "cdk-core = { features = [\"hcl\"],");
+    let without_feature = testkit::fail(testkit::cargo(&sandbox.root).arg("run").env("SYNTH_HCL_OUTPUT", "1"));
+    assert_has(&without_feature, &["needs the feature `hcl`"]);
     sandbox.ok("synth --hcl");
     assert_has(&sandbox.read("cdktf.out/cdk.tf"), &["resource \"local_sensitive_file\" \"file\""]);
     assert_has(&sandbox.ok("graph --resources --skip-synth"), &["the/copy", "n1 --> n0"]);
@@ -194,6 +196,12 @@ fn hcl_output_is_deployed_like_json() {
     assert_has(&error, &["src/main.rs:12:6", ".file_permission(mode)", "in default/file"]);
     assert_lacks(&sandbox.ok("deploy --skip-synth --auto-approve"), &["hunter22"]);
     sandbox.ok("diff --detailed-exitcode");
+
+    let deep = format!("locals {{\n  a = {}\"hunter22\"{}\n}}\n", "lower(".repeat(99), ")".repeat(99));
+    sandbox.write("cdktf.out/cdk.tf", &deep);
+    let error = sandbox.fails("diff --skip-synth");
+    assert_has(&error, &["line 2", "64 nested levels"]);
+    assert_lacks(&error, &["hunter22"]);
 }
 
 #[test]

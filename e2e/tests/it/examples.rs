@@ -111,6 +111,15 @@ fn steady(plan: &Value, first: &Value, second: &Value) -> Value {
     }
 }
 
+/// A value for a required variable of this type.
+fn sample(constraint: &Value) -> &'static str {
+    match constraint.as_str().unwrap_or_default().split('(').next() {
+        Some("list" | "set") => r#"["1"]"#,
+        Some("map" | "object") => "{}",
+        _ => "1",
+    }
+}
+
 struct Planner {
     terraform: Terraform,
     is_mocked: bool,
@@ -120,8 +129,8 @@ impl Planner {
     fn new(folder: &Path, config: &Value) -> Self {
         let entries = |value: &Value| value.as_object().cloned().unwrap_or_default();
         let required = entries(&config["variable"]).into_iter().filter(|(_, body)| body.get("default").is_none());
-        let terraform =
-            Terraform::new("terraform", folder).envs(required.map(|(name, _)| (format!("TF_VAR_{name}"), "12345678")));
+        let terraform = Terraform::new("terraform", folder)
+            .envs(required.map(|(name, body)| (format!("TF_VAR_{name}"), sample(&body["type"]))));
         let is_local = !config["terraform"]["backend"]["local"].is_null();
         terraform.run(&["init", &format!("-backend={is_local}")]);
 

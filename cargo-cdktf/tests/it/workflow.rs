@@ -246,3 +246,12 @@ pub fn main_rs(body: &str) -> String {
         "use cdk_core::prelude::*;\n\nfn main() -> cdk_core::Result<()> {{\nlet app = App::new()?;\n{body}\napp.synth()\n}}\n"
     )
 }
+
+#[test]
+fn a_feature_that_the_engine_lacks_is_named() {
+    let sandbox = Sandbox::with_stacks("terraform", json!({"web": holding("a")}));
+    sandbox.ok("diff");
+    let requirement = "terraform {\n  required_version = \">= 1.99\" # needed for time travel\n}\n";
+    sandbox.write("cdktf.out/stacks/web/cdk-engine.tf", requirement);
+    assert_has(&sandbox.fails("diff"), &["Unsupported Terraform Core version", "needed for time travel"]);
+}

@@ -1,6 +1,6 @@
 //! Making lists and maps, and taking items out of them.
 
-use super::{Expr, IntoExpr, List, Map, Number, Ref, Set, Term, Type, Value};
+use super::{Expr, IntoExpr, List, Map, Number, Ref, Set, Term, Type, Value, with_typed_nulls};
 
 /// A list of literals and expressions. The first item sets the type, and the others convert to it.
 ///
@@ -54,7 +54,7 @@ impl<T: Type> Expr<List<T>> {
 
     /// The distinct items.
     pub fn to_set(&self) -> Expr<Set<T>> {
-        Expr::wrap(self.term.clone().converted("toset"))
+        Expr::wrap(with_typed_nulls(self).converted("toset"))
     }
 }
 

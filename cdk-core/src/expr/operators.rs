@@ -3,7 +3,7 @@
 use std::ops;
 
 use super::term::Kind;
-use super::{Expr, IntoExpr, Number, Ref, Term, Type, Value};
+use super::{Expr, IntoExpr, Number, Ref, Term, Type, Value, with_typed_nulls};
 
 fn binary<T, R>(operator: &'static str, left: impl IntoExpr<T>, right: impl IntoExpr<T>) -> Expr<R> {
     Expr::wrap(Term::binary(operator, left.into_expr().term, right.into_expr().term))
@@ -110,7 +110,8 @@ impl Expr<bool> {
 
     /// `self ? then : otherwise`
     pub fn then_else<V: Value>(&self, then: V, otherwise: impl IntoExpr<V::Ty>) -> <V::Ty as Type>::Ref {
-        Ref::from_term(Term::conditional(self.term.clone(), then.to_term(), otherwise.into_expr().term))
+        let (then, otherwise) = (with_typed_nulls(then), with_typed_nulls::<V::Ty>(otherwise.into_expr()));
+        Ref::from_term(Term::conditional(self.term.clone(), then, otherwise))
     }
 
     /// `self ? then : null`

@@ -2,7 +2,9 @@
 
 use super::kinds::{each_indexed, indexed};
 use super::{Factors, HasLength, Mapping, Sequence, fixed, variadic};
-use crate::expr::{Collection, Expr, IntoExpr, List, Map, Number, Set, Term, Type, Value, comparable};
+use crate::expr::{
+    Collection, Expr, IntoExpr, List, Map, Number, Set, Term, Type, Value, comparable, with_typed_nulls,
+};
 
 /// One item of the collection `C`.
 type Item<C> = <<C as Collection>::Item as Type>::Ref;
@@ -30,12 +32,12 @@ pub fn length(value: impl Value<Ty: HasLength>) -> Expr<Number> {
 
 /// The items in runs of `size`. The last run may be shorter.
 pub fn chunklist<S: Sequence>(list: impl Value<Ty = S>, size: impl IntoExpr<Number>) -> Expr<List<List<S::Item>>> {
-    fixed("chunklist", [list.to_term(), size.to_term()])
+    fixed("chunklist", [with_typed_nulls(list), size.to_term()])
 }
 
 /// The first of `values` that is neither null nor an empty string.
 pub fn coalesce<S: Sequence>(values: impl Value<Ty = S>) -> Item<S> {
-    variadic("coalesce", values.to_term())
+    variadic("coalesce", with_typed_nulls(values))
 }
 
 /// The first of `lists` that is not empty.
@@ -67,7 +69,7 @@ fn search<T: Type>(list: Term, value: Term) -> [Term; 2] {
 
 /// The first of each group of equal items.
 pub fn distinct<S: Sequence>(list: impl Value<Ty = S>) -> Expr<List<S::Item>> {
-    fixed("distinct", [list.to_term()])
+    fixed("distinct", [with_typed_nulls(list)])
 }
 
 /// The item at `index`, which wraps around at the end.
@@ -105,7 +107,7 @@ pub fn matchkeys<S: Sequence, K: Sequence>(
     keys: impl Value<Ty = K>,
     wanted: impl Value<Ty: Sequence<Item: crate::Fits<K::Item>>>,
 ) -> Expr<List<S::Item>> {
-    fixed("matchkeys", [values.to_term(), keys.to_term(), wanted.to_term()])
+    fixed("matchkeys", [with_typed_nulls(values), keys.to_term(), wanted.to_term()])
 }
 
 /// The entries of all `maps`. Where a key repeats, the last one wins.
@@ -125,12 +127,12 @@ pub fn reverse<S: Sequence>(list: impl Value<Ty = S>) -> Expr<List<S::Item>> {
 
 /// The items that are in all of `sets`.
 pub fn setintersection<S: Sequence<Item: Sequence>>(sets: impl Value<Ty = S>) -> Expr<Set<Inner<S>>> {
-    variadic("setintersection", sets.to_term())
+    variadic("setintersection", with_typed_nulls(sets))
 }
 
 /// The items that are in any of `sets`.
 pub fn setunion<S: Sequence<Item: Sequence>>(sets: impl Value<Ty = S>) -> Expr<Set<Inner<S>>> {
-    variadic("setunion", sets.to_term())
+    variadic("setunion", with_typed_nulls(sets))
 }
 
 /// The items of `set` that are not in `unwanted`.
@@ -138,7 +140,7 @@ pub fn setsubtract<S: Sequence>(
     set: impl Value<Ty = S>,
     unwanted: impl Value<Ty: Sequence<Item = S::Item>>,
 ) -> Expr<Set<S::Item>> {
-    fixed("setsubtract", [set.to_term(), unwanted.to_term()])
+    fixed("setsubtract", [with_typed_nulls(set), with_typed_nulls(unwanted)])
 }
 
 /// Every way to take one item from each of `factors`. A tuple of factors gives tuples.

@@ -2,7 +2,7 @@
 
 use super::{Mapping, Sequence, fixed, variadic};
 use crate::expr::term::Kind;
-use crate::expr::{Dynamic, Expr, List, Map, Number, Set, Term, Type, Value};
+use crate::expr::{Dynamic, Expr, List, Map, Number, Set, Term, Type, Value, with_typed_nulls};
 
 functions! {
     /// Whether the expression can be evaluated without an error.
@@ -19,17 +19,17 @@ functions! {
 
 /// The items as a list.
 pub fn tolist<S: Sequence>(items: impl Value<Ty = S>) -> Expr<List<S::Item>> {
-    fixed("tolist", [items.to_term()])
+    fixed("tolist", [with_typed_nulls(items)])
 }
 
 /// The distinct items.
 pub fn toset<S: Sequence>(items: impl Value<Ty = S>) -> Expr<Set<S::Item>> {
-    fixed("toset", [items.to_term()])
+    fixed("toset", [with_typed_nulls(items)])
 }
 
 /// The entries as a map, whose items all get one type.
 pub fn tomap<M: Mapping>(entries: impl Value<Ty = M>) -> Expr<Map<M::Item>> {
-    fixed("tomap", [entries.to_term()])
+    fixed("tomap", [with_typed_nulls(entries)])
 }
 
 /// The value, checked against the type `T` and converted to it, as a variable's would be. Terraform only.

@@ -77,6 +77,39 @@ fn loops_splats_and_templates_see_typed_items() {
     });
 }
 
+/// Terraform infers a literal's type from its content, so two values of one Rust type may differ in type there.
+#[test]
+fn literals_of_one_type_mix_whatever_their_content() {
+    #[derive(Value)]
+    struct Rule {
+        ports: Option<Vec<u16>>,
+        tags: Option<BTreeMap<&'static str, Vec<bool>>>,
+    }
+    let bare = || Rule { ports: None, tags: None };
+    let empty = || Rule { ports: Some(vec![]), tags: Some(BTreeMap::new()) };
+    let full = || Rule { ports: Some(vec![1, 2]), tags: Some(BTreeMap::from([("a", vec![true]), ("b", vec![])])) };
+    judge(|cases| {
+        let (yes, typed) = (cases.variable("yes", true), cases.variable("typed", vec![full()]));
+        let all = Expr::list([bare(), empty(), full()]);
+        let ports = |rules: Expr<List<Rule>>| rules.map(|rule| rule.ports());
+        results! { cases,
+            yes.then_else(bare(), full()).ports() => null,
+            yes.then_else(empty(), full()).ports() => [],
+            ports(yes.then_else(&all, list![])) => [null, [], [1, 2]],
+            ports(yes.then_else(&all, [bare()])) => [null, [], [1, 2]],
+            ports(yes.then_else(&all, &typed)) => [null, [], [1, 2]],
+            ports(all.concat(&typed)) => [null, [], [1, 2], [1, 2]],
+            ports(all.concat(&typed).distinct()) => [null, [], [1, 2]],
+            all.to_set().len() => 3,
+            ports(yes.then_else([bare(), full()], list![])) => [null, [1, 2]],
+            ports(Expr::list([bare(), full(), bare()]).distinct()) => [null, [1, 2]],
+            fns::tomap(map! { "a" => bare(), "b" => full() }).at("a").tags() => null,
+            typed.key_by(|_| "a").lookup("b", bare()).ports() => null,
+            (all.contains(typed.at(0)), typed.at(0).to_expr().eq(full())) => [true, true],
+        }
+    });
+}
+
 #[test]
 fn text_numbers_and_keys_arrive_unchanged() {
     const TEXTS: [&str; 8] = ["${HOME}", "%{x}", "$${x}", "%%{x}", "open ${", "\u{feff}a", "a\rb", "\n\"\\%{"];

@@ -1,0 +1,5 @@
+fn read(parameter: aws::SsmParameter) {
+    parameter.value_wo();
+}
+
+fn main() {}

@@ -37,7 +37,7 @@ impl Stack {
         let form =
             if self.tree.borrow().surroundings.project_dir.join(path).is_dir() { Form::Folder } else { Form::File };
         let asset = AssetBuilder { form, source: path.into(), excludes: Vec::new(), hash: None };
-        let entries = scan::entries(&asset, &self.tree.borrow().surroundings);
+        let entries = scan::entries(&asset, &mut self.tree.borrow_mut().surroundings);
         match entries {
             Ok(entries) => self.change(|stack| {
                 stack.mirror.folders.extend((form == Form::Folder).then(|| format!("{path}/")));

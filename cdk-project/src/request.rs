@@ -1,4 +1,4 @@
-//! The entries of `terraformProviders`, `terraformModules` and `jsonSchemas`. Each is written as a string or as an object.
+//! The entries of `terraformProviders`, `terraformModules` and `jsonSchemas`: each a string or an object.
 
 use std::fmt;
 use std::marker::PhantomData;

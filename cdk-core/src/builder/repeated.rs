@@ -68,10 +68,11 @@ impl<T, C> Repeated<T, C> {
 
     /// Adds the instances to `scope`, and returns them: a map for `for_each`, and a list for `count`.
     #[track_caller]
-    pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Expr<C::Of<T>>
+    // With `C::Of<T>` as the result, the compiler would drop the message of `Keyed`.
+    pub fn add_to<Instances>(self, scope: &Scope, id: impl AsRef<str>) -> Expr<Instances>
     where
         T: Element<Kind: kind::Named>,
-        C: Keyed,
+        C: Keyed<Of<T> = Instances>,
     {
         let Self { mut body, binder, over, at, .. } = self;
         body.meta_mut().repetition = Some(Repetition { binder, over, counted: C::COUNTED, at });

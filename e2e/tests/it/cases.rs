@@ -37,10 +37,12 @@ macro_rules! results {
 }
 pub(crate) use results;
 
-/// Applies the cases that `program` adds with each engine, in a project that `prepare` fills.
+/// Applies the cases that `program` adds with each engine and in each format, in a project that `prepare` fills.
 pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
-    for engine in testkit::ENGINES {
-        let (project, mut expected) = (Project::default(), Vec::new());
+    let runs = testkit::ENGINES.map(|engine| (engine, Project::default()));
+    // JSON comes first, so a failure can show the code; HCL, which shares all but the last step, gets one engine.
+    for (engine, project) in runs.into_iter().chain([("terraform", Project::default().with_hcl_output())]) {
+        let mut expected = Vec::new();
         prepare(&project);
         project.synth(|stack| {
             let mut cases = Cases { stack: stack.clone(), engine, expected: Vec::new() };
@@ -50,7 +52,9 @@ pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
         let terraform = project.engine(engine, "default");
         terraform.apply();
         terraform.assert_settled();
-        let (outputs, config) = (terraform.outputs(), project.config("default"));
+        let outputs = terraform.outputs();
+        let is_json = project.folder("default").join("cdk.tf.json").exists();
+        let config = if is_json { project.config("default") } else { Json::Null };
         let wrong = expected.iter().enumerate().filter_map(|(number, (place, expected))| {
             let name = format!("case{number}");
             let (found, code) = (&outputs[&name][0], &config["output"][&name]["value"][0]);
@@ -61,7 +65,7 @@ pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
     }
 }
 
-/// Applies the cases that `program` adds with each engine.
+/// [`judge_in`] an empty project.
 pub fn judge(program: impl Fn(&mut Cases)) {
     judge_in(|_| {}, program);
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::loops::DATA;
 use crate::config::{Config, LOCAL, address};
-use crate::names::Names;
+use crate::names::{Names, singular};
 use crate::syntax::{Block, Checked, File};
 
 /// The compiler's time grows faster than a function does, so a part ends at a heading after this many
@@ -86,14 +86,21 @@ fn wishes(item: &Block) -> Vec<String> {
         (LOCAL | "module", [name]) => vec![name.clone(), format!("{name}_{}", item.keyword)],
         (DATA, [label]) => {
             let name = label.split(' ').next().unwrap_or(label);
-            vec![name.into(), format!("{name}_items")]
+            vec![
+                if singular(name) == name { format!("{name}s") } else { name.into() },
+                format!("{}_items", singular(name)),
+            ]
         }
         ("provider", _) => vec![address(item).replace("provider ", "") + "_provider"],
         (keyword, [type_name, name]) => {
             let kind = type_name.split_once('_').map_or(&**type_name, |(_, kind)| kind);
             let short = match &**name {
                 "this" | "main" | "default" | "current" => kind.into(),
-                _ if kind.rsplit('_').next().is_some_and(|noun| name.contains(noun) || noun == "resource") => {
+                _ if kind
+                    .rsplit('_')
+                    .next()
+                    .is_some_and(|noun| name.contains(noun) || ["resource", "data"].contains(&noun)) =>
+                {
                     name.clone()
                 }
                 _ => format!("{name}_{kind}"),

@@ -51,7 +51,7 @@ impl Config {
             let mut locals = Vec::new();
             collection.walk(&mut |part| locals.extend(self.target(part)));
             let source = locals.first().map_or(&item, |local| &self.items[*local]);
-            let label = shared.entry(format!("{form} {data:?}")).or_insert_with(|| {
+            let label = shared.entry((form, content(&data))).or_insert_with(|| {
                 let label = format!("{} {}", source.labels.last().map_or("", String::as_str), items.len());
                 let at = if locals.is_empty() { collection.at } else { source.at };
                 items.push(block_of(DATA, &label, [(form, data)], at));
@@ -101,6 +101,16 @@ impl Config {
         };
         Some((form, Expr { kind, at: collection.at })).filter(has_entries)
     }
+}
+
+/// Text that is the same for equal constants, wherever they are written.
+fn content(data: &Expr) -> String {
+    let mut text = String::new();
+    data.walk(&mut |part| match part.children().len() {
+        0 => text += &format!("{:?} ", part.kind),
+        count => text += &format!("{:?} {count} ", std::mem::discriminant(&part.kind)),
+    });
+    text
 }
 
 fn has_entries((_, data): &(&str, Expr)) -> bool {

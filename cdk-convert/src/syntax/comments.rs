@@ -1,45 +1,18 @@
 //! Comments, each kept under the line of code that it is about until some part of the program takes it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
-use super::{At, Lines};
+use super::At;
 
 /// Lines of comment text, by file and by the line that they are on or above.
 #[derive(Default, Clone)]
 pub struct Comments(BTreeMap<(usize, usize), Vec<String>>);
 
 impl Comments {
-    /// Finds the comments of a file that parses, given the spans of its strings.
-    pub(super) fn scan(&mut self, text: &str, lines: &Lines, mut literals: Vec<Range<usize>>) {
-        literals.sort_by_key(|span| std::cmp::Reverse(span.start));
-        let (mut offset, mut last_code_line, mut waiting) = (0, 0, Vec::new());
-        while let Some(letter) = text[offset..].chars().next() {
-            let rest = &text[offset..];
-            let literal = literals.pop_if(|span| span.start <= offset);
-            let (length, comment) = if let Some(literal) = literal {
-                (literal.end.saturating_sub(offset), None)
-            } else if letter == '#' || rest.starts_with("//") {
-                let line = rest.lines().next().unwrap_or(rest);
-                (line.len(), Some(line.trim_start_matches(letter).trim_end_matches('#')))
-            } else if let Some(open) = rest.strip_prefix("/*") {
-                let inside = open.split("*/").next().unwrap_or(open);
-                (rest.len().min(inside.len() + 4), Some(inside.trim_matches('*').trim()))
-            } else if letter.is_whitespace() {
-                offset += letter.len_utf8();
-                continue;
-            } else {
-                (letter.len_utf8(), None)
-            };
-            let line = lines.line(offset);
-            waiting.extend(comment.into_iter().flat_map(|comment| comment.split('\n')).map(tidy));
-            if !waiting.is_empty() && (comment.is_none() || line == last_code_line) {
-                self.0.entry((lines.file, line)).or_default().append(&mut waiting);
-            }
-            last_code_line = if comment.is_none() { line } else { last_code_line };
-            offset += length;
+    pub(super) fn add<'a>(&mut self, file: usize, line: usize, comments: impl Iterator<Item = &'a str>) {
+        for comment in comments {
+            self.0.entry((file, line)).or_default().extend(comment.split('\n').map(tidy));
         }
-        self.0.entry((lines.file, usize::MAX)).or_default().append(&mut waiting);
     }
 
     /// Removes and returns the comments on and above the lines of `at`.

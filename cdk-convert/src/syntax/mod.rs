@@ -3,6 +3,7 @@
 mod comments;
 pub mod json;
 mod native;
+mod scan;
 mod template;
 
 use std::path::PathBuf;

@@ -1,7 +1,5 @@
 //! Terraform's native syntax.
 
-use std::ops::Range;
-
 use hcl_edit::Span;
 use hcl_edit::expr::{Expression, ForExpr, ObjectKey, TraversalOperator};
 use hcl_edit::parser;
@@ -14,14 +12,11 @@ use super::{At, Attribute, Block, Body, Call, Checked, Comments, Entry, Expr, Fo
 const MAX_STEPS: usize = 64;
 
 pub(super) fn parse(text: &str, lines: &Lines, comments: &mut Comments) -> Checked<Body> {
-    let body = parser::parse_body(text).map_err(|error| {
+    let body = parser::parse_body(&super::scan::prepare(text, lines, comments)).map_err(|error| {
         let offset = error.location().offset();
         lines.at(offset..offset).fault(error.message())
     })?;
-    let mut reader = Reader { text, lines: Some(lines), around: lines.at(0..0), literals: Vec::new() };
-    let body = reader.body(&body)?;
-    comments.scan(text, lines, reader.literals);
-    Ok(body)
+    Reader { text, lines: Some(lines), around: lines.at(0..0) }.body(&body)
 }
 
 /// A JSON string that holds an expression with no `${}`, such as a type or an address.
@@ -45,13 +40,11 @@ pub(super) struct Reader<'a> {
     lines: Option<&'a Lines>,
     /// The place of whatever the parser gives no span.
     around: At,
-    /// The spans of all text in quotes and heredocs, in which `#` starts no comment.
-    pub literals: Vec<Range<usize>>,
 }
 
 impl<'a> Reader<'a> {
     fn of_string(text: &'a str, at: At) -> Self {
-        Self { text, lines: None, around: at, literals: Vec::new() }
+        Self { text, lines: None, around: at }
     }
 
     fn at(&mut self, node: &impl Span) -> At {
@@ -68,7 +61,6 @@ impl<'a> Reader<'a> {
                     Entry::Attribute(Attribute { name, value, may_be_block: false, at })
                 }
                 Structure::Block(block) => {
-                    self.literals.extend(block.labels.iter().filter_map(Span::span));
                     let labels = block.labels.iter().map(|label| label.as_str().into()).collect();
                     Entry::Block(Block {
                         keyword: block.ident.as_str().into(),
@@ -93,10 +85,7 @@ impl<'a> Reader<'a> {
             Expression::Null(_) => Kind::Null,
             Expression::Bool(flag) => Kind::Bool(**flag),
             Expression::Number(_) => Kind::Number(written.split_whitespace().collect()),
-            Expression::String(text) => {
-                self.literals.extend(expression.span());
-                Kind::Text(text.value().clone())
-            }
+            Expression::String(text) => Kind::Text(text.value().clone()),
             Expression::Array(items) => Kind::Tuple(self.all(items.iter())?),
             Expression::Object(object) => {
                 let entry = |(key, value): (&ObjectKey, &hcl_edit::expr::ObjectValue)| {

@@ -45,11 +45,10 @@ impl Reader<'_> {
     }
 
     /// Adds an empty string to `texts` for each literal.
-    fn tokenize(&mut self, elements: Vec<&Element>, style: Style, tokens: &mut Vec<Token>, texts: &mut Vec<String>) {
+    fn tokenize(&self, elements: Vec<&Element>, style: Style, tokens: &mut Vec<Token>, texts: &mut Vec<String>) {
         for element in elements {
             let (sections, end) = match element {
                 Element::Literal(literal) => {
-                    self.literals.extend(literal.span());
                     match literal.span().and_then(|span| self.text.get(span)).filter(|_| style != Style::Quoted) {
                         Some(written) => {
                             let unescaped = written.replace("$${", "${").replace("%%{", "%{");

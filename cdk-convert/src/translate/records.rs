@@ -181,7 +181,7 @@ impl<'a> Translator<'a> {
                     reads_item |= matches!(&expr.kind, Kind::Reference(root, steps) if root == "each" && steps.first().and_then(Step::name) != Some("key"));
                 });
                 let pattern = match key {
-                    Key::Beside => format!("({beside}, {}{one})", if reads_item { "" } else { "_" }),
+                    Key::Beside => format!("({beside}, {})", if reads_item { one } else { "_" }),
                     _ => one.into(),
                 };
 

@@ -12,7 +12,7 @@ locals {
 
 output "literals" {
   value = [
-    null, true, -3, 1.50, 1e3, 0.1, 9007199254740993, 3000000000, 3.14159265358979323846, local.größe,
+    null, true, -3, 1.50, 1e3, 0.1, 9007199254740993, 3000000000, 123456789012345678901234567890, 3.14159265358979323846, local.größe,
     # Text stays text.
     "tab\t \"q\" \\ \u00e9 é 日本 {braces} $${x} %%{y} # no comment", [], {}, [[]], [1, "a"], [null, "a"], ["a", null],
     { "a b" = 1, (local.names[0]) = 2, "${local.n}x" = 3, 4 = 5, null = 6, twice = 1, "twice" = 2 },
@@ -62,6 +62,9 @@ output "loops" {
     doubled  = { for key, value in local.by_id : key => value * 2 }
     values   = [for v in local.by_id : v if v > 1]
     of_set   = [for k, v in var.zones : "${k}${v}" if v != "z2"]
+    broken = { for k, v in local.by_id : k => v > 1 ? # a line break, and a comment
+      "many" :
+    "one" }
     dynamic  = [for k, _ in var.anything : k]
     constant = [for _ in local.names : local.n]
     nested   = [for n in local.names : [for n in [n, "z"] : { n = n, outer = local.n }]]
@@ -80,7 +83,8 @@ output "heredocs" {
   value = [<<EOT
   kept "as" \n is, $${a} # b
     ${var.owner}
-EOT
+EOT is not the end
+EOT  
     , <<-EOT
       servers:
       %{~for s in var.servers~}

@@ -2,7 +2,7 @@
 
 use cdk_core::prelude::*;
 use cdk_core::{Fits, Type};
-use e2e::Project;
+use e2e::{Project, assert_formatted};
 use serde_json::Value as Json;
 
 /// Outputs in the making, with what each must come to.
@@ -62,6 +62,14 @@ pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
         });
         let wrong: Vec<_> = wrong.collect();
         assert!(wrong.is_empty(), "{engine} disagrees:\n{}", wrong.join("\n"));
+
+        // Written as HCL, the same cases must plan no change.
+        if engine == "terraform" {
+            let project = project.with_hcl_output();
+            project.synth(|stack| program(&mut Cases { stack: stack.clone(), engine, expected: Vec::new() }));
+            assert_formatted(&project.folder("default"));
+            terraform.assert_settled();
+        }
     }
 }
 

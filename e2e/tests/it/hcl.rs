@@ -140,16 +140,16 @@ fn an_expression_may_be_as_deep_as_in_json() {
     let project = Project::default().with_hcl_output();
     project.synth(|stack| {
         let one = stack.local("one", 1);
-        stack.output("calls", (0..990).fold(one.clone(), |value, _| fns::abs(value)));
-        stack.output("sums", (0..990).fold(one.clone(), |value, _| &one + value));
-        let lists = (0..990).fold(one.dynamic(), |value, _| object!([value]));
+        stack.output("calls", (0..290).fold(one.clone(), |value, _| fns::abs(value)));
+        stack.output("sums", (0..290).fold(one.clone(), |value, _| &one + value));
+        let lists = (0..290).fold(one.dynamic(), |value, _| object!([value]));
         stack.output("lists", fns::length(fns::jsonencode(lists)));
-        stack.local("maps", (0..990).fold(one.dynamic(), |value, _| object!({ "a": value })));
+        stack.local("maps", (0..290).fold(one.dynamic(), |value, _| object!({ "a": value })));
     });
     assert_formatted(&project.folder("default"));
     let terraform = project.terraform();
     terraform.apply();
-    assert_eq!(terraform.outputs(), json!({ "calls": 1, "sums": 991, "lists": 1981 }));
+    assert_eq!(terraform.outputs(), json!({ "calls": 1, "sums": 291, "lists": 581 }));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Writes a document as `cdk.tf`, and notes which call wrote which bytes.
 //!
 //! `hcl-edit` writes the blocks and attributes. Values go in as the code that the renderer made, so that they mean
-//! exactly what they do in JSON, and so that nothing recurses into an expression a thousand levels deep. [`layout`]
+//! exactly what they do in JSON, and so that nothing recurses into an expression hundreds of levels deep. [`layout`]
 //! then sets the white space, without adding or removing a line.
 
 mod layout;

@@ -21,4 +21,5 @@ pages! {
     modules "docs/modules.md"
     json_schemas "docs/json-schemas.md"
     refactoring "docs/refactoring.md"
+    providers "docs/providers.md"
 }

@@ -1,5 +1,6 @@
 //! The real binary, with real engines, in folders outside the checkout.
 
+mod bindings;
 mod install;
 mod sandbox;
 mod secrets;

@@ -2,12 +2,15 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use cdk_deploy::Engine;
 use cdk_project::files;
 
 use super::Schemas;
 use crate::Result;
+
+const SCRATCH_PREFIX: &str = "cdktf-install-";
 
 /// It is deleted when it is dropped.
 pub struct Workspace<'a> {
@@ -19,9 +22,12 @@ pub struct Workspace<'a> {
 impl<'a> Workspace<'a> {
     pub fn new(schemas: &'a Schemas) -> Result<Self> {
         let engine = schemas.engine()?;
+        remove_abandoned(&schemas.cache);
         // Not the system's temporary folder, which may be small or forbid running programs.
         let folder = fs::create_dir_all(&schemas.cache)
-            .and_then(|()| tempfile::Builder::new().prefix("install-").tempdir_in(std::path::absolute(&schemas.cache)?))
+            .and_then(|()| {
+                tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(std::path::absolute(&schemas.cache)?)
+            })
             .map_err(cdk_project::Error::io("write to the cache (CDKTF_CACHE_DIR moves it) in", &schemas.cache))?;
         Ok(Self { project: &schemas.root, engine, folder })
     }
@@ -50,5 +56,17 @@ impl<'a> Workspace<'a> {
         let lines = stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
         let complaint = (!output.status.success()).then(|| Vec::from_iter(lines).join("\n"));
         Ok((String::from_utf8_lossy(&output.stdout).into_owned(), complaint))
+    }
+}
+
+/// Clears up after killed runs, each of which may have left a provider of several hundred megabytes.
+fn remove_abandoned(cache: &Path) {
+    let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let is_scratch = entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX);
+        if is_scratch && age(&entry).is_some_and(|age| age > Duration::from_hours(24)) {
+            // What cannot be removed now is tried again next time.
+            let _ = fs::remove_dir_all(entry.path());
+        }
     }
 }

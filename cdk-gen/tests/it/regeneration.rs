@@ -127,3 +127,18 @@ fn add_and_upgrade_keep_the_formatting_of_cdktf_json() {
     assert!(sandbox.read("cdktf.json").contains(&series.replace(' ', "@~> ")));
     assert!(sandbox.get().check().unwrap().changed.is_empty());
 }
+
+#[test]
+fn only_long_abandoned_downloads_are_cleared_from_the_cache() {
+    let sandbox = Sandbox::new(json!(["null@3.3.0"]));
+    let folders = [("cdktf-install-old", true), ("cdktf-install-busy", false), ("mine", true)].map(|(name, is_old)| {
+        let folder = sandbox.outside("cache").join(name);
+        fs::create_dir_all(&folder).unwrap();
+        if is_old {
+            fs::File::open(&folder).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
+        folder
+    });
+    sandbox.watched_get("terraform").run().unwrap();
+    assert_eq!(folders.map(|folder| folder.exists()), [false, true, true]);
+}

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use cdk_deploy::Engine;
 use cdk_gen::Get;
+use cdk_gen::model::Provider;
 use cdk_project::Project;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -21,10 +22,24 @@ impl Sandbox {
     /// A package that depends on this repository's `cdk-core`, and asks for `providers`.
     pub fn new(providers: Value) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let sandbox = Self { root: folder.path().canonicalize().unwrap().join("project"), folder };
+        Self::start(folder.path().canonicalize().unwrap().join("project"), folder, providers)
+    }
+
+    /// Like [`Sandbox::new`], but in the target folder, so that Cargo need not build unchanged bindings again.
+    pub fn lasting(name: &str, providers: Value) -> Self {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        let _ = (fs::remove_file(root.join("Cargo.lock")), fs::remove_dir_all(root.join("cdktf.out")));
+        Self::start(root, tempfile::tempdir().unwrap(), providers)
+    }
+
+    fn start(root: PathBuf, folder: TempDir, providers: Value) -> Self {
+        let sandbox = Self { root, folder };
         let core = json!(repo_root().join("cdk-core"));
         let package = "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
-        sandbox.write("Cargo.toml", &format!("{package}\n[dependencies]\ncdk-core = {{ path = {core} }}\n"));
+        sandbox.write(
+            "Cargo.toml",
+            &format!("[workspace]\n\n{package}\n[dependencies]\ncdk-core = {{ path = {core} }}\n"),
+        );
         sandbox.ask_for(providers);
         sandbox
     }
@@ -38,6 +53,39 @@ impl Sandbox {
 
     pub fn ask_for(&self, providers: Value) {
         self.write("cdktf.json", &json!({ "terraformProviders": providers }).to_string());
+    }
+
+    /// Makes the package a program called `name`, whose `main` runs `body` with `app` and its default `stack`.
+    pub fn set_program(&self, name: &str, body: &str) {
+        self.write("Cargo.toml", &self.read("Cargo.toml").replace("\"app\"", &format!("{name:?}")));
+        let start = "let app = App::new()?;\nlet stack = app.default_stack();";
+        let main = format!("fn main() -> cdk_core::Result<()> {{\n{start}\n{body}\napp.synth()\n}}\n");
+        self.write("src/main.rs", &format!("#![allow(deprecated)]\nuse cdk_core::prelude::*;\n{main}"));
+    }
+
+    /// Runs Cargo, which must neither fail nor warn. Returns what it printed.
+    #[track_caller]
+    pub fn cargo(&self, args: &[&str]) -> String {
+        let output = testkit::run(testkit::cargo(&self.root).args(args));
+        let printed = testkit::printed(&output);
+        let before_the_program = printed.split("     Running `").next().unwrap();
+        assert!(output.status.success() && !before_the_program.contains("warning"), "cargo {args:?}:\n{printed}");
+        printed
+    }
+
+    /// Runs clippy and rustdoc on generated crates.
+    #[track_caller]
+    pub fn lint(&self, packages: &[&str]) {
+        let selection = Vec::from_iter(packages.iter().flat_map(|package| ["--package", package]));
+        self.cargo(&[&["clippy"], &selection[..]].concat());
+        self.cargo(&[&["doc", "--no-deps"], &selection[..]].concat());
+    }
+
+    /// The model of the provider called `name`.
+    pub fn model(&self, name: &str) -> Provider {
+        let config = Project::open(&self.root).unwrap().config;
+        let request = config.provider(name).unwrap();
+        Provider::new(request, &self.get().schemas.load(request, None).unwrap()).unwrap()
     }
 
     /// A path beside the project.

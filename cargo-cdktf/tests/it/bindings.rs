@@ -1,0 +1,61 @@
+//! `get` and `provider`, as they look from a terminal. The generator's own tests cover the rest.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+fn package() -> Sandbox {
+    let sandbox = Sandbox::new("terraform");
+    sandbox.write("cdktf.json", "{}");
+    sandbox.write("Cargo.toml", "[package]\nname = \"app\"\n\n[dependencies]\ncdk-core = \"0.1\"\n");
+    sandbox
+}
+
+#[test]
+fn add_check_upgrade_and_list() {
+    let sandbox = package();
+    let printed = sandbox.ok("provider add random@3.1.0 --name dice --include random_string");
+    assert!(printed.contains("Generated bindings/dice from hashicorp/random 3.1.0"), "{printed}");
+    assert!(sandbox.read("Cargo.toml").ends_with("dice = { path = \"bindings/dice\" }\n"));
+    sandbox.ok("get --check");
+
+    sandbox.edit("cdktf.json", "random_string", "random_s*");
+    let printed = sandbox.fails("get --check");
+    assert!(printed.contains("bindings/dice/src/lib.rs\n  fix: run `cargo cdktf get`"), "{printed}");
+    sandbox.ok("get");
+
+    assert!(sandbox.ok("provider upgrade").contains("nothing newer fits"));
+    let printed = sandbox.ok("provider upgrade dice@3.9.0");
+    assert!(
+        printed.starts_with("dice 3.1.0 -> 3.9.0\n  deprecated: random_string.number\n  new types: 0; new fields: 1\n"),
+        "{printed}"
+    );
+
+    let listed: Value = serde_json::from_str(&sandbox.ok("provider list --json")).unwrap();
+    assert_eq!(
+        listed,
+        json!([{ "name": "dice", "source": "hashicorp/random", "constraint": "3.9.0", "version": "3.9.0" }])
+    );
+    assert!(sandbox.ok("provider list").ends_with("dice  hashicorp/random  3.9.0       3.9.0\n"));
+}
+
+#[test]
+fn a_missing_engine_is_named_but_only_when_it_is_needed() {
+    let mut sandbox = package();
+    sandbox.ok("provider add null@3.3.0");
+    sandbox.env = vec![("PATH".into(), String::new()), ("TERRAFORM_BINARY_NAME".into(), String::new())];
+    sandbox.ok("get");
+    sandbox.ok("get --check");
+    let printed = sandbox.fails("provider add time");
+    assert!(printed.contains("`terraform` or `tofu`") && printed.contains("PATH"), "{printed}");
+}
+
+#[test]
+fn a_misspelt_field_is_named() {
+    let sandbox = package();
+    sandbox.write("cdktf.json", r#"{ "terraformProvider": ["null"] }"#);
+    let printed = sandbox.fails("get");
+    assert!(printed.contains(
+        "cdktf.json: unknown field `terraformProvider` at line 1\n  fix: did you mean `terraformProviders`?"
+    ));
+}

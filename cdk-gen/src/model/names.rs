@@ -94,7 +94,9 @@ pub fn handle_methods(kind: Option<Kind>) -> Vec<&'static str> {
     let mut methods = vec!["builder", "clone", "attr", "to_expr", "to_term"];
     // These take `self`, so Rust would choose them over a getter, which takes `&self`.
     methods.extend(["into", "try_into", "into_expr"]);
-    methods.extend(kind.map(|_| "edit"));
+    if kind.is_some() {
+        methods.extend(["edit", "info", "warn", "error"]);
+    }
     methods
 }
 

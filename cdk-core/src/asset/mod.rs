@@ -11,7 +11,7 @@ mod os;
 mod scan;
 
 use std::panic::Location;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use scan::Entry;
@@ -66,6 +66,16 @@ pub(crate) struct AssetData {
     hash: String,
     form: Form,
     entries: Vec<Entry>,
+}
+
+impl AssetData {
+    /// The files that it was read from.
+    pub fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.entries.iter().filter_map(|entry| match &entry.content {
+            scan::Content::File(file) => Some(&*file.source),
+            _ => None,
+        })
+    }
 }
 
 impl Asset {

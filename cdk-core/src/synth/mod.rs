@@ -138,7 +138,8 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
         files.entry.annotations = std::mem::take(&mut annotations_of[index]);
         files
     });
-    let stacks = stacks.collect();
+    let stacks: Vec<_> = stacks.collect();
+    assets::refuse_state(program, settings, &stacks);
     program.verdict()?;
     Ok(Assembly { stacks, annotations, asset_hashes: tree.surroundings.hashes.to_save() })
 }

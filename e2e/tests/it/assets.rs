@@ -204,6 +204,17 @@ fn a_large_file_is_not_read_again_until_it_changes_even_with_its_size_and_time_k
 }
 
 #[test]
+fn state_under_an_unusual_name_is_refused() {
+    let project = project_with_site();
+    project.write("site/prod.json", "{}");
+    let error = project.try_synth(|app| {
+        Asset::zip("site").add_to(&app.stack("web"), "site");
+        app.stack("prod").backend(backend::Local::builder().path("site/prod.json"));
+    });
+    assert_mentions(&error.unwrap_err().to_string(), &["prod.json, which is Terraform's state", "(web/site)"]);
+}
+
+#[test]
 fn a_ledger_that_names_other_files_deletes_none() {
     let project = project_with_site();
     project.write("cdktf.out/mine.txt", "mine");

@@ -1,8 +1,9 @@
 //! What an app learns from its project and its environment.
 
 use std::env;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use cdk_project::files::real_path;
 use cdk_project::{LockFile, Project, Result};
 
 use crate::asset::hashes::Hashes;
@@ -91,17 +92,4 @@ impl Settings {
         let way = way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         if way.is_empty() { ".".into() } else { way }
     }
-}
-
-/// Where `path` is or, once it is created, will be.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
-    let mut real = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(real.pop()),
-            _ => real.push(component),
-        }
-        real = real.canonicalize().unwrap_or(real);
-    }
-    real
 }

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use cdk_project::files::real_path;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -22,7 +23,7 @@ pub struct LocalState {
 impl LocalState {
     /// The paths of a backend that runs in `folder`, if it is local.
     pub fn new(folder: &Path, (kind, settings): (&str, &Value)) -> Option<Self> {
-        let path = |key, default| real(&folder.join(settings[key].as_str().unwrap_or(default)));
+        let path = |key, default| real_path(&folder.join(settings[key].as_str().unwrap_or(default)));
         (kind == "local").then(|| Self {
             file: path("path", DEFAULT_FILE),
             workspace_dir: path("workspace_dir", "terraform.tfstate.d"),
@@ -62,7 +63,7 @@ pub fn strays(assembly: &Assembly, expected: impl IntoIterator<Item = LocalState
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // The engine writes `errored.tfstate` when it cannot reach the backend at the end of an apply.
         if name.starts_with("terraform.") && name.ends_with(".tfstate") || name == "errored.tfstate" {
-            found.insert(real(&path));
+            found.insert(real_path(&path));
         } else if name.starts_with("terraform.") && name.ends_with(".tfstate.d") {
             found.extend(workspace_files(&path));
         }
@@ -100,17 +101,9 @@ fn file_has_resources(path: &Path) -> bool {
 }
 
 fn workspace_files(workspace_dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    children(workspace_dir).map(|workspace| real(&workspace.join(DEFAULT_FILE)))
+    children(workspace_dir).map(|workspace| real_path(&workspace.join(DEFAULT_FILE)))
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-/// `path` with links and `..` resolved, as far as it exists.
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real(parent).join(name),
-        _ => path.to_owned(),
-    })
 }

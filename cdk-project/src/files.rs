@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
@@ -99,6 +99,19 @@ pub fn lock(path: &Path) -> Result<File> {
     let file = File::options().create(true).append(true).open(path).map_err(Error::io("write", path))?;
     file.lock().map_err(Error::io("lock", path))?;
     Ok(file)
+}
+
+/// Where `path` is or, once it is created, will be: with links and `..` resolved.
+pub fn real_path(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            _ => real.push(component),
+        }
+        real = real.canonicalize().unwrap_or(real);
+    }
+    real
 }
 
 fn draft_of(path: &Path) -> PathBuf {

@@ -8,7 +8,7 @@ pub fn push_string(out: &mut String, text: &str) {
     while let [b' '..=b'!' | b'#'..=b'[' | b']'.., after @ ..] = rest {
         rest = after;
     }
-    if let [] = rest {
+    if rest.is_empty() {
         out.push('"');
         out.push_str(text);
         out.push('"');

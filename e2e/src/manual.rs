@@ -9,6 +9,8 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
+    getting_started "docs/getting-started.md"
+    from_cdktf "docs/from-cdktf.md"
     aspects "docs/aspects.md"
     assets "docs/assets.md"
     hcl_output "docs/hcl-output.md"

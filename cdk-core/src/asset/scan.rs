@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use super::{AssetBuilder, Form, libraries, os};
 use crate::error::Problem;
 use crate::settings::{Surroundings, real_path};
+use cdk_project::files::real_path;
 
 pub(super) struct Entry {
     /// Its path inside the asset, with `/`.

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
+use cdk_project::files::real_path;
 use cdk_project::manifest::Level;
 
 use super::BackendData;
 use super::credentials::without_credentials;
 use crate::error::{Fault, Problem};
 use crate::expr::{Term, render};
-use crate::settings::{Settings, real_path};
+use crate::settings::Settings;
 use crate::tree::{Annotation, Tree};
 
 /// The settings that say where a backend's state is, with their defaults. The first is the one that usually

@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::Path;
 
-use cdk_project::files::{self, Batch};
+use cdk_project::files::{self, Batch, real_path};
 use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::{Error, SourceMap};
 
 use super::{Assembly, Format, features};
 use crate::error::Result;
-use crate::settings::{Settings, real_path};
+use crate::settings::Settings;
 
 pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let folder = &settings.output_dir;

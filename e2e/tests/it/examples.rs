@@ -1,11 +1,12 @@
-//! Every program under `examples/` gives the same plan from HCL as from JSON.
+//! Every program under `examples/` keeps its addresses, and gives the same plan from HCL as from JSON.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-use cdk_project::{Manifest, env};
+use cdk_project::{Manifest, SourceMap, env};
 use e2e::{Project, assert_formatted, assert_mentions};
 use serde_json::{Value, json};
 use testkit::{Terraform, repo_root, succeed};
@@ -64,6 +65,23 @@ impl Example {
         let mut command = Command::new(&self.program);
         command.env("CARGO_MANIFEST_DIR", project.root()).env(env::HCL_OUTPUT, hcl.to_string());
         command
+    }
+
+    /// Where each stack's state is, and the name of everything in it.
+    fn stored_names(&self) -> String {
+        let project = self.project();
+        succeed(&mut self.command(&project, false));
+        let mut text = String::new();
+        for (name, stack) in Manifest::read(&project.folder("default")).unwrap().stacks {
+            let backend = &project.config(&name)["terraform"]["backend"];
+            text += &format!("{name} in {}: {backend}\n", stack.working_directory);
+            for origin in SourceMap::read(&project.folder(&name)).unwrap().origins() {
+                if origin.address.contains('.') && !origin.address.starts_with("local.") {
+                    text += &format!("  {}\n", origin.address);
+                }
+            }
+        }
+        text
     }
 
     fn compare_formats(&self) {
@@ -171,16 +189,38 @@ impl Planner {
     }
 }
 
-/// One test, so that the programs are built once.
+static EXAMPLES: LazyLock<Vec<Example>> = LazyLock::new(examples);
+
 #[test]
-fn every_example_plans_the_same_from_hcl_and_takes_its_context_from_the_environment() {
-    let examples = examples();
-    let library = examples.iter().find(|example| example.package.ends_with("construct-library")).unwrap();
+fn every_example_plans_the_same_from_hcl() {
+    EXAMPLES.iter().for_each(Example::compare_formats);
+}
+
+#[test]
+fn context_comes_from_the_environment() {
+    let library = EXAMPLES.iter().find(|example| example.package.ends_with("construct-library")).unwrap();
     let project = library.project();
     succeed(library.command(&project, false).env(env::CONTEXT_JSON, r#"{ "environment": "staging" }"#));
     assert_mentions(&project.read("cdktf.out/cdk.tf.json"), &["\"Environment\": \"staging\"", "\"name\": \"emails\""]);
     let error = testkit::fail(library.command(&project, false).env(env::CONTEXT_JSON, "[]"));
     assert_mentions(&error, &[env::CONTEXT_JSON, "JSON object"]);
+}
 
-    examples.iter().for_each(Example::compare_formats);
+/// Users' states depend on these names. If this fails and no example was edited, mend the library, not the file.
+#[test]
+fn logical_ids_state_paths_and_cross_stack_names_are_frozen() {
+    let mut unrecorded = Vec::new();
+    for example in EXAMPLES.iter() {
+        let name = example.package.file_name().unwrap();
+        let file = repo_root().join("e2e/tests/data/frozen").join(name).with_extension("txt");
+        let names = example.stored_names();
+        match fs::read_to_string(&file) {
+            Ok(frozen) => assert_eq!(names, frozen.replace("\r\n", "\n"), "{}", file.display()),
+            Err(_) => {
+                cdk_project::files::write_if_changed(&file, names.as_bytes()).unwrap();
+                unrecorded.push(file);
+            }
+        }
+    }
+    assert!(unrecorded.is_empty(), "these records are new; commit them: {unrecorded:?}");
 }

@@ -126,3 +126,31 @@ fn the_source_map_leads_from_a_byte_to_its_setter() {
     let origin = map.at_byte(byte as u32).unwrap();
     assert_eq!((origin.file, origin.line, origin.column, origin.construct_path), (file!(), line, 17, "default/a/b"));
 }
+
+#[test]
+fn syntheses_at_the_same_time_leave_the_files_of_one_of_them() {
+    let project = Project::default();
+    std::thread::scope(|threads| {
+        for run in 0..8 {
+            let project = &project;
+            threads.spawn(move || {
+                project.synth_app(|app| (0..20).for_each(|stack| app.stack(format!("s{stack}")).output("run", run)));
+            });
+        }
+    });
+    let runs: Vec<_> = (0..20).map(|stack| project.config(&format!("s{stack}"))["output"]["run"].take()).collect();
+    assert!(runs.iter().all(|run| *run == runs[0] && run["value"].is_number()), "{runs:?}");
+}
+
+#[test]
+fn a_damaged_output_folder_is_mended() {
+    let project = Project::default();
+    let files = ["manifest.json", "cdk.tf.json", "source-map.json"].map(|file| format!("cdktf.out/{file}"));
+    project.synth_app(two_stacks);
+    let whole = project.read(&files[1]);
+    for damage in [|text: &str| text[..text.len() / 2].to_owned(), |text: &str| "\0".repeat(text.len())] {
+        files.iter().for_each(|file| project.write(file, damage(&project.read(file))));
+        assert_eq!(project.synth_app(two_stacks).read(&files[1]), whole);
+        assert_eq!(Manifest::read(&project.folder("default")).unwrap().stacks.len(), 2);
+    }
+}

@@ -25,8 +25,11 @@ fn application(stack: &Stack, network: &Network) {
     local::Provider::builder().add_to(stack);
     local::SensitiveFile::builder()
         .for_each(&network.subnets, |file, subnet| {
-            file.filename(template!("{}.conf", subnet.key))
-                .content(template!("subnet={}\ntoken={}\n", subnet.value, network.join_token))
+            file.filename(template!("{}.conf", subnet.key)).content(template!(
+                "subnet={}\ntoken={}\n",
+                subnet.value,
+                network.join_token
+            ))
         })
         .add_to(stack, "node");
     stack.output("gateway", fns::cidrhost(network.subnets.at("public"), 1));

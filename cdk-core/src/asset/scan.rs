@@ -5,10 +5,11 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
+use cdk_project::files::real_path;
+
 use super::{AssetBuilder, Form, libraries, os};
 use crate::error::Problem;
-use crate::settings::{Surroundings, real_path};
-use cdk_project::files::real_path;
+use crate::settings::Surroundings;
 
 pub(super) struct Entry {
     /// Its path inside the asset, with `/`.

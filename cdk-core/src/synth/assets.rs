@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
+use cdk_project::files::real_path;
+
 use super::program::Program;
 use super::stack::StackFiles;
 use crate::asset::AssetData;
 use crate::error::Problem;
-use crate::settings::{Settings, real_path};
+use crate::settings::Settings;
 
 /// The assets that were added to `stack` and those that it `uses`, each once.
 pub(super) fn of_stack(program: &Program<'_>, stack: u32, uses: Vec<Rc<AssetData>>) -> Vec<Rc<AssetData>> {

@@ -169,6 +169,11 @@ pub fn text(value: impl IntoExpr<String>) -> Term {
     value.into_expr().term
 }
 
+/// [`text`] for a macro that borrows its argument. Were the borrow optional, Clippy would report it to the user.
+pub fn text_at(value: &(impl crate::Value<Ty: crate::Fits<String>> + ?Sized)) -> Term {
+    text(value)
+}
+
 /// The result of `template!`.
 pub fn template(parts: Vec<Term>) -> Expr<String> {
     Expr::wrap(Term::template(parts))

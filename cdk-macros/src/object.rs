@@ -33,7 +33,7 @@ fn object(input: TokenStream) -> Result<TokenStream> {
         let colon = key_end(tokens).filter(|colon| (1..tokens.len() - 1).contains(colon));
         let colon = colon.ok_or_else(|| Error::new(tokens[0].span(), "expected `key: value`"))?;
         let (key, value) = (&tokens[..colon], value(&tokens[colon + 1..])?);
-        let key = quote_spanned!(key[0].span()=> ::cdk_core::binding::text(&#(#key)*));
+        let key = quote_spanned!(key[0].span()=> ::cdk_core::binding::text_at(&#(#key)*));
         Ok(quote!((#key, #value)))
     };
     let entries = split_at_commas(input)?.iter().map(entry).collect::<Result<Vec<_>>>()?;

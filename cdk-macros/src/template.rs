@@ -51,7 +51,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
             parts.push(quote!(::core::clone::Clone::clone(&#variable)));
         } else {
             let captured = captured(&hole, format.span()).map_err(error)?;
-            parts.push(quote_spanned!(format.span()=> ::cdk_core::binding::text(&#captured)));
+            parts.push(quote_spanned!(format.span()=> ::cdk_core::binding::text_at(&#captured)));
         }
     }
 
@@ -61,7 +61,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let variables = (0..arguments.len()).map(variable);
     let values = arguments
         .iter()
-        .map(|Argument { value, span, .. }| quote_spanned!(*span=> ::cdk_core::binding::text(&(#value))));
+        .map(|Argument { value, span, .. }| quote_spanned!(*span=> ::cdk_core::binding::text_at(&(#value))));
     Ok(quote!({
         #(let #variables = #values;)*
         ::cdk_core::binding::template(::std::vec![#(#parts),*])

@@ -35,7 +35,7 @@ fn operators_keep_their_precedence_and_their_operands() {
             [yes.then_else(1, 2) * 10, no.then_else(&no, &yes).then_else(1, 2)] => [10, 1],
             [(&yes | &no) & &no, &yes | &no & &no, !(&yes & &no), no.or(true).and(&yes)] => [false, true, true, true],
             [a.lt(10), a.le(10), a.gt(&b), a.ge(11), a.eq(10), a.ne(10)] => [false, true, true, false, true, false],
-            (&a * 0, &yes & false, yes.then_else("", "x"), no.then_or_null(1)) => [0, false, "", null],
+            (0 - &a, &yes & false, yes.then_else("", "x"), no.then_or_null(1)) => [-10, false, "", null],
             (map.lookup("x", ""), map! { "k" => 1 }.lookup("x", 0), map! { "k" => true }.lookup("x", false)) => ["", 0, false],
             [list.eq(["x"]), map.eq(map! { "k" => "v" }), list.ne(list![]), list.to_set().eq(["x", "x"])] => [true, true, true, true],
             (absent.is_null(), absent.is_not_null(), absent.or_if_null(5)) => [true, false, "5"],

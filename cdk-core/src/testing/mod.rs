@@ -176,7 +176,9 @@ impl Synthesized {
     pub fn assert_snapshot(&self, path: impl AsRef<Path>) {
         let (path, mut actual) = (package_dir().join(path), self.json.clone());
         // It holds the version of this crate, which would change every snapshot with each release.
-        actual.as_object_mut().map(|sections| sections.retain(|name, _| name != "//"));
+        if let Json::Object(sections) = &mut actual {
+            sections.remove("//");
+        }
         let expected = match env::var_os(UPDATE_SNAPSHOTS).is_some_and(|value| !value.is_empty() && value != "0") {
             true => files::write_if_changed(&path, format!("{actual:#}\n").as_bytes()).map(|_| actual.clone()),
             false => files::read_json(&path, 1024),

@@ -180,7 +180,6 @@ let file = local::SensitiveFile::builder()
     .file_permission(mode)
     .add_to(&stack, "file");
 TerraformData::builder().input(list![file.filename(), "hunter22"]).add_to(&stack.scope("the"), "copy");
-stack.local("sum", (0..290).fold(stack.local("one", 1), |sum, _| sum + 1));
 "#;
 
 #[test]

@@ -197,6 +197,7 @@ fn hcl_output_is_deployed_like_json() {
     sandbox.ok("diff --detailed-exitcode");
 
     let deep = format!("locals {{\n  a = {}\"hunter22\"{}\n}}\n", "lower(".repeat(99), ")".repeat(99));
+    sandbox.ok("synth --hcl");
     sandbox.write("cdktf.out/cdk.tf", &deep);
     let error = sandbox.fails("diff --skip-synth");
     assert_has(&error, &["line 2", "64 nested levels"]);

@@ -1,6 +1,6 @@
 //! Rust code as a tree, and its layout in lines.
 //!
-//! rustfmt leaves alone any statement that has a long string in it, and all macros with braces. So the code is
+//! rustfmt leaves alone any statement that has a long string in it or is very deep, and all macros with braces. So the code is
 //! laid out here, in rustfmt's manner.
 
 use std::collections::BTreeSet;
@@ -9,6 +9,9 @@ use std::rc::Rc;
 
 pub const WIDTH: usize = 120;
 const INDENT: usize = 4;
+
+/// rustfmt's time multiplies with each level of brackets.
+const RUSTFMT_DEPTH: usize = 9;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -153,18 +156,38 @@ impl Code {
         (line.len() <= room).then_some(())
     }
 
+    fn children(&self) -> impl Iterator<Item = &Self> {
+        let (first, rest): (Option<&Self>, &[Self]) = match &*self.0 {
+            Node::Word(_) => (None, &[]),
+            Node::Row(parts) | Node::Lines(parts) | Node::Paragraph(parts) | Node::List { items: parts, .. } => {
+                (None, parts)
+            }
+            Node::Chain(first, rest) | Node::Block(first, rest) => (Some(first), rest),
+            Node::Closure(_, inner) | Node::Commented(_, inner) => (Some(inner), &[]),
+        };
+        first.into_iter().chain(rest)
+    }
+
     /// Adds the names that the code uses without a path, some of which need an import.
     pub fn collect_names<'a>(&'a self, names: &mut BTreeSet<&'a str>) {
-        let (text, first, rest): (&str, Option<&Self>, &[Self]) = match &*self.0 {
-            Node::Word(word) => (if word.contains('"') { "" } else { word }, None, &[]),
-            Node::Row(parts) | Node::Lines(parts) | Node::Paragraph(parts) => ("", None, parts),
-            Node::List { open, items, .. } => (open, None, items),
-            Node::Chain(first, rest) | Node::Block(first, rest) => ("", Some(first), rest),
-            Node::Closure(_, inner) | Node::Commented(_, inner) => ("", Some(inner), &[]),
-        };
-        let paths = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_:".contains(letter));
-        names.extend(paths.filter_map(|path| path.split(':').next()));
-        first.into_iter().chain(rest).for_each(|part| part.collect_names(names));
+        if let Node::Word(text) | Node::List { open: text, .. } = &*self.0
+            && !text.contains('"')
+        {
+            let paths = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_:".contains(letter));
+            names.extend(paths.filter_map(|path| path.split(':').next()));
+        }
+        self.children().for_each(|part| part.collect_names(names));
+    }
+
+    /// How many brackets are open at most, not counting empty ones.
+    fn depth(&self) -> usize {
+        let inner = self.children().map(Self::depth).max();
+        inner.map_or(0, |inner| inner + usize::from(matches!(*self.0, Node::List { .. })))
+    }
+
+    /// The statement, marked if rustfmt would take minutes over it.
+    pub fn guarded(self) -> Self {
+        if self.depth() > RUSTFMT_DEPTH { Self::lines(vec!["#[rustfmt::skip]".into(), self]) } else { self }
     }
 
     /// Whether it can start on the line of the call whose last argument it is.
@@ -172,7 +195,6 @@ impl Code {
         match &*self.0 {
             Node::Closure(..) => true,
             Node::List { open, .. } => is_alone || open.ends_with(['[', '{', ' ']),
-            Node::Chain(receiver, calls) => is_alone && calls.len() == 1 && receiver.on_one_line(40).is_some(),
             _ => false,
         }
     }

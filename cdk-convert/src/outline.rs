@@ -10,9 +10,9 @@ use crate::config::{Config, LOCAL, address};
 use crate::names::{Names, singular};
 use crate::syntax::{Block, Checked, File};
 
-/// The compiler's time grows faster than a function does, so a part ends at a heading after this many
-/// expressions, and anywhere after twice as many.
-const PART_SIZE: usize = 600;
+/// The compiler's time grows faster than a function does. A file of more expressions than this gets a function for
+/// each of its headings, and no function gets more.
+const PART_SIZE: usize = 1200;
 
 /// One function of the program.
 pub struct Part {
@@ -114,8 +114,8 @@ fn wishes(item: &Block) -> Vec<String> {
 /// What a part of a file is about: the heading that it starts with, or else its one kind of block.
 fn subject(config: &Config, run: &[usize], module: &str) -> String {
     let items = || run.iter().map(|item| &config.items[*item]).filter(|item| item.at.line > 0);
-    if let Some(heading) = items().min_by_key(|item| item.at.line).and_then(|first| config.comments.heading(first.at)) {
-        return Vec::from_iter(heading.split_whitespace().take(3)).join(" ");
+    if let Some(heading) = items().next().and_then(|first| config.comments.heading(first.at)) {
+        return Vec::from_iter(heading.split_whitespace().take(3)).join(" ").to_lowercase();
     }
     match items().next().map(|first| &*first.keyword).filter(|kind| items().all(|item| item.keyword == *kind)) {
         Some("data") => "data".into(),
@@ -125,17 +125,21 @@ fn subject(config: &Config, run: &[usize], module: &str) -> String {
 }
 
 fn split(config: &Config, run: Vec<usize>) -> Vec<Vec<usize>> {
+    let size_of = |item: &usize| {
+        let (item, mut size) = (&config.items[*item], 1);
+        // A variable is one short statement, whatever its type.
+        item.walk(&mut |_| size += usize::from(item.keyword != "variable"));
+        size
+    };
+    let is_large = run.iter().map(size_of).sum::<usize>() > PART_SIZE;
     let (mut parts, mut size) = (vec![Vec::new()], 0);
-    for index in run {
-        let item = &config.items[index];
-        if size > 2 * PART_SIZE || size > PART_SIZE && config.comments.heading(item.at).is_some() {
+    for item in run {
+        if size > PART_SIZE || is_large && size > 0 && config.comments.heading(config.items[item].at).is_some() {
             parts.push(Vec::new());
             size = 0;
         }
-        // A variable is one short statement, whatever its type.
-        item.walk(&mut |_| size += usize::from(item.keyword != "variable"));
-        size += 1;
-        parts.last_mut().into_iter().for_each(|part| part.push(index));
+        size += size_of(&item);
+        parts.last_mut().into_iter().for_each(|part| part.push(item));
     }
     parts
 }

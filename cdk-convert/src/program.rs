@@ -87,8 +87,8 @@ impl<'a> Writer<'a> {
             };
             let last = statement.code.clone().map(|code| row![start, code, ";"]);
             let mut lines = match statement.if_unused.as_ref().filter(|_| statement.users.is_empty()) {
-                Some(alone) => vec![alone.clone()],
-                None => statement.before.iter().cloned().chain(last).collect(),
+                Some(alone) => vec![alone.clone().guarded()],
+                None => statement.before.iter().cloned().chain(last).map(Code::guarded).collect(),
             };
             if lines.is_empty() && statement.comments.is_empty() {
                 continue;

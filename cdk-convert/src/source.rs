@@ -14,7 +14,7 @@ use crate::folder::{self, Child};
 use crate::outline::Outline;
 use crate::requests::{self, Bindings, NeededProvider};
 use crate::syntax::{At, Checked, Fault, File};
-use crate::translate::{self, Input, Paths};
+use crate::translate::{self, Input, Paths, is_path};
 use crate::{Result, program};
 
 /// Enough for the deepest expression that the parser takes, in a build without optimisation.
@@ -96,6 +96,9 @@ impl Source {
 
     fn parse(files: Vec<File>, options: Options) -> Result<Self> {
         let config = Config::parse(&files).map_err(|fault| fault.locate(&files))?;
+        if config.items.is_empty() {
+            return Err(At { file: 0, line: 1, last_line: 1 }.fault("there is no block to convert").locate(&files));
+        }
         let (paths, children, locked, carried, notes) = Default::default();
         Ok(Self { files, config, options, paths, children, locked, carried, state: State::None, notes })
     }
@@ -112,9 +115,11 @@ impl Source {
         }
         let kept = state::keep(&mut self.config, folder, project, self.options.move_state);
         self.state = kept.map_err(|fault| fault.locate(&self.files))?;
-        self.state.check_movable()?;
-        let root = (&self.files[..], &self.config);
-        self.carried = Carried::choose(folder, root, &self.children, self.state.files(), project)?;
+        self.state.check(folder)?;
+        if let Some(name) = state::workspace(folder) {
+            self.notes.push(format!("the workspace `{name}` stays selected until cdktf.out is deleted"));
+        }
+        self.carried = Carried::choose(folder, &self.config, &self.children, self.state.files(), project)?;
 
         let files = (!self.carried.files.is_empty()).then(|| carried::FOLDER.into());
         self.paths = Paths {
@@ -124,8 +129,10 @@ impl Source {
             copied: files.into_iter().chain(self.carried.automatic_variables().cloned()).collect(),
         };
         for child in self.children.iter().filter(|child| !child.folder.starts_with(folder)) {
-            let module = child.folder.display();
-            self.notes.push(format!("the module in {module} is outside the source folder, and is used where it is"));
+            let mut has_paths = false;
+            child.config.items.iter().for_each(|item| item.walk(&mut |expr| has_paths |= is_path(expr, &["module"])));
+            let change = if has_paths { ", and its `path.module` changes; a plan may show that" } else { "" };
+            self.notes.push(format!("the module in {} is used where it is{change}", child.folder.display()));
         }
         Ok(())
     }

@@ -73,6 +73,10 @@ pub fn run(args: Args) -> Result<()> {
     let program = convert(&source, Path::new("."), &args.provider)?;
     program.sources.values().for_each(|code| ui::print(code.trim_end()));
     summarize(&program);
+    let providers = Vec::from_iter(source.providers()?.into_iter().map(|needed| needed.request.source));
+    if !providers.is_empty() {
+        ui::note(format_args!("It needs `cargo cdktf provider add {}`.", providers.join(" ")));
+    }
     Ok(())
 }
 

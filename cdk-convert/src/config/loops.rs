@@ -125,8 +125,8 @@ fn claim_names(item: &Block, data: &Expr, taken: &mut HashSet<String>) -> Option
         // For these, Rust's `{:?}` writes a key as Terraform does.
         let is_plain = |letter: char| (' '..='~').contains(&letter) && letter != '{';
         let instance = instance_name(name, key);
-        if !key.chars().chain(name.chars()).all(is_plain) || instance.len() > 255 {
-            return Some("one of its keys cannot be part of a name");
+        if !key.chars().chain(name.chars()).all(is_plain) || instance.len() > 255 || name == "Default" {
+            return Some("its name and its keys do not make ids");
         }
         let address = format!("{}{instance}", whole.strip_suffix(name.as_str())?);
         if taken.contains(&address) || !claimed.insert(address) {

@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use cdk_project::{Error, files};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Child, LIMIT_MIB, LOCK_FILE, language, listing};
+use super::{Child, LOCK_FILE, STATE_LIMIT_MIB, WORKSPACE_FILE, language, listing};
 use crate::Result;
 use crate::config::Config;
-use crate::syntax::{Expr, File, Kind};
-use crate::translate::relative_start;
+use crate::syntax::{Block, Entry, Expr, Kind};
+use crate::translate::{is_path, relative_start};
 
 /// The folder of the project that holds them. At its root, a `src` or a `Cargo.toml` would meet the project's own.
 pub const FOLDER: &str = "files";
 
 /// What stays behind at any depth: it is large, or there must be only one of it.
-fn is_never_copied(name: &str) -> bool {
+pub fn is_never_copied(name: &str) -> bool {
     [".git", ".terraform"].contains(&name) || name.split('.').skip(1).any(|ending| ending == "tfstate")
 }
 
@@ -38,11 +38,11 @@ pub struct Carried {
 }
 
 impl Carried {
-    /// Takes each entry whose name is in the configuration, in its variable values or in its `state`, and all if
-    /// the configuration computes the first step of a path.
+    /// Takes each entry whose name is in a string of the configuration, in its variable values or in its `state`.
+    /// Takes all if the configuration runs a program, or computes the first step of a path.
     pub fn choose(
         folder: &Path,
-        root: (&[File], &Config),
+        root: &Config,
         children: &[Child],
         state: Vec<PathBuf>,
         project: &Path,
@@ -51,11 +51,12 @@ impl Carried {
         carried.variables = listing.keys().filter(|name| is_variable_file(name)).cloned().collect();
         let values = carried.variables.iter().map(|name| folder.join(name)).chain(carried.state.iter().cloned());
         let values =
-            values.map(|path| files::read_text(&path, 64 * LIMIT_MIB)).collect::<cdk_project::Result<Vec<_>>>()?;
-        let code = root.0.iter().chain(children.iter().flat_map(|child| &child.files)).map(|file| &file.text);
-        let texts = Vec::from_iter(code.chain(&values));
+            values.map(|path| files::read_text(&path, STATE_LIMIT_MIB)).collect::<cdk_project::Result<Vec<_>>>()?;
+        let mut texts = Vec::from_iter(values.iter().map(String::as_str));
+        let configs = || [root].into_iter().chain(children.iter().map(|child| &child.config));
+        configs().flat_map(|config| &config.items).for_each(|item| add_strings(item, &mut texts));
         let takes_all =
-            computes_paths(root.1, true) || children.iter().any(|child| computes_paths(&child.config, false));
+            configs().any(|config| runs_programs(config) || computes_paths(config, std::ptr::eq(config, root)));
 
         for (name, path) in listing {
             let is_own = language(&name).is_some() && path.is_file() || [LOCK_FILE, ".gitignore"].contains(&&*name);
@@ -86,7 +87,7 @@ impl Carried {
         let mut copies = Vec::from_iter(self.files.iter().map(into(project.join(FOLDER))));
         copies.extend(self.variables.iter().map(into(project.into())));
         // The providers' checksums, and the selected workspace, without which a plan would be for another state.
-        let settings = [LOCK_FILE, ".terraform/environment"].map(String::from);
+        let settings = [LOCK_FILE, WORKSPACE_FILE].map(String::from);
         copies.extend(settings.iter().map(into(output.into())).filter(|(from, _)| from.exists()));
         copies.iter().try_for_each(|(from, to)| self.copy_tree(from, to, project))
     }
@@ -107,6 +108,21 @@ impl Carried {
     }
 }
 
+fn add_strings<'a>(block: &'a Block, texts: &mut Vec<&'a str>) {
+    for entry in block.body.iter().filter(|entry| !["description", "error_message"].contains(&entry.name())) {
+        match entry {
+            Entry::Attribute(attribute) => attribute.value.walk(&mut |expr| texts.extend(expr.as_text())),
+            Entry::Block(inner) => add_strings(inner, texts),
+        }
+    }
+}
+
+fn runs_programs(config: &Config) -> bool {
+    let is_program = |kind: &String| ["external", "local_command", "local-exec"].contains(&&**kind);
+    let blocks = config.items.iter().flat_map(|item| [item].into_iter().chain(item.blocks("provisioner")));
+    blocks.filter_map(|block| block.labels.first()).any(is_program)
+}
+
 fn has_word(text: &str, name: &str) -> bool {
     let joins = |letter: char| letter.is_alphanumeric() || "_-.".contains(letter);
     text.match_indices(name)
@@ -121,10 +137,7 @@ fn computes_paths(config: &Config, is_root: bool) -> bool {
             !["", "."].contains(&start) && (start.contains('/') || rest.is_empty())
         })
     };
-    let is_folder = |expr: &Expr| match (&expr.kind, expr.dotted().as_deref()) {
-        (Kind::Reference(..), Ok(["path", name])) => is_root || *name != "module",
-        _ => false,
-    };
+    let is_folder = |expr: &Expr| is_path(expr, &["root", "cwd"]) || is_root && is_path(expr, &["module"]);
     let (mut folders, mut spelt, mut reads_computed) = (0, 0, false);
     for item in &config.items {
         item.walk(&mut |expr| match &expr.kind {

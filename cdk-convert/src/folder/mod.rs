@@ -16,13 +16,14 @@ use crate::syntax::{self, Block, Comments, Entry, File};
 
 /// The largest file that is read as text.
 const LIMIT_MIB: u64 = 16;
+const STATE_LIMIT_MIB: u64 = 1024;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
+const WORKSPACE_FILE: &str = ".terraform/environment";
 
 /// A module that the root calls from a folder, directly or not.
 pub struct Child {
     pub folder: PathBuf,
-    pub files: Vec<File>,
     pub config: Config,
 }
 
@@ -83,7 +84,7 @@ pub fn children(folder: &Path, files: &[File], root: &Config, opentofu: bool) ->
             let files = configuration_files(&folder, opentofu)?;
             let config = Config::parse(&files).map_err(|fault| fault.locate(&files))?;
             pending.extend(called(&folder, &files, &config)?);
-            slot.insert(Child { folder, files, config });
+            slot.insert(Child { folder, config });
         }
     }
     Ok(found.into_values().collect())

@@ -7,7 +7,7 @@ use cdk_project::{Error, files};
 use path_clean::PathClean;
 use serde_json::Value;
 
-use super::{LIMIT_MIB, way};
+use super::{STATE_LIMIT_MIB, WORKSPACE_FILE, way};
 use crate::Result;
 use crate::config::Config;
 use crate::syntax::{At, Attribute, Block, Checked, Entry, Expr};
@@ -43,6 +43,17 @@ pub enum State {
     Moved(Vec<(PathBuf, PathBuf)>),
 }
 
+/// Null if the file is missing or empty, as the engine leaves some.
+fn read_json(path: &Path) -> Value {
+    files::read_json(path, STATE_LIMIT_MIB).unwrap_or_default()
+}
+
+/// The workspace that is selected in `folder`, unless it is the default one.
+pub fn workspace(folder: &Path) -> Option<String> {
+    let name = files::read_text(&folder.join(WORKSPACE_FILE), 1).ok()?;
+    Some(name.trim().to_owned()).filter(|name| !["", "default"].contains(&&**name))
+}
+
 fn set(block: &mut Block, name: &str, text: Option<String>) {
     let at = At { file: block.at.file, ..At::default() };
     block.body.retain(|entry| entry.name() != name);
@@ -52,7 +63,7 @@ fn set(block: &mut Block, name: &str, text: Option<String>) {
 
 /// Takes over the location that `init -backend-config` was given. Returns the names of the other such settings.
 pub fn complete_backend(config: &mut Config, folder: &Path) -> Vec<String> {
-    let record = files::read_json::<Value>(&folder.join(".terraform/terraform.tfstate"), LIMIT_MIB).unwrap_or_default();
+    let record = read_json(&folder.join(".terraform/terraform.tfstate"));
     let is_recorded = |block: &&Block| block.labels.first().is_some_and(|kind| record["backend"]["type"] == **kind);
     let Some(mut block) = config.settings("backend").next().filter(is_recorded).cloned() else { return Vec::new() };
     let mut others = Vec::new();
@@ -118,8 +129,15 @@ impl State {
         found.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect()
     }
 
-    /// Refuses a move that would take a state from under a running engine, or put it over another.
-    pub(crate) fn check_movable(&self) -> Result<()> {
+    /// Refuses to leave resources behind, to take a state from under a running engine, or to put it over another.
+    pub(crate) fn check(&self, folder: &Path) -> Result<()> {
+        let local = folder.join(LOCAL[0].1);
+        let tracks_resources = || read_json(&local)["resources"].as_array().is_some_and(|all| !all.is_empty());
+        if matches!(self, Self::Backend(_)) && tracks_resources() {
+            let cause = "this state has resources, but the configuration names a backend, which may not have them\n  \
+                         fix: run `terraform init -migrate-state` there, or move the file away if it is out of date";
+            return Err(Error::invalid(&local, cause).into());
+        }
         let Self::Moved(moves) = self else { return Ok(()) };
         let name = |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let mut locks = self.files().into_iter().map(|file| file.with_file_name(format!(".{}.lock.info", name(&file))));
@@ -140,7 +158,7 @@ impl State {
     /// Carries out the moves, if there are any: all of them, or none.
     pub(crate) fn relocate(&self, folder: &Path) -> Result<()> {
         let Self::Moved(moves) = self else { return Ok(()) };
-        self.check_movable()?;
+        self.check(folder)?;
         let guard = folder.join(GUARD.0);
         fs::File::create_new(&guard).and_then(|_| fs::write(&guard, GUARD.1)).map_err(Error::io("write", &guard))?;
         for (done, (from, to)) in moves.iter().enumerate() {

@@ -25,6 +25,8 @@ impl<'a> Translator<'a> {
             Some(table) => table,
             None => self.expr(value)?,
         };
+        // Locals that wrap each other would otherwise reach the compiler's limit on the depth of a type.
+        let value = value.or_dynamic(|ty| ty.name().matches('<').count() < 16);
         let id = Code::string(&self.local_id(self.item));
         self.define(Code::from("stack").method("local", [id, value.argument()]), value.ty);
         Ok(())

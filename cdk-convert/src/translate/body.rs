@@ -6,6 +6,7 @@ use super::Translator;
 use super::references::suggestion;
 use super::types::{Schema, Type};
 use crate::code::Code;
+use crate::config::constants::is_literal;
 use crate::syntax::{At, Attribute, Block, Checked, Entry, Expr, Kind, json};
 
 /// The name of the builder in every closure.
@@ -66,8 +67,10 @@ impl<'a> Translator<'a> {
             return Err(fault);
         };
         let Some(setter) = &field.setter else {
-            // The schemas of older providers allow an `id`, which the bindings leave out.
-            return match field.name == "id" {
+            // Terraform takes a null here, and the schemas of older providers allow an `id`.
+            let may_be_null =
+                |attribute: &Attribute| matches!(attribute.value.kind, Kind::Null) || !is_literal(&attribute.value);
+            return match field.name == "id" || matches!(entry, Entry::Attribute(attribute) if may_be_null(attribute)) {
                 true => Ok(vec![self.untyped_setter(entry)?]),
                 false => entry.at().refuse(format!("`{}` is set by the provider, and cannot be given", field.name)),
             };

@@ -146,6 +146,7 @@ fn type_of<'a>(word: &str, subject: &Type<'a>) -> Type<'a> {
 impl<'a> Translator<'a> {
     pub(super) fn call(&mut self, call: &Call, at: At) -> Checked<Value<'a>> {
         let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
+        self.read_secret |= name == "sensitive";
         if let Some(value) = self.special_call(name, call, at)? {
             return Ok(value);
         }

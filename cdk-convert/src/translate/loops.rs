@@ -20,7 +20,17 @@ fn is_name(expr: &Expr, name: Option<&str>) -> bool {
 
 impl<'a> Translator<'a> {
     pub(super) fn for_expression(&mut self, each: &For) -> Checked<Value<'a>> {
-        let mut items = self.expr(&each.collection)?.collection();
+        let items = match &each.collection.kind {
+            Kind::Reference(root, steps) => self.look_up(root, steps, each.collection.at)?,
+            _ => self.expr(&each.collection)?,
+        };
+        self.read_secret |= matches!(items.ty, Type::Object(_)) && items.ty.holds_secret();
+        let result = self.repeat(each, items.collection())?;
+        self.read_secret |= result.ty.holds_secret();
+        Ok(result)
+    }
+
+    fn repeat(&mut self, each: &For, mut items: Value<'a>) -> Checked<Value<'a>> {
         let over = items.ty.clone();
         let key_name = each.key_name.as_deref();
         let uses_key = |expr: &Expr| key_name.is_some_and(|key| expr.mentions(key));

@@ -23,7 +23,7 @@ use std::collections::BTreeSet;
 
 use cdk_gen::model::Shape;
 pub use elements::built_in_shape;
-pub use paths::{Paths, relative_start};
+pub use paths::{Paths, is_path, relative_start};
 use types::Type;
 use value::{Form, Value};
 

@@ -9,6 +9,7 @@ use super::Translator;
 use super::types::{Place, Type};
 use super::value::{Form, Value};
 use crate::code::Code;
+use crate::folder::carried::is_never_copied;
 use crate::syntax::{At, Checked, Expr, Kind};
 
 /// How the project reaches what the source folder had around it.
@@ -29,7 +30,7 @@ impl Paths {
     pub fn in_project(&self, relative: &str) -> String {
         let relative = relative.trim_start_matches("./");
         let relative = if relative == "." { "" } else { relative };
-        if !leaves_folder(relative) {
+        if !stays_behind(relative) {
             return Some(format!("{}{relative}", self.inside)).filter(|path| !path.is_empty()).unwrap_or(".".into());
         }
         // The source folder's own name cancels against the first step up.
@@ -41,11 +42,13 @@ impl Paths {
     }
 }
 
-fn leaves_folder(relative: &str) -> bool {
-    relative == ".." || relative.starts_with("../")
+/// Whether the project has no copy of what is at `relative`.
+fn stays_behind(relative: &str) -> bool {
+    relative == ".." || relative.starts_with("../") || relative.split('/').any(is_never_copied)
 }
 
-fn is_path(expr: &Expr, names: &[&str]) -> bool {
+/// Whether `expr` is `path.` and one of `names`.
+pub fn is_path(expr: &Expr, names: &[&str]) -> bool {
     matches!(expr.kind, Kind::Reference(..))
         && matches!(expr.dotted().as_deref(), Ok(["path", name]) if names.contains(name))
 }
@@ -85,21 +88,16 @@ impl<'a> Translator<'a> {
         let start = start.trim_start_matches("./");
         let is_certain = matches!(&expr.kind, Kind::Template(parts) if parts[0].as_text().is_none());
         let named = if rest.is_empty() { start } else { start.trim_end_matches(|letter| letter != '/') };
-        let is_there = || named.contains(char::is_alphanumeric) && source.join(named).exists();
-        if !leaves_folder(start) || !is_certain && !is_there() {
+        // A plain `terraform.tfstate` is more often the key of a remote state than a path.
+        let is_there = || named.contains('/') && named.contains(char::is_alphanumeric) && source.join(named).exists();
+        if !stays_behind(start) || !is_certain && !is_there() {
             return Ok(None);
         }
         if self.in_constant {
-            self.note(
-                expr.at,
-                format!("`{start}` is outside the source folder, and is now read from the stack's folder"),
-            );
+            self.note(expr.at, format!("`{start}` is not copied, and this constant no longer leads to it"));
             return Ok(None);
         }
-        self.note(
-            expr.at,
-            format!("`{start}` is outside the source folder, so its text changes; a plan may show that"),
-        );
+        self.note(expr.at, format!("`{start}` is not copied, so the path to it changes; a plan may show that"));
         Ok(Some(Value::call(Code::call("path::project", [self.path_argument(expr)?.code]), Type::String)))
     }
 

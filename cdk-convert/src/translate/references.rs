@@ -9,10 +9,15 @@ use crate::syntax::{At, Checked, Expr, Kind, Step};
 
 impl<'a> Translator<'a> {
     pub(super) fn reference(&mut self, root: &str, steps: &[Step], at: At) -> Checked<Value<'a>> {
-        let (start, rest) = self.start(root, steps, at)?;
-        let value = self.follow(start, rest)?;
+        let value = self.look_up(root, steps, at)?;
         self.read_secret |= value.ty.holds_secret();
         Ok(value)
+    }
+
+    /// A reference whose value is only looked into, so that the secrets in it are not read yet.
+    pub(super) fn look_up(&mut self, root: &str, steps: &[Step], at: At) -> Checked<Value<'a>> {
+        let (start, rest) = self.start(root, steps, at)?;
+        self.follow(start, rest)
     }
 
     /// What a reference starts from, and the steps after that.

@@ -251,3 +251,34 @@ fn faults_name_their_cause() {
     assert_mentions(&error.unwrap_err().to_string(), &["index.html changed after its asset was added"]);
     assert!(!project.folder("web").join("cdk.tf.json").exists());
 }
+
+#[test]
+fn copy_in_keeps_the_stack_folder_in_step_with_the_project() {
+    let project = project_with_site();
+    project.write("site/manifest.json", "the site's own");
+    project.write("extra.txt", "extra");
+    let program = |stack: &Stack| {
+        stack.copy_in("site").copy_in("extra.txt");
+        let beside = fns::file(template!("{}/extra.txt", path::module()));
+        stack.output("read", list![path::project("site/css"), fns::file("site/manifest.json"), beside]);
+    };
+    let terraform = project.synth(program).terraform();
+    terraform.apply();
+    assert_eq!(terraform.outputs()["read"], json!(["./css", "the site's own", "extra"]));
+
+    project.write("cdktf.out/index.html", "written by Terraform");
+    project.write("extra.txt", "edited");
+    fs::remove_dir_all(project.root().join("site/css")).unwrap();
+    project.synth(program);
+    assert_eq!(
+        [project.read("cdktf.out/index.html"), project.read("cdktf.out/extra.txt")],
+        ["written by Terraform", "edited"]
+    );
+    assert!(!project.root().join("cdktf.out/css").exists());
+
+    project.write("cdktf.out/notes.txt", "the user's");
+    project.write("site/notes.txt", "the project's");
+    let refusal = project.try_synth(|app| program(&app.default_stack())).unwrap_err().to_string();
+    assert_mentions(&refusal, &["notes.txt", "will not replace it"]);
+    assert_eq!(project.read("cdktf.out/notes.txt"), "the user's");
+}

@@ -61,3 +61,7 @@ output "ids" {
 output "ports" {
   value = [module.port["http"].id, local.ports]
 }
+
+output "files" {
+  value = [for file in local_file.vm : file.filename]
+}

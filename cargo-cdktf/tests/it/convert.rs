@@ -1,0 +1,236 @@
+//! Apply the HCL, convert it, run the Rust, and plan.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::json;
+use testkit::{Moto, Terraform};
+
+use crate::sandbox::{Sandbox, assert_has, assert_lacks};
+
+/// The content of each file below `folder`, without the providers that `init` has linked there.
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().unwrap().is_file());
+    files.map(|file| (file.path().strip_prefix(folder).unwrap().into(), fs::read(file.path()).unwrap())).collect()
+}
+
+fn suite(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/convert").join(name)
+}
+
+/// A sandbox with one of the suite's configurations in `old`.
+fn with_suite(engine: &'static str, name: &str) -> Sandbox {
+    let sandbox = Sandbox::new(engine);
+    for (path, content) in contents(&suite(name)) {
+        sandbox.write(&format!("old/{}", path.display()), str::from_utf8(&content).unwrap());
+    }
+    sandbox
+}
+
+fn engine_in(sandbox: &Sandbox, folder: &str) -> Terraform {
+    Terraform::new(sandbox.engine, sandbox.path(folder)).envs(sandbox.env.clone())
+}
+
+/// Runs the project in `folder`, which must have no warning, and returns the engine in its stack's folder.
+#[track_caller]
+fn run(sandbox: &Sandbox, folder: &str) -> Terraform {
+    let output = testkit::run(testkit::cargo(&sandbox.path(folder)).args(["run", "--quiet"]));
+    assert_eq!((testkit::printed(&output).as_str(), output.status.success()), ("", true));
+    engine_in(sandbox, &format!("{folder}/cdktf.out")).init()
+}
+
+#[test]
+fn the_whole_language_plans_no_change() {
+    let sandbox = with_suite("terraform", "language");
+    engine_in(&sandbox, "old").init().apply();
+    let before = contents(&sandbox.path("old"));
+    let printed = sandbox.ok("convert old --out converted-language");
+    assert_has(&printed, &["2 of them as `Expr::raw`", "stays in", "terraform.tfstate"]);
+    assert_lacks(&printed, &["warning"]);
+    assert!(contents(&sandbox.path("old")) == before, "the source folder has changed");
+    let project = contents(&sandbox.path("converted-language"));
+    assert!(project.keys().all(|path| !path.to_string_lossy().contains("tfstate")), "the state was copied");
+
+    // The project needs nothing of the source folder but the state.
+    for name in ["modules", "templates", "src", "out"] {
+        fs::remove_dir_all(sandbox.path("old").join(name)).unwrap();
+    }
+    run(&sandbox, "converted-language").assert_settled();
+    testkit::succeed(testkit::cargo(&sandbox.path("converted-language")).args(["fmt", "--check"]));
+
+    // What an empty plan cannot show.
+    let config = sandbox.read_json("converted-language/cdktf.out/cdk.tf.json");
+    let (resources, counted) = (&config["resource"], &config["resource"]["local_file"]["counted"]["lifecycle"]);
+    assert_eq!(config["variable"]["type"], json!({ "default": "plain" }));
+    assert_eq!(config["terraform"]["required_version"], ">= 1.11");
+    assert_eq!(resources["random_id"]["shared"]["depends_on"], json!(["module.single", "random_pet.shared"]));
+    assert_eq!(resources["random_pet"]["shared"]["provider"], "random.other");
+    assert_eq!(counted["ignore_changes"], json!(["file_permission", "directory_permission"]));
+    assert_eq!(counted["replace_triggered_by"], json!(["random_id.shared.hex"]));
+    assert_eq!(counted["create_before_destroy"], false);
+    assert_eq!(resources["null_resource"]["zoned"]["provisioner"][1]["local-exec"]["when"], "destroy");
+    assert_eq!(config["removed"][0]["lifecycle"]["destroy"], false);
+    assert_eq!(config["import"].as_array().unwrap().len(), 2);
+
+    let code = |module: &str| sandbox.read(&format!("converted-language/src/{module}.rs"));
+    assert_has(&code("types"), &["pub struct Server {", "// Where it listens.", "#[value(default = 80)]"]);
+    assert_has(&code("variables"), &["// Who owns it all.", "let owner = Variable::<String>::builder()"]);
+    assert_has(&code("resources"), &["// a string, which Terraform converts", ".length(", "// The last word."]);
+}
+
+#[test]
+fn for_each_stays_or_becomes_a_loop_that_only_moves() {
+    let sandbox = with_suite("tofu", "loops");
+    engine_in(&sandbox, "old").init().apply();
+    sandbox.ok("convert old --out converted-for-each");
+    run(&sandbox, "converted-for-each").assert_settled();
+    assert_has(
+        &sandbox.read("converted-for-each/src/main.rs"),
+        &[".for_each(vm_configs.key_by(|v| v.name()), |b, each|"],
+    );
+
+    let printed = sandbox.ok("init converted-loops --from-terraform-project old --native-loops --move-state");
+    assert_has(
+        &printed,
+        &["main.tf:49: `terraform_data.awaited` keeps", "`terraform_data.clashing` keeps", "moved from"],
+    );
+    let code = sandbox.read("converted-loops/src/main.rs");
+    assert_has(
+        &code,
+        &["pub struct VmConfig {", "// The large one.", "for vm_config in &vm_configs {", ".moved_from("],
+    );
+    assert_eq!(code.matches("\"alpha\"").count(), 1, "{code}");
+
+    assert!(!sandbox.path("old/terraform.tfstate").exists());
+    assert_has(&engine_in(&sandbox, "old").fail(&["plan", "-no-color"]), &["moved_to_rust.tf"]);
+    let converted = run(&sandbox, "converted-loops");
+    let changes = converted.changes();
+    assert!(changes.len() == 10 && changes.iter().all(|change| change.starts_with("move ")), "{changes:?}");
+    assert!(changes.contains(&"move module.port-http.terraform_data.port".into()), "{changes:?}");
+    let outputs = converted.plan()["output_changes"].take();
+    assert!(outputs.as_object().unwrap().values().all(|change| change["actions"] == json!(["no-op"])), "{outputs}");
+}
+
+#[test]
+fn a_workspace_and_paths_outside_the_folder_are_kept() {
+    let sandbox = Sandbox::new("terraform");
+    sandbox.write("shared/motd.txt", "hello");
+    sandbox.write("shared/name/main.tf", r#"output "name" { value = "shared" }"#);
+    sandbox.write("network/main.tf", r#"output "id" { value = "net-1" }"#);
+    sandbox.write("envs/prod/README.md", "Nothing reads this.");
+    sandbox.write(
+        "envs/prod/main.tf",
+        r#"terraform {
+             backend "local" { path = "states/prod.json" }
+           }
+           module "name" { source = "../../shared/name" }
+           data "terraform_remote_state" "network" {
+             backend = "local"
+             config  = { path = "../../network/terraform.tfstate" }
+           }
+           resource "terraform_data" "it" {
+             input = [file("${path.module}/../../shared/motd.txt"), module.name.name, terraform.workspace,
+                      data.terraform_remote_state.network.outputs.id]
+           }"#,
+    );
+    engine_in(&sandbox, "network").apply();
+    let old = engine_in(&sandbox, "envs/prod").init();
+    old.run(&["workspace", "new", "blue"]);
+    sandbox
+        .write("envs/prod/remote_override.tf", r#"data "terraform_remote_state" "network" { workspace = "default" }"#);
+    old.apply();
+
+    let printed = sandbox.ok("convert envs/prod --out converted-workspace");
+    assert_has(&printed, &["`blue` stays selected", "used where it is", "main.tf:7: `../../network/", "README.md"]);
+    run(&sandbox, "converted-workspace").assert_settled();
+    let mut diff = sandbox.command("diff --skip-synth --detailed-exitcode");
+    testkit::succeed(diff.current_dir(sandbox.path("converted-workspace")));
+}
+
+#[test]
+fn a_partial_backend_and_rules_that_live_elsewhere_are_kept() {
+    let (mut sandbox, moto) = (Sandbox::new("terraform"), Moto::start());
+    sandbox.env.extend(moto.env());
+    testkit::succeed(Command::new("curl").args([
+        "-fsS",
+        "--noproxy",
+        "*",
+        "-XPUT",
+        &format!("{}/states", moto.endpoint()),
+    ]));
+    sandbox.write("old/main.tf", &fs::read_to_string(suite("cloud").join("main.tf")).unwrap());
+    let old = engine_in(&sandbox, "old");
+    old.run(&["init", "-backend-config=key=web.tfstate"]);
+    old.apply();
+    assert_has(&sandbox.ok("convert old --out converted-cloud"), &["the same `s3` backend"]);
+    assert!(run(&sandbox, "converted-cloud").changes().is_empty());
+    assert_has(&sandbox.read("converted-cloud/cdktf.json"), &["include", "aws_security_group"]);
+}
+
+#[test]
+fn a_refusal_leaves_nothing_behind() {
+    let sandbox = Sandbox::new("terraform");
+    let refused = |hcl: &str, parts: &[&str]| {
+        sandbox.write("old/main.tf", hcl);
+        assert_has(&sandbox.fails("convert old --out new"), parts);
+        assert!(!sandbox.path("new").exists());
+    };
+    refused("resource \"random_pet\" \"a\" {\n  lenght = 1\n}", &["main.tf:2:", "`lenght`", "did you mean `length`"]);
+    refused("\nresource \"random_pets\" \"a\" {}", &["main.tf:2:", "no resource `random_pets`", "`random_pet`"]);
+    refused("resource \"random_id\" \"a\" {}", &["main.tf:1:", "`random_id` needs `byte_length`"]);
+    refused("resource \"random_pet\" \"a\" {\n  length {}\n}", &["main.tf:2:", "needs a `=`"]);
+    refused("\n\nresource \"nonesuch_thing\" \"a\" {}", &["main.tf:3", "hashicorp/nonesuch"]);
+    refused("module \"a\" {\n  source = \"./gone\"\n}", &["main.tf:1:", "there is no module in"]);
+
+    sandbox.write("old/terraform.tfstate", r#"{"resources": [{"mode": "managed"}]}"#);
+    refused("terraform {\n  backend \"pg\" {}\n}", &["terraform.tfstate", "-migrate-state"]);
+    sandbox.write("old/main.tf", "output \"a\" { value = 1 }");
+    assert_has(&sandbox.fails("convert old --out old"), &["a new folder"]);
+    sandbox.write("taken/notes.txt", "");
+    assert_has(&sandbox.fails("convert old --out taken"), &["notes.txt exists already"]);
+    assert_has(&sandbox.fails("init new --move-state"), &["--from-terraform-project"]);
+
+    // The move is the last step, and the project is taken back if it fails.
+    sandbox.write("old/.terraform.tfstate.lock.info", "");
+    assert_has(&sandbox.fails("convert old --out new --move-state"), &["the state is in use"]);
+    fs::remove_file(sandbox.path("old/.terraform.tfstate.lock.info")).unwrap();
+    sandbox.write("old/moved_to_rust.tf", "");
+    assert_has(&sandbox.fails("convert old --out new --move-state"), &["moved_to_rust.tf"]);
+    assert!(sandbox.path("old/terraform.tfstate").exists() && !sandbox.path("new").exists());
+}
+
+#[test]
+fn standard_input_gives_the_program_of_the_manual() {
+    let sandbox = Sandbox::new("terraform");
+    let manual = fs::read_to_string(testkit::repo_root().join("docs/from-hcl.md")).unwrap();
+    let sample = |fence: &str| manual.split_once(fence).unwrap().1.split_once("```").unwrap().0;
+    sandbox.write("sample.tf", sample("```hcl\n"));
+    let input = fs::File::open(sandbox.path("sample.tf")).unwrap();
+    assert_eq!(testkit::succeed(sandbox.command("convert").stdin(input)), sample("```rust,no_run\n"));
+}
+
+#[test]
+fn the_comparison_tool_tells_equal_plans_from_different_ones() {
+    let sandbox = Sandbox::new("terraform");
+    sandbox.write("one.tfvars", "size = 1");
+    // The absolute path of the working folder is the one thing that a conversion cannot keep.
+    sandbox.write("two.tfvars", "size = 2");
+    sandbox.write(
+        "module/main.tf",
+        r#"variable "size" {}
+           resource "random_pet" "it" { prefix = var.size == 1 ? "fixed" : path.cwd }"#,
+    );
+    let cargo = testkit::cargo(&sandbox.root);
+    let mut compare: Command = sandbox.program("python3");
+    compare.envs(cargo.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    compare.arg(testkit::repo_root().join("scripts/compare-conversion.py")).args([
+        "module",
+        "one.tfvars",
+        "two.tfvars",
+    ]);
+    let printed = testkit::fail(compare.args(["--tool", env!("CARGO_BIN_EXE_cargo-cdktf")]));
+    assert_has(&printed, &["0 compiler warnings", "one.tfvars: the same (1 resources", "two.tfvars: DIFFERENT"]);
+}

@@ -23,7 +23,7 @@ fn is_credential(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     // Kubernetes' `exec` may hold secrets anywhere, and no one form of it is valid on both engines.
     let is_listed = PARTS.iter().any(|part| name.contains(part)) || matches!(&*name, "exec" | "sig");
-    is_listed && !NOT_THE_SECRET_ITSELF.iter().any(|end| name.ends_with(end))
+    is_listed && !name.starts_with("skip_") && !NOT_THE_SECRET_ITSELF.iter().any(|end| name.ends_with(end))
 }
 
 /// The setting `name` of a backend without the credentials in it, or `None` if it is one. `found` is set if
@@ -98,6 +98,7 @@ mod tests {
     fn only_the_credentials_are_taken_out() {
         for (name, given, expected) in [
             ("secret_key", "x", None),
+            ("skip_credentials_validation", "true", Some("true")),
             ("key", "a/b", Some("a/b")),
             ("secret_suffix", "web", Some("web")),
             ("web_identity_token_file", "/t", Some("/t")),

@@ -1,0 +1,169 @@
+//! Work that no peer is timed on, at two sizes, to show how its cost grows.
+
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::{self, Read};
+
+use anyhow::{Result, ensure};
+use cdk_gen::model::{Element, Field, Form, Kind, Presence, Type};
+use serde_json::Value;
+
+use crate::agreement::resource_count;
+use crate::lab::Lab;
+use crate::measure::{Job, Sample, median};
+use crate::project::Tool::Ours;
+use crate::project::{Profile, Project};
+
+pub struct Row {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub sizes: [usize; 2],
+    pub run: fn(&Lab, usize) -> Result<Sample>,
+}
+
+const fn row(
+    name: &'static str,
+    title: &'static str,
+    sizes: [usize; 2],
+    run: fn(&Lab, usize) -> Result<Sample>,
+) -> Row {
+    Row { name, title, sizes, run }
+}
+
+/// The resource types of [`SOME_AWS`](crate::project::SOME_AWS) and of [`ALL_AWS`](crate::project::ALL_AWS).
+const TYPES: [usize; 2] = [22, 1659];
+
+pub const ROWS: &[Row] = &[
+    row("check", "`cargo check` after an edit, with bindings for N resource types", TYPES, check),
+    row("calls", "Edit and run a `main` with N different builders", [200, 2000], calls),
+    row("stacks", "N stacks, each reading two others", [50, 500], stacks),
+    row("depth", "A tree N deep, with 10 resources a level", [20, 200], |lab, n| shape(lab, "depth", n, n * 10)),
+    row("aspects", "Two aspects over N resources", [10_000, 100_000], |lab, n| shape(lab, "aspects", n, n)),
+    row("shared", "One expression in N resources", [1000, 10_000], |lab, n| shape(lab, "shared", n, n)),
+    row("doubled", "One expression doubled N times", [15, 30], |lab, n| shape(lab, "doubled", n, 1)),
+    row("asset", "An asset of N MB, new", [100, 1000], |lab, n| asset(lab, n, Project::remove_output)),
+    row("asset-unchanged", "The same, unchanged", [100, 1000], |lab, n| asset(lab, n, |_| Ok(()))),
+    row("hcl", "N resources as HCL", [1000, 10_000], hcl),
+    row("plan", "`terraform plan` of N resources that we wrote", [100, 1000], plan_ours),
+    row("plan-hcl", "The same resources, in plain HCL", [100, 1000], plan_plain),
+];
+
+fn check(lab: &Lab, types: usize) -> Result<Sample> {
+    let project = if types == TYPES[0] { lab.fleet(Ours) } else { lab.fleet_with_all_aws(Ours) }?;
+    let check = project.job("cargo check");
+    check.time()?;
+    median(|| project.edit().and_then(|()| check.time()))
+}
+
+fn calls(lab: &Lab, count: usize) -> Result<Sample> {
+    let (aws, project) = (lab.aws()?, lab.fleet_with_all_aws(Ours)?);
+    let calls = Vec::from_iter(aws.elements.iter().filter_map(builder_call).take(count));
+    ensure!(calls.len() == count, "only {} types can be built from plain values", calls.len());
+    project.set_program(&format!(
+        "#![allow(deprecated)]
+        use cdk_core::prelude::*;
+        fn main() -> cdk_core::Result<()> {{
+            let app = App::new()?;
+            let stack = app.default_stack();
+            aws::Provider::builder().max_retries({}).add_to(&stack);
+            {}
+            app.synth()
+        }}",
+        project.timeout(),
+        calls.concat()
+    ))?;
+    let run = project.job("cargo run");
+    run.time()?;
+    median(|| project.edit().and_then(|()| run.time()))
+}
+
+/// A statement that adds `element` with its required arguments and one more, if plain values do for them.
+fn builder_call(element: &Element) -> Option<String> {
+    let setter_call = |field: &Field| {
+        let value = match (field.form, &field.ty) {
+            (Form::Value, Type::String) if !field.sensitive => "\"text\"",
+            (Form::Value, Type::Number) => "1",
+            (Form::Value, Type::Bool) => "true",
+            (Form::Value, Type::List(item) | Type::Set(item)) if **item == Type::String => "[\"text\"]",
+            _ => return None,
+        };
+        Some(format!(".{}({value})", field.setter.as_ref()?))
+    };
+    let fields = |presence| element.shape.fields.iter().filter(move |field| field.presence == presence);
+    let required: String = fields(Presence::Required).map(setter_call).collect::<Option<_>>()?;
+    let optional = fields(Presence::Optional).find_map(setter_call).unwrap_or_default();
+    let call = format!("aws::{}::builder(){required}{optional}.add_to(&stack, \"main\");\n", element.path());
+    matches!(element.kind, Kind::Resource | Kind::DataSource).then_some(call)
+}
+
+fn program(project: &Project, shape: &str, size: usize) -> Result<Job> {
+    Ok(project.build(Profile::Debug)?.arg(shape).env("SIZE", size))
+}
+
+fn synthesize(project: &Project, program: &Job) -> Result<Sample> {
+    median(|| project.remove_output().and_then(|()| program.time()))
+}
+
+fn shape(lab: &Lab, shape: &str, size: usize, resources: usize) -> Result<Sample> {
+    let project = lab.growth()?;
+    let sample = synthesize(&project, &program(&project, shape, size)?)?;
+    let count = resource_count(&project.config()?);
+    ensure!(count == resources, "`{shape}` wrote {count} resources, not {resources}");
+    Ok(sample)
+}
+
+fn stacks(lab: &Lab, count: usize) -> Result<Sample> {
+    let project = lab.growth()?;
+    let sample = synthesize(&project, &program(&project, "stacks", count)?)?;
+    let written = cdk_project::Manifest::read(&project.folder.join("cdktf.out"))?.stacks.len();
+    ensure!(written == count, "{written} stacks were written, not {count}");
+    Ok(sample)
+}
+
+fn hcl(lab: &Lab, size: usize) -> Result<Sample> {
+    let project = lab.growth()?;
+    let sample = synthesize(&project, &program(&project, "pairs", size)?.env(cdk_project::env::HCL_OUTPUT, true))?;
+    let count = std::fs::read_to_string(project.folder.join("cdktf.out/cdk.tf"))?.matches("resource \"").count();
+    ensure!(count == size, "the HCL has {count} resources, not {size}");
+    Ok(sample)
+}
+
+fn asset(lab: &Lab, megabytes: usize, prepare: fn(&Project) -> Result<()>) -> Result<Sample> {
+    let project = lab.growth()?;
+    let (program, source) = (program(&project, "asset", megabytes)?, project.folder.join("image.bin"));
+    io::copy(&mut io::repeat(b'x').take(megabytes as u64 * 1_000_000), &mut File::create(&source)?)?;
+    program.time()?;
+    let sample = median(|| prepare(&project).and_then(|()| program.time()))?;
+    std::fs::remove_file(source)?;
+    project.remove_output()?;
+    Ok(sample)
+}
+
+fn plan_ours(lab: &Lab, size: usize) -> Result<Sample> {
+    let project = lab.growth()?;
+    project.remove_output()?;
+    program(&project, "pairs", size)?.time()?;
+    plan(&project, size)
+}
+
+fn plan_plain(lab: &Lab, size: usize) -> Result<Sample> {
+    let (project, mut hcl) = (lab.growth()?, String::new());
+    for n in 0..size / 2 {
+        writeln!(hcl, "resource \"terraform_data\" \"queue{n}\" {{\n  input = \"queue-{n}\"\n}}")?;
+        let url = format!("url=${{terraform_data.queue{n}.id}}");
+        writeln!(hcl, "resource \"terraform_data\" \"parameter{n}\" {{\n  input = \"{url}\"\n}}")?;
+    }
+    project.remove_output()?;
+    project.write("cdktf.out/main.tf", hcl)?;
+    plan(&project, size)
+}
+
+fn plan(project: &Project, size: usize) -> Result<Sample> {
+    project.job("terraform -chdir=cdktf.out init").time()?;
+    let plan = project.job("terraform -chdir=cdktf.out plan -json");
+    let sample = median(|| plan.time())?;
+    let printed = plan.printed()?;
+    let mut messages = printed.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    ensure!(messages.any(|message| message["changes"]["add"] == size), "the plan does not add {size} resources");
+    Ok(sample)
+}

@@ -1,0 +1,88 @@
+//! The projects that rows share. Each is made when a row first asks for it.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::Result;
+use cdk_gen::model::Provider;
+use cdk_gen::schema::Schemas;
+use cdk_project::ProviderRequest;
+
+use crate::project::{ALL_AWS, Bindings, Project, RANDOM, SOME_AWS, Tool};
+
+pub struct Lab {
+    root: PathBuf,
+    projects: RefCell<HashMap<String, Rc<Project>>>,
+}
+
+impl Lab {
+    pub fn new(root: PathBuf) -> Self {
+        Self { root, projects: RefCell::default() }
+    }
+
+    /// The fleet with all of AWS, which is yet to be generated the first time.
+    pub fn fleet_without_bindings(&self, tool: Tool) -> Result<Rc<Project>> {
+        self.project("all-aws", tool, ALL_AWS, fleet_program(tool))
+    }
+
+    pub fn fleet_with_all_aws(&self, tool: Tool) -> Result<Rc<Project>> {
+        self.fleet_without_bindings(tool).and_then(generated)
+    }
+
+    /// The fleet with 22 types. CDK Terrain always generates all, and loads only those that a program imports.
+    pub fn fleet(&self, tool: Tool) -> Result<Rc<Project>> {
+        match tool {
+            Tool::Cdktn => self.fleet_with_all_aws(tool),
+            _ => self.project("some-aws", tool, SOME_AWS, fleet_program(tool)).and_then(generated),
+        }
+    }
+
+    pub fn pets(&self, tool: Tool) -> Result<Rc<Project>> {
+        let program = match tool {
+            Tool::Cdktn => include_str!("../programs/cdktn/pets.ts"),
+            _ => include_str!("../programs/pets.rs"),
+        };
+        self.project("pets", tool, RANDOM, program).and_then(generated)
+    }
+
+    pub fn growth(&self) -> Result<Rc<Project>> {
+        let project = self.project("growth", Tool::Ours, SOME_AWS, include_str!("../programs/growth.rs"))?;
+        let manifest = std::fs::read_to_string(project.folder.join("Cargo.toml"))?;
+        project.write("Cargo.toml", manifest.replace("cdk-core = { path", "cdk-core = { features = [\"hcl\"], path"))?;
+        generated(project)
+    }
+
+    /// Every type of the AWS provider.
+    pub fn aws(&self) -> Result<Provider> {
+        let project = self.fleet_without_bindings(Tool::Ours)?;
+        let request: ProviderRequest = format!("aws@{}", ALL_AWS.version).parse().map_err(anyhow::Error::msg)?;
+        let schemas = Schemas { cache: project.cache.clone(), ..Schemas::new(&project.folder) };
+        Ok(Provider::new(&request, &schemas.load(&request, None)?)?)
+    }
+
+    /// The project, with `program` in place of whatever another row left there.
+    fn project(&self, kind: &str, tool: Tool, bindings: Bindings, program: &str) -> Result<Rc<Project>> {
+        let name = format!("{tool:?}-{kind}").to_lowercase();
+        let mut projects = self.projects.borrow_mut();
+        if !projects.contains_key(&name) {
+            projects.insert(name.clone(), Rc::new(Project::create(&self.root, &name, tool, bindings)?));
+        }
+        projects[&name].set_program(program)?;
+        Ok(projects[&name].clone())
+    }
+}
+
+fn generated(project: Rc<Project>) -> Result<Rc<Project>> {
+    project.get()?;
+    Ok(project)
+}
+
+fn fleet_program(tool: Tool) -> &'static str {
+    match tool {
+        Tool::Ours => include_str!("../programs/fleet.rs"),
+        Tool::Cdktn => include_str!("../programs/cdktn/fleet.ts"),
+        Tool::Terrars => include_str!("../programs/terrars/fleet.rs"),
+    }
+}

@@ -19,14 +19,21 @@ pub fn fleet(project: &Project, size: usize) -> Result<()> {
     for n in 0..size / 2 {
         let queue = json!({
             "name": format!("queue-{n}"),
-            "visibility_timeout_seconds": project.timeout(),
+            "visibility_timeout_seconds": f64::from(project.timeout()),
             "tags": { "env": "prod", "index": n.to_string(), "team": "platform" },
         });
         let url = format!("url=${{aws_sqs_queue.queue{n}.url}}");
         let parameter = json!({ "name": format!("/queues/{n}"), "type": "String", "value": url });
         for (kind, id, expected) in [("aws_sqs_queue", "queue", queue), ("aws_ssm_parameter", "parameter", parameter)] {
             let mut found = config["resource"][kind][format!("{id}{n}")].take();
-            found.as_object_mut().map(|arguments| arguments.remove("//"));
+            if let Some(arguments) = found.as_object_mut() {
+                // CDK Terrain adds a comment, and terrars writes `3600.0`.
+                arguments.remove("//");
+                arguments
+                    .values_mut()
+                    .filter(|value| value.is_number())
+                    .for_each(|number| *number = json!(number.as_f64()));
+            }
             ensure!(found == expected, "{kind}.{id}{n} in {folder} is {found}, not {expected}");
         }
     }

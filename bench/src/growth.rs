@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{self, Read};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cdk_gen::model::{Element, Field, Form, Kind, Presence, Type};
@@ -132,6 +133,8 @@ fn asset(lab: &Lab, megabytes: usize, prepare: fn(&Project) -> Result<()>) -> Re
     let project = lab.growth()?;
     let (program, source) = (program(&project, "asset", megabytes)?, project.folder.join("image.bin"));
     io::copy(&mut io::repeat(b'x').take(megabytes as u64 * 1_000_000), &mut File::create(&source)?)?;
+    // The hash of a file that was written a moment ago is not remembered.
+    std::thread::sleep(Duration::from_secs(4));
     program.time()?;
     let sample = median(|| prepare(&project).and_then(|()| program.time()))?;
     std::fs::remove_file(source)?;

@@ -50,7 +50,8 @@ impl Lab {
     pub fn growth(&self) -> Result<Rc<Project>> {
         let project = self.project("growth", Tool::Ours, SOME_AWS, include_str!("../programs/growth.rs"))?;
         let manifest = std::fs::read_to_string(project.folder.join("Cargo.toml"))?;
-        project.write("Cargo.toml", manifest.replace("cdk-core = { path", "cdk-core = { features = [\"hcl\"], path"))?;
+        project
+            .write("Cargo.toml", manifest.replace("cdk-core = { path", "cdk-core = { features = [\"hcl\"], path"))?;
         generated(project)
     }
 

@@ -103,11 +103,9 @@ macro_rules! builder_type {
         impl<S> $crate::Builder for $builder<S> {
             type Target = $target;
             type State = S;
-            #[inline]
             fn from_draft(draft: $crate::binding::Draft<S>) -> Self {
                 Self(draft)
             }
-            #[inline]
             fn into_draft(this: Self) -> $crate::binding::Draft<S> {
                 this.0
             }
@@ -144,7 +142,7 @@ macro_rules! module_type {
 /// An empty builder.
 #[inline]
 pub fn builder<B: Builder>() -> B {
-    B::from_draft(Draft::default())
+    B::from_draft(Draft::EMPTY)
 }
 
 /// A value for a place that converts it to `T` by itself.

@@ -17,7 +17,7 @@ impl Output {
     /// An output of `value`.
     #[track_caller]
     pub fn builder(value: impl Value) -> Self {
-        update(Self(Draft::default()), |body, at| body.set("value", Some(value.to_term()), at))
+        update(Self(Draft::EMPTY), |body, at| body.set("value", Some(value.to_term()), at))
     }
 
     /// What the output is for.

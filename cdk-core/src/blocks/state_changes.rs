@@ -35,7 +35,7 @@ impl Import {
 
     #[track_caller]
     fn to_term(target: Term) -> Self {
-        update(Self(Draft::default()), |body, at| body.set_in(Context::Address, "to", Some(target), at))
+        update(Self(Draft::EMPTY), |body, at| body.set_in(Context::Address, "to", Some(target), at))
     }
 
     /// One import for each item of `collection`.

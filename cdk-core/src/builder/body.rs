@@ -83,6 +83,8 @@ impl Override {
 }
 
 impl Body {
+    pub const EMPTY: Self = Self { entries: Vec::new(), meta: None };
+
     pub fn meta(&self) -> Option<&Meta> {
         self.meta.as_deref()
     }

@@ -41,7 +41,9 @@ pub trait ElementBuilder: Builder<Target: Element<Kind: kind::Named>> {
     where
         Self::State: IsGiven,
     {
-        ObjectType::wrap(scope.add_element::<Self::Target>(id.as_ref(), body_of(self)))
+        // Compiled once for every type that a program adds, so it calls no generic helper.
+        let kind = <<Self::Target as Element>::Kind as kind::Kind>::KIND;
+        ObjectType::wrap(scope.add_defined(kind, Self::Target::DEFINITION, id.as_ref(), Self::into_draft(self).0))
     }
 
     /// As many instances as a number that only Terraform knows. `build` gets `count.index`.

@@ -48,14 +48,11 @@ given_tuples!(A B C D E F G H I J K L M N O P);
 /// The arguments that a builder has so far. `S` says which required ones are among them.
 pub struct Draft<S>(pub(crate) Body, PhantomData<fn() -> S>);
 
-impl<S> Default for Draft<S> {
-    fn default() -> Self {
-        Self::of(Body::default())
-    }
-}
-
 // Each of these is compiled once for every setter that a program calls, so the work is done in plain functions.
 impl<S> Draft<S> {
+    /// No arguments. Unlike a function, a constant is not compiled again for each builder that a program starts.
+    pub const EMPTY: Self = Self(Body::EMPTY, PhantomData);
+
     pub(crate) fn of(body: Body) -> Self {
         Self(body, PhantomData)
     }
@@ -131,7 +128,7 @@ impl<S> Draft<S> {
         build: impl FnOnce(B) -> R,
     ) -> Draft<Next> {
         let at = Location::caller();
-        let blocks = R::into_blocks(build(B::from_draft(Draft::default())), at);
+        let blocks = R::into_blocks(build(B::from_draft(Draft::EMPTY)), at);
         Draft(with_blocks(self.0, name, nesting, blocks.0, at), PhantomData)
     }
 }

@@ -129,7 +129,7 @@ impl Scope {
     }
 
     #[track_caller]
-    fn add_defined(&self, kind: ElementKind, definition: Definition, id: &str, mut body: Body) -> Term {
+    pub(crate) fn add_defined(&self, kind: ElementKind, definition: Definition, id: &str, mut body: Body) -> Term {
         let source = match definition {
             Definition::Provided(schema) => Source::Schema(schema),
             Definition::Module(schema) => Source::Module(schema),

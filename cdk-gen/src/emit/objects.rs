@@ -121,7 +121,7 @@ impl<'a> Objects<'a> {
         put!(self.code, "::cdk_core::object_type!({handle});");
         self.code.open(format_args!("impl {handle}"));
         if shape.writable {
-            put!(self.code, "#[inline] pub fn builder() -> {builder} {{ b::builder() }}");
+            put!(self.code, "#[inline] pub fn builder() -> {builder} {{ {builder}(b::Draft::EMPTY) }}");
         }
         for field @ Field { name, .. } in &shape.fields {
             let Some(getter) = &field.getter else { continue };
@@ -190,10 +190,8 @@ impl<'a> Objects<'a> {
             Some(state) => (format!("{builder}<{state}>"), builder.as_str()),
             None => ("Self".into(), "Self"),
         };
-        put!(
-            self.code,
-            "#[inline] #[track_caller] pub fn {setter}{parameters} -> {returned} {{ {constructor}(self.0.{call}) }}"
-        );
+        // Being generic, it is compiled only where it is called, as an `#[inline]` getter is.
+        put!(self.code, "#[track_caller] pub fn {setter}{parameters} -> {returned} {{ {constructor}(self.0.{call}) }}");
     }
 }
 

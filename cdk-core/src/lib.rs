@@ -144,7 +144,7 @@ pub use cdk_macros::template;
 pub use error::{Error, Fault, Result};
 pub use expr::{
     Collection, Dynamic, Each, Entries, Expr, Fits, IntoExpr, IntoOptional, List, Map, Null, Number, OptionalValue,
-    Ref, Set, Text, Type, Unchecked, Value, path,
+    Ref, Set, Type, Unchecked, Value, path,
 };
 pub use tree::element::kind;
 pub use tree::{App, Construct, Dependable, Element, Former, Handle, Scope, Stack};

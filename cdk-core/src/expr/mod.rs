@@ -21,7 +21,6 @@ pub(crate) use escape::{is_plain, push_quoted, push_template_text};
 pub use iteration::{Collection, Each, Entries};
 pub(crate) use nulls::with_typed_nulls;
 pub(crate) use operators::comparable;
-pub use serialize::Text;
 use term::Kind;
 pub use term::Term;
 pub(crate) use types::convert;

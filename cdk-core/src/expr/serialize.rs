@@ -1,7 +1,6 @@
 //! Any `Serialize` value as an expression, with expressions inside it.
 
 use std::cell::Cell;
-use std::fmt;
 
 use serde::ser::{self, Error as _, Serialize};
 use serde_json::Error;
@@ -22,7 +21,7 @@ thread_local! {
 }
 
 impl Expr<Dynamic> {
-    /// A value in the shape that `serde_json` would give it. It may hold expressions, as [`Expr`] or as [`Text`].
+    /// A value in the shape that `serde_json` would give it. It may hold expressions.
     ///
     /// ```
     /// # use cdk_core::prelude::*;
@@ -55,62 +54,6 @@ impl Serialize for Payload<'_> {
         }
         HAND_OFF.set(Some(Some(self.0.clone())));
         serializer.serialize_unit()
-    }
-}
-
-/// A string field of a `Serialize` type, which takes text or an expression through `into()`.
-#[derive(Clone)]
-pub enum Text {
-    /// Known now.
-    Literal(String),
-    /// Known when Terraform runs.
-    Expr(Expr<String>),
-}
-
-impl Default for Text {
-    fn default() -> Self {
-        Self::Literal(String::new())
-    }
-}
-
-impl<V: super::IntoExpr<String>> From<V> for Text {
-    fn from(value: V) -> Self {
-        let expr = value.into_expr();
-        expr.term.as_text().map(|text| Self::Literal(text.into())).unwrap_or(Self::Expr(expr))
-    }
-}
-
-impl Text {
-    /// The text as an expression, to pass to an argument.
-    pub fn to_expr(&self) -> Expr<String> {
-        match self {
-            Self::Literal(text) => Expr::new(text),
-            Self::Expr(expr) => expr.clone(),
-        }
-    }
-}
-
-impl fmt::Debug for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Literal(text) => text.fmt(f),
-            Self::Expr(_) => f.write_str("(known when Terraform runs)"),
-        }
-    }
-}
-
-impl Serialize for Text {
-    fn serialize<S: ser::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Literal(text) => text.serialize(serializer),
-            Self::Expr(expr) => expr.serialize(serializer),
-        }
-    }
-}
-
-impl<'de> serde::Deserialize<'de> for Text {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(Self::Literal)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::generated::Generated;
 use super::graph::{Foreign, Graph, depth_first, describe_cycle};
 use super::logical_id::push_stripped;
 use super::ordering::Reason;
 use super::program::Program;
-use super::stack::Generated;
 use super::taint::{Analysis, Taint};
 use crate::backend::BackendData;
 use crate::builder::body::Body;

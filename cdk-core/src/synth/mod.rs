@@ -9,6 +9,7 @@ mod document;
 mod element;
 mod features;
 mod format;
+mod generated;
 mod graph;
 #[cfg(feature = "hcl")]
 mod hcl;
@@ -17,7 +18,9 @@ mod logical_id;
 mod lower;
 mod module;
 mod moves;
+mod names;
 mod ordering;
+mod preamble;
 pub(crate) mod preview;
 mod program;
 mod providers;

@@ -72,6 +72,6 @@ impl Names for OwnElements<'_> {
     }
 
     fn project_path(&self, relative: &str) -> String {
-        super::stack::in_project(&self.way_to_project, relative)
+        super::names::in_project(&self.way_to_project, relative)
     }
 }

@@ -1,64 +1,28 @@
 //! One stack's configuration: its elements and what synthesis adds to them, in order.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use cdk_project::manifest;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::cross_stack::Crossings;
-use super::document::{Items, TopBlock};
-use super::element::{self, for_each_local};
+use super::document::TopBlock;
 use super::format::Format;
-use super::graph::{Foreign, Shared, foreign};
+use super::generated::{Generated, add_companions, lower};
+use super::graph::Shared;
 use super::lower::Lowerer;
 use super::moves::Move;
+use super::names::StackNames;
+use super::preamble::{metadata, settings};
 use super::program::Program;
-use super::providers::requirements;
-use super::{Linked, module};
+use super::{Linked, element, module};
 use crate::asset::AssetData;
 use crate::asset::mirror::Mirror;
 use crate::backend::BackendData;
-use crate::builder::body::Body;
-use crate::error::{At, Problem};
+use crate::error::Problem;
 use crate::expr::Term;
 use crate::expr::render::{Context, Names};
-use crate::expr::term::{Kind, Node};
 use crate::tree::element::{ElementKind, Source};
-
-/// A block that synthesis adds on behalf of an element.
-pub(super) struct Generated {
-    kind: ElementKind,
-    labels: Vec<String>,
-    pub address: String,
-    body: Body,
-    /// Whether it is the local that a shared expression is replaced by.
-    defines_shared: bool,
-    owner: u32,
-    at: At,
-}
-
-impl Generated {
-    pub fn new(kind: ElementKind, labels: &[&str], body: Body, owner: u32, at: At) -> Self {
-        let address = format!("{}{}", kind.address_prefix(), labels.join("."));
-        let labels = labels.iter().map(ToString::to_string).collect();
-        Self { kind, labels, address, body, defines_shared: false, owner, at }
-    }
-
-    pub fn local(name: &str, value: Term, owner: u32, at: At) -> Self {
-        let mut body = Body::default();
-        body.set("value", Some(value), at);
-        Self::new(ElementKind::Local, &[name], body, owner, at)
-    }
-
-    fn moved(Move { from, to, element, at }: Move) -> Self {
-        let mut body = Body::default();
-        body.set_keyword("from", from, at);
-        body.set_keyword("to", to, at);
-        Self::new(ElementKind::Moved, &[], body, element, at)
-    }
-}
 
 /// What the steps before have worked out for one stack.
 pub(super) struct StackPlan<'a> {
@@ -79,55 +43,6 @@ pub(super) struct StackFiles {
     pub assets: Vec<Rc<AssetData>>,
     pub mirror: Mirror,
     pub is_module: bool,
-}
-
-struct StackNames<'a> {
-    program: &'a Program<'a>,
-    stack: u32,
-    foreign: BTreeMap<Foreign<'a>, String>,
-    hoisted: HashMap<*const Node, String>,
-    way_to_project: String,
-    assets: RefCell<Vec<Rc<AssetData>>>,
-}
-
-impl Names for StackNames<'_> {
-    fn name_of<'n>(&'n self, node: &'n Node) -> Option<&'n str> {
-        if let Kind::Reference(reference) = &node.kind
-            && let Some(element) = self.program.resolve(reference)
-            && self.program.tree.stack_of(element) == self.stack
-        {
-            return Some(self.program.address(element));
-        }
-        let name = match self.foreign.is_empty() {
-            true => None,
-            false => foreign(self.program, self.stack, node).and_then(|value| self.foreign.get(&value)),
-        };
-        if name.is_none() && !self.hoisted.is_empty() {
-            return self.hoisted.get(&std::ptr::from_ref(node)).map(String::as_str);
-        }
-        name.map(String::as_str)
-    }
-
-    fn uses_asset(&self, asset: &Rc<AssetData>) {
-        self.assets.borrow_mut().push(asset.clone());
-    }
-
-    fn project_path(&self, relative: &str) -> String {
-        let stack = &self.program.tree.stacks[self.stack as usize];
-        let copy = stack.mirror.copy_of(relative).filter(|_| !stack.is_module);
-        copy.unwrap_or_else(|| in_project(&self.way_to_project, relative))
-    }
-
-    fn is_module(&self) -> bool {
-        self.program.tree.stacks[self.stack as usize].is_module
-    }
-}
-
-pub(super) fn in_project(way_to_project: &str, relative: &str) -> String {
-    match relative.trim_start_matches("./") {
-        "" | "." => way_to_project.into(),
-        relative => format!("{way_to_project}/{relative}"),
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -168,12 +83,12 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
 
     generated.extend(moves.into_iter().map(Generated::moved));
     members.iter().for_each(|element| add_companions(program, *element, &mut generated));
-    for (number, Shared { term, user: (user, at), .. }) in (1..).zip(hoisted) {
-        let local = Generated::local(&format!("shared-{number}"), term.clone(), *user, at);
-        if let Term::Node(node) = term {
+    for (number, shared) in (1..).zip(hoisted) {
+        let local = Generated::shared(number, shared);
+        if let Term::Node(node) = &shared.term {
             names.hoisted.insert(Rc::as_ptr(node), local.address.clone());
         }
-        generated.push(Generated { defines_shared: true, ..local });
+        generated.push(local);
     }
 
     let elements = members.iter().copied().map(Top::Element);
@@ -238,37 +153,6 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     StackFiles { entry, config, source_map, metadata, requirements, assets, mirror: stack.mirror.clone(), is_module }
 }
 
-/// Adds the blocks that stand beside `element`.
-fn add_companions(program: &Program<'_>, element: u32, generated: &mut Vec<Generated>) {
-    let Some(meta) = program.tree.element(element).body.meta() else { return };
-    if let (Some(name), Some(repetition)) = (for_each_local(program, element), &meta.repetition) {
-        generated.push(Generated::local(&name, repetition.over.clone(), element, repetition.at));
-    }
-    if let Some((id, at)) = &meta.import_id {
-        if meta.repetition.is_some() {
-            let cause = "`import_from` is on a resource that has several instances";
-            return program.report(
-                element,
-                at,
-                Problem::new(cause, "use `Import::for_each`, or `Import::to` one instance"),
-            );
-        }
-        let mut body = Body::default();
-        body.set("id", Some(id.clone()), at);
-        body.set_keyword("to", program.address(element).to_owned(), at);
-        generated.push(Generated::new(ElementKind::Import, &[], body, element, at));
-    }
-}
-
-fn lower(lowerer: &mut Lowerer<'_>, block: &Generated) -> Items {
-    let Some(shared) = block.body.value("value").filter(|_| block.defines_shared) else {
-        return lowerer.items(&block.body);
-    };
-    let mut items = Items::default();
-    items.put("value", lowerer.definition(shared, block.at), block.at);
-    items
-}
-
 fn report_duplicates(program: &Program<'_>, sorted: &[((&str, Vec<&str>), Top<'_>)]) {
     let origin = |top: &Top<'_>| match top {
         Top::Element(element) => {
@@ -297,61 +181,4 @@ fn report_duplicates(program: &Program<'_>, sorted: &[((&str, Vec<&str>), Top<'_
         };
         origins.for_each(|(element, _, at)| program.report(element, at, problem.clone()));
     }
-}
-
-/// The `terraform` block.
-fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u32, backend: &BackendData) -> Items {
-    let program = linked.program;
-    let data = &program.tree.stacks[stack as usize];
-    let mut items = lowerer.items(&data.settings);
-    let (keyword, label) = backend.header();
-    if !data.is_module {
-        items.put_block(keyword, label.map(Into::into), lowerer.items(&backend.body), backend.at);
-    }
-
-    let function_providers = &linked.graph.needs[stack as usize].function_providers;
-    let mut required = Items::default();
-    for (name, (requirement, element)) in requirements(program, linked.settings, stack, function_providers) {
-        let fields = [("source", Some(&requirement.source)), ("version", requirement.version.as_ref())];
-        let fields = fields.into_iter().filter_map(|(key, text)| Some((Term::text(key), Term::text(text?))));
-        let at = program.tree.element(element).at;
-        if data.is_module {
-            module::require(program, stack, &requirement, at, &mut required);
-            continue;
-        }
-        required.put(name, lowerer.value(&Term::object(fields.collect()), Context::Setting, at), at);
-    }
-    if !required.0.is_empty() {
-        items.put_block("required_providers", None, required, data.at);
-    }
-    items
-}
-
-/// What CDKTF's command line reads: facts about the stack, and the names of its outputs by construct path.
-fn metadata(program: &Program<'_>, stack: u32, backend: &BackendData) -> Value {
-    fn insert(tree: &mut Value, path: &[&str], name: &str) {
-        match (path, &*tree) {
-            ([], Value::Null) => *tree = name.into(),
-            // An output may have the id of a scope beside it.
-            ([], _) => tree["Default"] = name.into(),
-            ([id, rest @ ..], _) => {
-                if tree.is_string() {
-                    *tree = json!({ "Default": tree.take() });
-                }
-                insert(&mut tree[*id], rest, name);
-            }
-        }
-    }
-    let mut outputs = Value::Object(Map::new());
-    for &element in &program.members[stack as usize] {
-        if program.tree.element(element).kind == ElementKind::Output {
-            insert(&mut outputs, &program.tree.element_ids(element), program.name(element));
-        }
-    }
-    // Another crate in the program may have told serde_json to keep the order of insertion.
-    outputs.sort_all_objects();
-    json!({
-        "metadata": { "backend": backend.kind, "stackName": program.stack_name(stack), "version": super::VERSION },
-        "outputs": outputs,
-    })
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cdk_core::Text;
 use cdk_core::prelude::*;
 use e2e::{Project, assert_mentions, faults};
 use serde::Serialize;
@@ -185,7 +184,7 @@ fn a_file_of_the_project_is_found_without_an_absolute_path() {
 struct Statement {
     effect: Effect,
     resource: Expr<List<String>>,
-    names: Vec<Text>,
+    names: Vec<Expr<String>>,
     #[serde(flatten)]
     more: BTreeMap<u8, Option<Expr<Number>>>,
 }
@@ -193,8 +192,8 @@ struct Statement {
 #[derive(Serialize)]
 enum Effect {
     Allow,
-    Limit { to: (u8, Text) },
-    Only(Text),
+    Limit { to: (u8, Expr<String>) },
+    Only(&'static str),
 }
 
 #[test]
@@ -207,10 +206,10 @@ fn a_document_with_references_is_encoded_by_terraform() {
         let statement = |name: Expr<String>| Statement {
             effect: Effect::Allow,
             resource: arns.clone(),
-            names: vec!["${text}".into(), name.into()],
+            names: vec![Expr::new("${text}"), name],
             more: BTreeMap::from([(1, None), (2, Some(arns.len()))]),
         };
-        let effects = [Effect::Limit { to: (1, (&arn).into()) }, Effect::Only(serde_json::from_str("\"a\"").unwrap())];
+        let effects = [Effect::Limit { to: (1, arn.clone()) }, Effect::Only("a")];
         results! { cases,
             fns::jsonencode(policy)
                 => r#"{"All":["arn","\"a\""],"No":null,"Resource":["arn:\"a\"/*","${aws:username}"]}"#,
@@ -236,7 +235,6 @@ fn only_our_serializer_takes_an_expression() {
     });
     assert_mentions(&message, &["known only when Terraform runs", "the key of a map must be text"]);
     assert_mentions(&serde_json::to_string(&[workspace()]).unwrap_err().to_string(), &["`object!`"]);
-    assert_eq!(serde_json::to_value(Text::from("a")).unwrap(), json!("a"));
 }
 
 /// Each way to wrap a number in one more level, or two, that keep its value.

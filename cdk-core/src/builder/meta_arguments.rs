@@ -65,7 +65,7 @@ pub trait ElementBuilder: Builder<Target: Element<Kind: kind::Named>> {
         update(self, |body, at| body.meta_mut().logical_id = Some((id.into(), at)))
     }
 
-    /// Waits for an element, for everything in a scope, or for another stack.
+    /// Waits for an element, a list of them, everything in a scope, or another stack. Each call adds to the last.
     #[must_use]
     #[track_caller]
     fn depends_on(self, other: &impl Dependable) -> Self {

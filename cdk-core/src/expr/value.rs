@@ -86,7 +86,7 @@ options!(Option<V>, &Option<V>);
 #[diagnostic::on_unimplemented(
     message = "expected a Terraform `{T}`, found `{Self}`",
     label = "this does not convert to `{T}`",
-    note = "a dynamic expression needs `.cast()`"
+    note = "a map is written `map! {{ key => value }}`; a dynamic expression needs `.cast()`"
 )]
 pub trait IntoOptional<T>: OptionalValue<Ty: Fits<T>> {}
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::program::Program;
 use crate::error::{At, Problem};
+use crate::expr::term::Kind;
 use crate::tree::element::ElementKind;
 use crate::tree::{Dependency, Target};
 
@@ -67,6 +68,13 @@ impl Resolver<'_> {
     ) {
         let (program, tree) = (self.program, self.program.tree);
         for (Dependency(target), at) in dependencies {
+            if let Target::Value(term) = target
+                && let Some(Kind::List(items)) = term.kind()
+            {
+                let each = Vec::from_iter(items.iter().map(|item| (Dependency(Target::Value(item.clone())), *at)));
+                self.add(&each, stack, path, targets);
+                continue;
+            }
             let resolved = match target {
                 Target::Scope(scope) => program.resolve(scope).map(|scope| (scope, tree.scopes[scope as usize].stack)),
                 Target::Value(term) => program

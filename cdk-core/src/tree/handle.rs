@@ -8,7 +8,7 @@ use cdk_project::manifest::Level;
 use super::{Element, Reference, Scope, Stack};
 use crate::builder::{Builder, body_of, builder_of};
 use crate::error::Problem;
-use crate::expr::{Expr, List, Map, Ref, Term};
+use crate::expr::{Expr, List, Map, Ref, Term, Value};
 
 /// What `add_to` returns: one element, or the instances of one with `for_each` or `count`.
 pub trait Handle: Ref {
@@ -94,13 +94,13 @@ pub struct Dependency(pub(crate) Target);
 
 #[derive(Clone)]
 pub(crate) enum Target {
-    /// The element that this value is, or is a part of.
+    /// The element that this value is, or is a part of. For a literal list, that of each item.
     Value(Term),
     /// Everything in a scope. The reference holds the scope's index.
     Scope(Reference),
 }
 
-/// What `depends_on` takes: a handle, a variable, a local, a [`Scope`] or a [`Stack`].
+/// What `depends_on` takes: a handle, a variable, a local, an array or a `Vec` of those, a [`Scope`] or a [`Stack`].
 #[diagnostic::on_unimplemented(message = "nothing can depend on a `{Self}`", note = "pass a handle or a `Scope`")]
 pub trait Dependable {
     #[doc(hidden)]
@@ -109,6 +109,20 @@ pub trait Dependable {
 
 #[diagnostic::do_not_recommend]
 impl<R: Ref> Dependable for R {
+    fn dependency(this: &Self) -> Dependency {
+        Dependency(Target::Value(this.to_term()))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<V: Value, const N: usize> Dependable for [V; N] {
+    fn dependency(this: &Self) -> Dependency {
+        Dependency(Target::Value(this.to_term()))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<V: Value> Dependable for Vec<V> {
     fn dependency(this: &Self) -> Dependency {
         Dependency(Target::Value(this.to_term()))
     }

@@ -21,8 +21,8 @@ enum Command {
         /// The name of the crate, and of the provider in Terraform
         #[arg(long)]
         name: Option<String>,
-        /// Generate only the types that match this glob; repeat it for more
-        #[arg(long, value_name = "GLOB")]
+        /// Generate only the types that match these globs, such as aws_vpc "aws_s3_*"; adds to an earlier list
+        #[arg(long, value_name = "GLOB", num_args = 1..)]
         include: Vec<String>,
     },
     /// Move to the newest allowed versions, and report what changed

@@ -12,6 +12,18 @@ fn package() -> Sandbox {
 }
 
 #[test]
+fn include_takes_several_names_and_widens() {
+    let sandbox = package();
+    sandbox.write("cdktf.json", "{\n  \"terraformProviders\": [\"null@3.3.0\"]\n}\n");
+    assert!(sandbox.fails("provider add random@3.9.0 --include random_id,random_pet").contains("with no commas"));
+    sandbox.ok("provider add random@3.9.0 --include random_id random_pet");
+    sandbox.ok("provider add random --include random_uuid");
+    let text = sandbox.read("cdktf.json");
+    assert!(text.contains("[\n    \"null@3.3.0\",\n    {\n") && text.ends_with("    }\n  ]\n}\n"), "{text}");
+    assert!(text.contains(r#"["random_id", "random_pet", "random_uuid"]"#), "{text}");
+}
+
+#[test]
 fn add_check_upgrade_and_list() {
     let sandbox = package();
     let printed = sandbox.ok("provider add random@3.1.0 --name dice --include random_string");

@@ -23,7 +23,14 @@ impl ConfigText {
     }
 
     pub fn append(&mut self, request: &ProviderRequest) -> Result<()> {
-        self.edit(|providers| drop(providers.append(entry(request))))
+        self.edit(|providers| {
+            let entry = entry(request);
+            if let CstInputValue::Object(_) = entry {
+                // It takes several lines, so the entries before it get a line each.
+                providers.ensure_multiline();
+            }
+            providers.append(entry);
+        })
     }
 
     /// Gives the entry that has `request`'s name the constraint and `include` of `request`.

@@ -36,6 +36,7 @@ impl<'a> Include<'a> {
         let (pattern, provider) = (unmatched.glob().glob(), &self.request.name);
         let version = schema.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
         let fix = match (suggestion(pattern, &Vec::from_iter(names())), names().next()) {
+            _ if pattern.contains(',') && !pattern.contains('{') => "give each name by itself, with no commas".into(),
             (Some(meant), _) => format!("did you mean `{meant}`?"),
             (None, Some(example)) => format!("write whole Terraform names, such as `{example}`, or remove it"),
             (None, None) => "remove it: the provider has no types".into(),

@@ -43,8 +43,9 @@ impl Assembly {
         let manifest = Manifest::read(&output_dir)?;
         let open = |entry| Stack::new(&output_dir, entry);
         let mut dropped = manifest.dropped_stacks(&output_dir).into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        let names = Vec::from_iter(manifest.stacks.keys().chain(dropped.iter().map(|stack| &stack.name)).cloned());
         for stack in &mut dropped {
-            stack.dependencies = stack.config()?.producers().map(str::to_owned).collect();
+            stack.dependencies = stack.config()?.producers(&names).cloned().collect();
         }
         let stacks = manifest.stacks.into_values().map(open).collect::<Result<_>>()?;
         let stacks = in_dependency_order(stacks).map_err(|cause| cdk_project::Error::invalid(&manifest_file, cause))?;

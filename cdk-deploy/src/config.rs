@@ -1,5 +1,6 @@
 //! The parts of a stack's configuration that running it depends on.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use cdk_project::files;
@@ -12,6 +13,16 @@ pub const IMPORT_PREFIX: &str = "cross-stack-reference-input-";
 
 /// The start of the name of an output that exists for another stack to read.
 pub const EXPORT_PREFIX: &str = "cross-stack-output-";
+
+/// The start of the name of an output that only says that an exported value is null.
+pub const NULL_EXPORT_PREFIX: &str = "cross-stack-null-";
+
+/// The name of the `terraform_remote_state` through which the stack `producer` is read. It has only the characters
+/// that Terraform allows, so the stack's name cannot be read back from it.
+pub fn import_name(producer: &str) -> String {
+    let allowed = producer.chars().filter(|letter| letter.is_ascii_alphanumeric() || "_-".contains(*letter));
+    IMPORT_PREFIX.chars().chain(allowed).collect()
+}
 
 /// A configuration, in the shape of Terraform's JSON syntax.
 #[derive(Debug)]
@@ -81,8 +92,10 @@ impl Config {
         resources.chain(entries(&self.tree["module"]).map(|(name, body)| (format!("module.{name}"), body)))
     }
 
-    /// The stacks whose outputs this one reads.
-    pub fn producers(&self) -> impl Iterator<Item = &str> {
-        entries(&self.tree["data"]["terraform_remote_state"]).filter_map(|(name, _)| name.strip_prefix(IMPORT_PREFIX))
+    /// Those of `stacks` whose outputs this one reads.
+    pub fn producers<'a>(&self, stacks: &'a [String]) -> impl Iterator<Item = &'a String> {
+        let states = entries(&self.tree["data"]["terraform_remote_state"]);
+        let imports: HashSet<_> = states.map(|(name, _)| name).collect();
+        stacks.iter().filter(move |stack| imports.contains(&*import_name(stack)))
     }
 }

@@ -5,7 +5,6 @@ use std::sync::{Mutex, PoisonError};
 
 use cdk_project::manifest::Level;
 
-use crate::config::EXPORT_PREFIX;
 use crate::schedule::{self, Order};
 use crate::session::{self, Goal, Session};
 use crate::variables::Variables;
@@ -70,8 +69,8 @@ impl<'a> Deployer<'a> {
         let exports = Mutex::new(BTreeMap::<String, Option<Vec<(String, Action)>>>::new());
         let exports = || exports.lock().unwrap_or_else(PoisonError::into_inner);
         self.each(&stacks, Order::DependenciesFirst, |session| {
-            let producers: Vec<_> =
-                session.config.producers().map(|name| (name, exports().get(name).cloned())).collect();
+            let producers = session.config.producers(&session.stack.dependencies);
+            let producers: Vec<_> = producers.map(|name| (name, exports().get(name).cloned())).collect();
             let mut is_plannable = true;
             for (dependency, changed) in producers {
                 match changed {
@@ -82,7 +81,7 @@ impl<'a> Deployer<'a> {
             }
             let plan = is_plannable.then(|| session.plan(Goal::Deploy)).transpose()?.map(|saved| saved.plan);
             let changed = |plan: &Plan| {
-                let exported = plan.outputs.iter().filter(|output| output.name.starts_with(EXPORT_PREFIX));
+                let exported = plan.outputs.iter().filter(|output| output.is_export);
                 exported.map(|output| (output.name.clone(), output.action)).collect()
             };
             exports().insert(session.stack.name.clone(), plan.as_ref().map(changed));

@@ -64,7 +64,7 @@ impl Diagnostic {
         } else if let Some(file) = file.filter(|_| !is_ours || origin.is_none()) {
             notes.push(format!("at {file}:{}", start["line"]));
         }
-        Self {
+        let diagnostic = Self {
             severity: if raw["severity"] == "warning" { Severity::Warning } else { Severity::Error },
             summary: text(&raw["summary"]),
             detail: text(&raw["detail"]),
@@ -72,6 +72,15 @@ impl Diagnostic {
             construct_path: construct_path.map(str::to_owned),
             location: origin.map(|origin| sources.locate(origin.file, origin.line, origin.column, secrets)),
             notes,
+        };
+        let Some(producer) = undeployed_producer(raw, sources) else { return diagnostic };
+        // The engine's words are about the blocks that link the stacks, which the user did not write.
+        Self {
+            summary: format!("this reads a value that stack {producer} has not deployed yet"),
+            detail: format!("Deploy {producer} first, in the same workspace."),
+            address: None,
+            notes: Vec::new(),
+            ..diagnostic
         }
     }
 
@@ -103,6 +112,16 @@ impl Diagnostic {
         let severity = Severity::Warning;
         Self { severity, summary, detail, address: None, construct_path: None, location: None, notes: Vec::new() }
     }
+}
+
+/// The stack that a diagnostic finds to have no state, or to lack an output.
+fn undeployed_producer<'a>(raw: &Value, sources: &'a Sources) -> Option<&'a str> {
+    if raw["summary"] == "Unable to find remote state" {
+        return sources.producer(raw["address"].as_str()?);
+    }
+    // The engine describes the longest part of a reference that exists.
+    let mut described = raw["snippet"]["values"].as_array()?.iter().filter_map(|value| value["traversal"].as_str());
+    described.find_map(|reference| sources.producer(reference).filter(|_| split_block(reference).1 == ".outputs"))
 }
 
 impl fmt::Display for Diagnostic {

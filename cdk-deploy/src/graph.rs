@@ -29,7 +29,7 @@ impl Graph {
             let config = stack.config()?;
             let sources = Sources::new(&stack.folder, stack, &config);
             let mut note = |address: String, body: &Value| {
-                let mut found = References { stack: &stack.name, found: BTreeSet::new() };
+                let mut found = References { stack: &stack.name, sources: &sources, found: BTreeSet::new() };
                 found.search(body);
                 references.insert((stack.name.clone(), address), found.found);
             };
@@ -59,6 +59,7 @@ impl Graph {
 /// The blocks that a value refers to, each with its stack.
 struct References<'a> {
     stack: &'a str,
+    sources: &'a Sources,
     found: BTreeSet<(String, String)>,
 }
 
@@ -90,7 +91,7 @@ impl Visit for References<'_> {
         });
         if let Some(root) = traversal.expr.as_variable() {
             let names: Vec<&str> = [root.as_str()].into_iter().chain(attributes).collect();
-            let producer = names.get(2).and_then(|name| name.strip_prefix(IMPORT_PREFIX));
+            let producer = self.sources.producer(&names.join("."));
             self.found.insert(match (producer, &names[..]) {
                 (Some(producer), [_, _, _, "outputs", name, ..]) => (producer.to_owned(), format!("output.{name}")),
                 _ => (self.stack.to_owned(), crate::sources::split_block(&names.join(".")).0.to_owned()),

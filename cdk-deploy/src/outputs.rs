@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::config::EXPORT_PREFIX;
+use crate::config::{EXPORT_PREFIX, NULL_EXPORT_PREFIX};
 use crate::secrets::Secrets;
 use crate::{Error, Result};
 
@@ -31,7 +31,7 @@ pub struct Output {
 
 impl Outputs {
     pub(crate) fn new(stack: &str, mut by_name: BTreeMap<String, Output>, tree: Value) -> Self {
-        by_name.retain(|name, _| !name.starts_with(EXPORT_PREFIX));
+        by_name.retain(|name, _| !name.starts_with(EXPORT_PREFIX) && !name.starts_with(NULL_EXPORT_PREFIX));
         Self { stack: stack.to_owned(), by_name, tree }
     }
 

@@ -9,7 +9,7 @@ use cdk_project::{SourceMap, files};
 use serde::Serialize;
 
 use crate::Stack;
-use crate::config::Config;
+use crate::config::{Config, import_name};
 use crate::secrets::Secrets;
 
 /// A place in the app's Rust.
@@ -49,6 +49,8 @@ pub struct Sources {
     paths: BTreeMap<String, String>,
     /// The paths at the last deploy: the only record of blocks that the program has lost since.
     former_paths: BTreeMap<String, String>,
+    /// The stacks that this one may read, by the address of their remote state.
+    producers: BTreeMap<String, String>,
 }
 
 impl Sources {
@@ -60,7 +62,10 @@ impl Sources {
             .filter_map(|(address, body)| Some((address, body["//"]["metadata"]["path"].as_str()?.to_owned())));
         let in_map = map.origins().map(|origin| (origin.address.to_owned(), origin.construct_path.to_owned()));
         let paths = in_config.chain(in_map).collect();
-        Self { project_root: project_root.to_owned(), paths, map, former_paths: BTreeMap::new() }
+        let import =
+            |producer: &String| (format!("data.terraform_remote_state.{}", import_name(producer)), producer.clone());
+        let producers = stack.dependencies.iter().map(import).collect();
+        Self { project_root: project_root.to_owned(), paths, map, former_paths: BTreeMap::new(), producers }
     }
 
     /// Adds what [`Sources::remember`] recorded, if anything.
@@ -100,8 +105,26 @@ impl Sources {
         self.paths.get(block).or_else(|| self.former_paths.get(block)).map(String::as_str)
     }
 
+    /// The construct paths of the program.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.paths.values().map(String::as_str)
+    }
+
+    /// The construct paths at the last deploy.
+    pub fn former_paths(&self) -> impl Iterator<Item = &str> {
+        self.former_paths.values().map(String::as_str)
+    }
+
+    /// The other stack whose remote state `address` is, or is a part of.
+    pub fn producer(&self, address: &str) -> Option<&str> {
+        self.producers.get(split_block(address).0).map(String::as_str)
+    }
+
     /// What people call an instance: its construct path followed by any key, or else its address.
     pub fn name(&self, address: &str) -> String {
+        if let Some(producer) = self.producer(address) {
+            return format!("the state of stack {producer}");
+        }
         let Some(path) = self.construct_path(address) else { return address.into() };
         // An id may hold anything, but must not be able to redraw a terminal.
         path.replace(char::is_control, "\u{fffd}") + split_block(address).1

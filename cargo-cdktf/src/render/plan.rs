@@ -1,5 +1,7 @@
 //! A plan for review. What cannot be undone comes last, next to the question.
 
+use std::collections::BTreeSet;
+
 use anstyle::Style;
 use cdk_deploy::{Action, AttributeChange, Change, Plan, Rename, Shown};
 use serde_json::Value;
@@ -24,13 +26,24 @@ pub fn plan(plan: &Plan) -> String {
         lines.push(format!("{NOTABLE}  ! {what:<8}{NOTABLE:#} {}", change.name));
         lines.extend(change.attributes.iter().filter(|_| change.action != Action::Delete).map(attribute));
     }
-    for output in &plan.outputs {
+    // An export that comes or goes says little but its long generated name.
+    let (exports, outputs): (Vec<_>, Vec<_>) =
+        plan.outputs.iter().partition(|output| output.is_export && output.action != Action::Update);
+    for output in outputs {
         let (style, sign, _) = look(output.action);
         let head = format!("{style}{sign:>3} output  {style:#}");
         match &output.values[..] {
             [whole] if whole.path == output.name => lines.push(format!("{head} {}", attribute(whole).trim_start())),
             parts => lines.extend([format!("{head} {}", output.name)].into_iter().chain(parts.iter().map(attribute))),
         }
+    }
+    for action in [Action::Create, Action::Delete] {
+        let (style, sign, _) = look(action);
+        let count = exports.iter().filter(|export| export.action == action).count();
+        let values = if count == 1 { "value" } else { "values" };
+        lines.extend(
+            (count > 0).then(|| format!("{style}{sign:>3} export  {style:#} {count} {values} for other stacks")),
+        );
     }
     lines.push(format!("\n{title}: {}", plan.summary));
     lines.extend(losses(plan));
@@ -140,6 +153,7 @@ fn renames(renames: &[Rename]) -> Vec<String> {
         Some(synth) => format!("  fix: to keep it, add this before `app.synth()`, at {synth}:\n"),
         None => "  fix: to keep it, add a `moved` block to the program".into(),
     });
-    lines.extend(renames.iter().filter_map(|rename| Some(format!("    {GOOD}{}{GOOD:#}", rename.line.as_ref()?))));
+    let fixes: BTreeSet<_> = renames.iter().filter_map(|rename| rename.line.as_ref()).collect();
+    lines.extend(fixes.into_iter().map(|line| format!("    {GOOD}{line}{GOOD:#}")));
     lines
 }

@@ -60,6 +60,8 @@ fn a_new_project_goes_through_the_daily_workflow() {
             &[&deletes[..], &["looks like the same", "before `app.synth()`, at src/main.rs:20:"]].concat(),
         );
         let suggested: Vec<_> = diff.lines().filter(|line| line.starts_with("    app.")).collect();
+        let scope = r#"    app.at("default/services/web").moved_from("front");"#;
+        assert!(suggested.len() == 2 && suggested.contains(&scope), "{diff}");
         sandbox.edit("src/main.rs", "    app.synth()", &format!("{}\n    app.synth()", suggested.join("\n")));
         let moves = plan(&sandbox);
         let actions: Vec<_> = moves["changes"].as_array().unwrap().iter().map(|change| &change["action"]).collect();
@@ -103,6 +105,44 @@ fn a_mistyped_move_and_a_lost_protection_are_pointed_out() {
     let kept =
         testkit::succeed(sandbox.program("git").args(["ls-files", "--others", "--exclude-standard", "cdktf.out"]));
     assert_eq!(kept, "cdktf.out/stacks/db/.terraform.lock.hcl\n");
+}
+
+const LINKED: &str = r#"
+let old = TerraformData::builder().input("one").logical_id("pinned").add_to(&app.stack("eu.base").scope("a"), "it");
+app.stack("web").output("text", old.output());
+app.stack("web").output("nothing", old.triggers_replace());
+"#;
+
+#[test]
+fn the_links_between_stacks_stay_out_of_sight() {
+    let mut sandbox = Sandbox::rust("terraform", "--local");
+    let undeployed = ["this reads a value that stack eu.base has not deployed yet", "--> src/main.rs:"];
+    for engine in ENGINES {
+        sandbox.engine = engine;
+        let run = |code, command: &str| sandbox.exits(code, &command.replace('@', &format!("--workspace {engine}")));
+        sandbox.write("src/main.rs", &main_rs(LINKED));
+        assert_has(&run(0, "diff * @"), &["web: can be planned once eu.base is deployed"]);
+        assert_has(&run(1, "diff web @"), &undeployed);
+        let deployed = run(0, "deploy * --auto-approve @");
+        assert_has(
+            &deployed,
+            &["+ export   1 value for other stacks", "text = \"one\"", "Read the state of stack eu.base"],
+        );
+        assert_lacks(&deployed, &["cross-stack"]);
+
+        sandbox.edit("src/main.rs", ".logical_id(\"pinned\")", "");
+        sandbox.edit("src/main.rs", "scope(\"a\")", "scope(\"b\")");
+        let failed = run(1, "diff web @");
+        assert_has(&failed, &undeployed);
+        assert_lacks(&failed, &["cross-stack"]);
+
+        // The scope's line does not fit an address that was pinned, so the next plan gives another.
+        let scope = r#"app.at("eu.base/b").moved_from("a");"#;
+        assert_has(&run(0, "diff eu.base @"), &[scope]);
+        sandbox.edit("src/main.rs", "app.synth()", &format!("{scope} app.synth()"));
+        assert_has(&run(0, "diff eu.base @"), &[r#"app.at("eu.base/b/it").moved_from("terraform_data.pinned");"#]);
+        fs::remove_dir_all(sandbox.path("cdktf.out")).unwrap();
+    }
 }
 
 const FAULTS: &str = r#"

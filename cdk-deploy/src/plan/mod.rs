@@ -2,6 +2,7 @@
 
 mod attributes;
 mod renames;
+mod scopes;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -11,7 +12,7 @@ use serde_json::Value;
 
 pub use self::attributes::{AttributeChange, Shown};
 pub use self::renames::Rename;
-use crate::config::{Config, entries};
+use crate::config::{Config, EXPORT_PREFIX, NULL_EXPORT_PREFIX, entries};
 use crate::secrets::Secrets;
 use crate::sources::{Sources, split_block};
 
@@ -89,6 +90,8 @@ pub struct OutputChange {
     pub action: Action,
     /// The values that change. Their paths start with the name.
     pub values: Vec<AttributeChange>,
+    /// Whether synthesis made it, to carry a value to another stack.
+    pub is_export: bool,
 }
 
 /// How many resources a plan affects, in each way.
@@ -141,7 +144,8 @@ impl Plan {
         let changes: Vec<_> = planned.iter().map(|instance| instance.change(context)).collect();
         let output = |(name, change): (&str, &Value)| {
             let values = attributes::changed(name, change, context.secrets, |_| true);
-            Some(OutputChange { name: name.to_owned(), action: Action::of_change(change)?, values })
+            let action = Action::of_change(change).filter(|_| !name.starts_with(NULL_EXPORT_PREFIX))?;
+            Some(OutputChange { name: name.to_owned(), action, values, is_export: name.starts_with(EXPORT_PREFIX) })
         };
         Self {
             renames: renames::find(&stack, &planned, context),

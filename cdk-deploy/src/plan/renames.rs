@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::attributes::has_mark;
+use super::scopes::Paths;
 use super::{Context, Instance};
 use crate::sources::split_block;
 use crate::{Action, Location};
@@ -25,7 +26,8 @@ pub struct Rename {
     pub name: String,
     /// Whether another pairing fits just as well.
     pub is_ambiguous: bool,
-    /// The line of Rust that turns the pair into a move, if the app is in Rust.
+    /// The line of Rust that turns the pair into a move, if the app is in Rust. All pairs of a renamed scope have the
+    /// same line.
     pub line: Option<String>,
     /// The call of `app.synth()`, before which the line goes.
     pub before: Option<Location>,
@@ -65,7 +67,33 @@ pub(super) fn find(stack: &str, planned: &[Instance<'_>], context: Context<'_>) 
         }
     }
     renames.sort_by(|a, b| a.to.cmp(&b.to));
+    if before.is_some() {
+        move_whole_scopes(&mut renames, context);
+    }
     renames
+}
+
+/// Gives the resources of a renamed scope one line, which also saves those that changed too much to be paired.
+fn move_whole_scopes(renames: &mut [Rename], Context { sources, config, .. }: Context<'_>) {
+    // If a block has a move and is still created, that move starts from the wrong address, and a scope's might too.
+    let moves = config.tree["moved"].as_array().map_or(std::slice::from_ref(&config.tree["moved"]), Vec::as_slice);
+    let targets = moves.iter().filter_map(|block| block["to"].as_str());
+    let has_move: HashSet<_> = targets.map(|to| to.trim_start_matches("${").trim_end_matches('}')).collect();
+    let pair = |Rename { from, to, .. }: &Rename| {
+        let is_plain = split_block(to).1.is_empty() && split_block(from).1.is_empty() && !has_move.contains(&**to);
+        Some((sources.construct_path(from)?, sources.construct_path(to).filter(|_| is_plain)))
+    };
+    let paths = Paths { former: sources.former_paths().collect(), present: sources.paths().collect() };
+    let scopes = paths.moved_scopes(&Vec::from_iter(renames.iter().filter_map(pair)));
+    for rename in renames {
+        if let Some((old, new)) = sources.construct_path(&rename.from).and_then(|path| scopes.get(path)) {
+            let former = match (old.rsplit_once('/'), new.rsplit_once('/')) {
+                (Some((old_parent, id)), Some((new_parent, _))) if old_parent == new_parent => id,
+                _ => old.trim_start_matches(|letter| letter != '/'),
+            };
+            rename.line = Some(format!("app.at({new:?}).moved_from({former:?});"));
+        }
+    }
 }
 
 /// Pairs the most alike first, and says of each pair whether it had an equal rival.

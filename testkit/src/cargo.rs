@@ -12,6 +12,8 @@ use crate::{repo_root, succeed};
 ///
 /// It starts from this repository's `Cargo.lock`, so it needs no network, and shares one target folder with all
 /// other tests, so `cdk-core` is built once. Programs that tests run therefore need distinct package names.
+/// Cargo knows a package by its path below its workspace, so generated crates that differ but are built by
+/// concurrent tests, or kept between runs, need distinct folders too.
 pub fn cargo(folder: &Path) -> Command {
     if !folder.join("Cargo.lock").exists() {
         fs::copy(repo_root().join("Cargo.lock"), folder.join("Cargo.lock")).expect("the folder is writable");

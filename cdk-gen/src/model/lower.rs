@@ -152,10 +152,12 @@ impl Shapes {
     fn functions(&mut self, schema: &Schema) -> Result<Vec<Function>> {
         let idents = names::methods(&Vec::from_iter(schema.raw.functions.keys().map(String::as_str)), &[]);
         let mut functions = Vec::new();
-        for ((name, json), ident) in schema.raw.functions.iter().zip(idents) {
-            functions.push(self.function(name, ident, schema.decode(name, json)?));
+        for ((name, json), ident) in schema.raw.functions.iter().zip(&idents) {
+            functions.push(self.function(name, ident.clone(), schema.decode(name, json)?));
         }
-        name_objects(functions.iter_mut().map(|function| (function.name.clone(), &mut function.returns)));
+        // A handle is a tuple struct, so its name is also that of a function.
+        let taken = Vec::from_iter(idents.iter().map(String::as_str));
+        name_objects(functions.iter_mut().map(|function| (function.name.clone(), &mut function.returns)), &taken);
         Ok(functions)
     }
 
@@ -222,11 +224,11 @@ pub fn name_fields(shape: &mut Shape, kind: Option<Kind>) {
         field.setter = (field.presence != Presence::Computed).then_some(setter);
         field.getter = (can_be_referred_to && !field.write_only).then_some(getter);
     }
-    name_objects(shape.fields.iter_mut().map(|field| (field.name.clone(), &mut field.ty)));
+    name_objects(shape.fields.iter_mut().map(|field| (field.name.clone(), &mut field.ty)), &[]);
 }
 
 /// Names the objects in `types`, which share a module, after what holds them.
-pub fn name_objects<'a>(types: impl Iterator<Item = (String, &'a mut Type)>) {
+pub fn name_objects<'a>(types: impl Iterator<Item = (String, &'a mut Type)>, reserved: &[&str]) {
     fn find<'a>(name: String, ty: &'a mut Type, found: &mut Vec<(String, &'a mut Object)>) {
         match ty {
             Type::String | Type::Number | Type::Bool | Type::Dynamic => {}
@@ -239,6 +241,6 @@ pub fn name_objects<'a>(types: impl Iterator<Item = (String, &'a mut Type)>) {
     }
     let mut found = Vec::new();
     types.for_each(|(name, ty)| find(name, ty, &mut found));
-    let all_names = names::types(&Vec::from_iter(found.iter().map(|(name, _)| name.as_str())), &[]);
+    let all_names = names::types(&Vec::from_iter(found.iter().map(|(name, _)| name.as_str())), reserved);
     found.into_iter().zip(all_names).for_each(|((_, object), names)| object.names = names);
 }

@@ -49,7 +49,7 @@ impl Module {
         // An input and an output may share a name, and their types share a module.
         let of_inputs = inputs.fields.iter_mut().map(|input| (input.name.clone(), &mut input.ty));
         let of_outputs = outputs.fields.iter_mut().map(|output| (format!("{}_output", output.name), &mut output.ty));
-        name_objects(of_inputs.chain(of_outputs));
+        name_objects(of_inputs.chain(of_outputs), &[]);
         Ok(Self {
             request: request.clone(),
             names: names::types(&[&request.name], &["missing"]).remove(0),

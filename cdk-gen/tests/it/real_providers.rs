@@ -55,7 +55,7 @@ fn name_of(provider: &str) -> &str {
 fn every_provider_compiles_and_a_broad_sample_validates() {
     let providers = [&LARGE[..], &SMALL[..]].concat();
     let sandbox = Sandbox::lasting("every-provider", json!(providers));
-    cdk_gen::Get { force: true, ..sandbox.get() }.run().unwrap();
+    cdk_gen::Get { force: true, output: "whole-bindings".into(), ..sandbox.get() }.run().unwrap();
 
     let mut program = ACL.to_owned();
     for name in providers.into_iter().map(name_of) {

@@ -10,9 +10,10 @@ use cdk_project::manifest::Manifest;
 use cdk_project::{Error, Result, SourceMap, files};
 
 use super::copy::{Ledger, Wanted, remove_below};
-use super::scan::{self, Content};
+use super::scan::{self, Content, Entry};
 use super::{AssetBuilder, Form};
 use crate::Stack;
+use crate::error::Problem;
 
 const LEDGER: &str = ".copied.json";
 
@@ -38,17 +39,12 @@ impl Stack {
             if self.tree.borrow().surroundings.project_dir.join(path).is_dir() { Form::Folder } else { Form::File };
         let asset = AssetBuilder { form, source: path.into(), excludes: Vec::new(), hash: None };
         let entries = scan::entries(&asset, &mut self.tree.borrow_mut().surroundings);
-        match entries {
-            Ok(entries) => self.change(|stack| {
-                stack.mirror.folders.extend((form == Form::Folder).then(|| format!("{path}/")));
-                let entries = entries.into_iter().filter(|entry| !is_reserved(&entry.name));
-                stack.mirror.contents.extend(entries.map(|entry| (entry.name, Rc::new(entry.content))));
-            }),
-            Err(problem) => {
-                self.tree.borrow_mut().faults.push(problem.at(&construct_path, Location::caller()));
-                self
-            }
+        let mut added = Ok(());
+        self.change(|stack| added = entries.and_then(|entries| stack.mirror.add(path, form, entries)));
+        if let Err(problem) = added {
+            self.tree.borrow_mut().faults.push(problem.at(&construct_path, Location::caller()));
         }
+        self
     }
 }
 
@@ -59,6 +55,18 @@ fn is_reserved(name: &str) -> bool {
 }
 
 impl Mirror {
+    fn add(&mut self, path: &str, form: Form, entries: Vec<Entry>) -> std::result::Result<(), Problem> {
+        self.folders.extend((form == Form::Folder).then(|| format!("{path}/")));
+        for Entry { name, content } in entries.into_iter().filter(|entry| !is_reserved(&entry.name)) {
+            if self.contents.get(&name).is_some_and(|first| first.fingerprint() != content.fingerprint()) {
+                let cause = format!("`{path}` and an earlier `copy_in` would copy different files to `{name}`");
+                return Err(Problem::new(cause, "rename one of them, or use an `Asset`"));
+            }
+            self.contents.insert(name, Rc::new(content));
+        }
+        Ok(())
+    }
+
     /// The copy of a path in the project, as seen from the stack's folder, if it has one.
     pub fn copy_of(&self, in_project: &str) -> Option<String> {
         let mut inside =
@@ -73,26 +81,31 @@ impl Mirror {
             return Ok(());
         }
         let before: Ledger = files::read_json(&ledger_path, 1024).unwrap_or_default();
-        let after =
+        let mut after =
             Ledger::from_iter(self.contents.iter().map(|(name, content)| (name.clone(), content.fingerprint())));
         for (name, _) in before.iter().rev().filter(|(name, old)| after.get(*name) != Some(old)) {
             remove_below(stack_dir, name.as_ref())?;
         }
-        fs::create_dir_all(stack_dir).map_err(Error::io("create", stack_dir))?;
+        let mut missing = Vec::new();
         for (name, content) in &self.contents {
             let target = stack_dir.join(name);
             match fs::symlink_metadata(&target) {
-                Err(_) => Wanted::Copy(content)
-                    .write(&target, None, &ledger_path.with_extension("draft"))
-                    .map_err(Error::io("write", &target))?,
-                Ok(_) if before.get(name) == after.get(name) || holds(&target, content) => {}
+                Err(_) => missing.push((target, content)),
+                Ok(_) if before.get(name) == after.get(name) => {}
+                // It will do, but is not ours to delete later. It may even be the original.
+                Ok(_) if holds(&target, content) => drop(after.remove(name)),
                 Ok(_) => {
                     let cause = "synthesis did not write this, so `copy_in` will not replace it\n  fix: delete it, or its original";
                     return Err(Error::invalid(&target, cause));
                 }
             }
         }
-        files::write_if_changed(&ledger_path, &serde_json::to_vec(&after).expect("a ledger is plain data")).map(drop)
+        // The ledger comes first, so that the copies of a run that is killed are still known to be ours.
+        files::write_if_changed(&ledger_path, &serde_json::to_vec(&after).expect("a ledger is plain data"))?;
+        let draft = ledger_path.with_extension("draft");
+        missing.into_iter().try_for_each(|(target, content)| {
+            Wanted::Copy(content).write(&target, None, &draft).map_err(Error::io("write", &target))
+        })
     }
 }
 

@@ -226,6 +226,25 @@ fn a_ledger_that_names_other_files_deletes_none() {
 }
 
 #[test]
+fn copy_in_deletes_only_its_own_copies_and_never_picks_between_two_files() {
+    let project = project_with_site();
+    project.write("cdktf.json", r#"{"output": "."}"#);
+    for text in ["one", "two"] {
+        project.write("notes.txt", text);
+        project.write("site/index.html", text);
+        project.synth_app(|app| _ = app.stack("web").copy_in("site"));
+        assert_eq!(project.read("stacks/web/index.html"), text);
+        project.synth(|stack| stack.copy_in("notes.txt").output("text", text));
+    }
+    project.synth(|stack| stack.output("text", ""));
+    assert_eq!(project.read("notes.txt"), "two");
+
+    project.write("other/index.html", "other");
+    let error = project.try_synth(|app| _ = app.stack("web").copy_in("site").copy_in("other"));
+    assert_mentions(&error.unwrap_err().to_string(), &["different files to `index.html`"]);
+}
+
+#[test]
 fn faults_name_their_cause() {
     let project = project_with_site();
     let error = project.try_synth(|app| {

@@ -61,6 +61,8 @@ impl Batch {
         }
         self.staged.push(path.to_owned());
         let write = || {
+            // One that a killed run left may be read-only.
+            let _ = fs::remove_file(draft_of(path));
             let mut draft = File::create(draft_of(path))?;
             if let Ok(previous) = fs::metadata(path) {
                 draft.set_permissions(previous.permissions())?;
@@ -114,8 +116,9 @@ pub fn real_path(path: &Path) -> PathBuf {
     real
 }
 
+/// A plain `.draft` could be a file of the user's.
 fn draft_of(path: &Path) -> PathBuf {
-    path.with_added_extension("draft")
+    path.with_added_extension("cdktf.draft")
 }
 
 /// Compares piece by piece, so that a large file is never in memory twice.
@@ -141,6 +144,15 @@ mod tests {
         assert!(!write_if_changed(&path, b"one").unwrap());
         assert!(write_if_changed(&path, b"two").unwrap());
         assert_eq!(fs::read(&path).unwrap(), b"two");
+    }
+
+    #[test]
+    fn a_draft_of_the_users_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let theirs = folder.path().join("cdktf.json.draft");
+        fs::write(&theirs, "mine").unwrap();
+        write_if_changed(&folder.path().join("cdktf.json"), b"{}").unwrap();
+        assert_eq!(fs::read(theirs).unwrap(), b"mine");
     }
 
     #[test]

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ModuleRequest, ProviderRequest, Result, files};
+use crate::{Error, ModuleRequest, ProviderRequest, Result, files};
 
 /// The content of `cdktf.lock`, which is committed so that everyone generates the same bindings.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+// A damaged key must not pass for a missing one, which would choose the version anew.
+#[serde(default, deny_unknown_fields)]
 pub struct LockFile {
     /// Every provider that bindings were generated for, by name.
     pub providers: BTreeMap<String, LockedProvider>,
@@ -23,6 +24,7 @@ pub struct LockFile {
 
 /// One provider's entry in the [`LockFile`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct LockedProvider {
     /// The source address that was asked for.
     pub source: String,
@@ -36,6 +38,7 @@ pub struct LockedProvider {
 
 /// One module's entry in the [`LockFile`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct LockedModule {
     /// The source that was asked for.
     pub source: String,
@@ -64,7 +67,12 @@ impl LockFile {
     /// Reads the lock file of the project in `root`. A missing one is empty.
     pub fn read(root: &Path) -> Result<Self> {
         let path = root.join(Self::FILE_NAME);
-        if path.exists() { files::read_json(&path, 16) } else { Ok(Self::default()) }
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let fix = "restore it, or delete it and run `cargo cdktf get`, which chooses the newest allowed versions";
+        let text = files::read_text(&path, 16)?;
+        serde_json::from_str(&text).map_err(|cause| Error::invalid(&path, format!("{cause}\n  fix: {fix}")))
     }
 
     /// The text of the file.
@@ -87,5 +95,20 @@ impl LockFile {
     pub fn version_for(&self, request: &ProviderRequest) -> Option<&str> {
         let locked = self.providers.get(&request.name)?;
         locked.version.as_deref().filter(|_| locked.source == request.source && locked.constraint == request.version)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_key_does_not_unlock_a_version() {
+        let root = tempfile::tempdir().unwrap();
+        for text in [r#"{"Providers": {}}"#, r#"{"providers": {"a": {"source": "a/a", "verson": "1.0.0"}}}"#] {
+            std::fs::write(root.path().join(LockFile::FILE_NAME), text).unwrap();
+            let message = LockFile::read(root.path()).unwrap_err().to_string();
+            assert!(message.contains("unknown field") && message.contains("fix: restore it"), "{message}");
+        }
     }
 }

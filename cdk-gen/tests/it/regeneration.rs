@@ -99,7 +99,7 @@ fn edited_code_and_a_changed_schema_file_are_stale_but_other_line_endings_are_no
 #[test]
 fn a_run_that_was_killed_while_writing_is_finished_by_the_next() {
     let sandbox = Sandbox::with_resources(json!({ "acme_a": {} }));
-    sandbox.write("bindings/acme/src/lib.rs.draft", "// @gener");
+    sandbox.write("bindings/acme/src/lib.rs.cdktf.draft", "// @gener");
     sandbox.get().run().unwrap();
     let finished = Vec::from_iter(sandbox.files().into_keys());
     assert!(finished.iter().all(|path| path.extension().unwrap() != "draft"));

@@ -141,6 +141,7 @@ impl<'a> Deployer<'a> {
                 "to keep a plan file, run the engine yourself in the stack's folder",
             ));
         }
+        session::check_data_dirs(self)?;
         let variables = Variables::new(self.assembly.root(), &self.options)?;
         variables.check_declared(stacks)?;
         let run = |stack: &Stack| job(&Session::open(self, stack, &variables)?);

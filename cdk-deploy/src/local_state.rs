@@ -42,12 +42,30 @@ impl LocalState {
 
     /// Renames a workspace's state, if it has one, so that nothing uses it. Returns the new path.
     pub fn set_aside(&self, workspace: &str) -> Result<Option<PathBuf>> {
-        let in_workspace = self.workspace_dir.join(workspace).join(DEFAULT_FILE);
-        let file = if workspace == "default" { &self.file } else { &in_workspace };
+        let file = &self.file_of(workspace);
         let mut names = (1..).map(|n| file.with_added_extension(format!("migrated-{n}")));
         let Some(free) = names.find(|name| !name.exists()).filter(|_| file.exists()) else { return Ok(None) };
         fs::rename(file, &free).map_err(cdk_project::Error::io("rename", file))?;
         Ok(Some(free))
+    }
+
+    /// A workspace's state and its backup, if a crash or a full disk seems to have emptied the state. The engine
+    /// would take it for a new one, and overwrite the backup.
+    pub fn emptied(&self, workspace: &str) -> Option<(PathBuf, PathBuf)> {
+        let file = self.file_of(workspace);
+        let backup = file.with_added_extension("backup");
+        (file.metadata().is_ok_and(|file| file.len() == 0) && file_has_resources(&backup)).then_some((file, backup))
+    }
+
+    /// An existing workspace whose name differs from this new one only in case.
+    pub fn other_spelling(&self, workspace: &str) -> Option<String> {
+        let names = children(&self.workspace_dir).filter_map(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
+        let mut alike: Vec<_> = names.filter(|name| name.eq_ignore_ascii_case(workspace)).collect();
+        if workspace == "default" || alike.iter().any(|name| name == workspace) { None } else { alike.pop() }
+    }
+
+    fn file_of(&self, workspace: &str) -> PathBuf {
+        if workspace == "default" { self.file.clone() } else { self.workspace_dir.join(workspace).join(DEFAULT_FILE) }
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {

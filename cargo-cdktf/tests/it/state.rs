@@ -256,3 +256,32 @@ fn a_rust_app_keeps_its_state_in_the_project_through_links_and_workspaces() {
     sandbox.edit("src/main.rs", "app.synth()", "Ok(())");
     assert_has(&sandbox.fails("deploy * --auto-approve"), &["did not synthesize anything"]);
 }
+
+#[test]
+fn no_workspace_or_environment_gives_two_stacks_one_state() {
+    let mut sandbox = Sandbox::with_stacks("terraform", json!({"a": holding("a"), "b": holding("b")}));
+    for name in ["..", ".", ""] {
+        let printed = sandbox.fails(&format!("deploy * --auto-approve --workspace={name}"));
+        assert_has(&printed, &["cannot name a workspace"]);
+    }
+    fs::create_dir_all(sandbox.path("terraform.a.tfstate.d/prod")).unwrap();
+    assert_has(&sandbox.fails("diff a --workspace Prod"), &["Prod and prod differ only in case"]);
+
+    sandbox.env.push(("TF_DATA_DIR".into(), sandbox.path("data").display().to_string()));
+    assert_has(&sandbox.fails("deploy b --auto-approve --migrate-state"), &["stacks a and b have one data folder"]);
+    sandbox.env.push(("TF_DATA_DIR".into(), "data".into()));
+    sandbox.env.push(("TF_CLI_ARGS_init".into(), "-backend-config=path=../../../one.json".into()));
+    sandbox.ok("diff a");
+    assert_has(&sandbox.fails("deploy b --auto-approve"), &["gives stacks b and a the same state"]);
+}
+
+#[test]
+fn an_emptied_state_is_not_taken_for_a_new_one() {
+    let sandbox = Sandbox::with_stacks("terraform", json!({"web": holding("x")}));
+    sandbox.ok("deploy --auto-approve");
+    let state = sandbox.read("terraform.web.tfstate");
+    sandbox.write("terraform.web.tfstate.backup", &state);
+    sandbox.write("terraform.web.tfstate", "");
+    assert_has(&sandbox.fails("deploy --auto-approve"), &["terraform.web.tfstate is empty", "tfstate.backup"]);
+    assert_eq!(sandbox.read("terraform.web.tfstate.backup"), state);
+}

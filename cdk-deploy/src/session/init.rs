@@ -32,7 +32,7 @@ pub fn former_local_state(deployer: &Deployer<'_>, stack: &Stack) -> Option<Loca
     LocalState::new(&stack.folder, (backend["type"].as_str()?, &backend["config"]))
 }
 
-fn former_backend(deployer: &Deployer<'_>, stack: &Stack) -> Option<Value> {
+pub(super) fn former_backend(deployer: &Deployer<'_>, stack: &Stack) -> Option<Value> {
     let mut record: Value = files::read_json(&data_dir(deployer, stack).join("terraform.tfstate"), 16).ok()?;
     Some(record.get_mut("backend")?.take())
 }
@@ -96,8 +96,7 @@ impl Session<'_> {
 
     /// Whether the former backend and the present one are two spellings of the same local files, as after CDKTF.
     fn is_same_state(&self) -> bool {
-        let present = LocalState::new(&self.stack.folder, self.config.backend());
-        former_local_state(self.deployer, self.stack).zip(present).is_some_and(|(former, present)| {
+        former_local_state(self.deployer, self.stack).zip(self.local_state()).is_some_and(|(former, present)| {
             let kept = present.files_with_resources();
             former.has_same_file(&present) && former.files_with_resources().iter().all(|file| kept.contains(file))
         })

@@ -1,5 +1,6 @@
 //! The engine's commands on one stack, whose folder we hold meanwhile.
 
+mod guards;
 mod init;
 mod run;
 
@@ -12,6 +13,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempPath;
 
+pub use self::guards::check_data_dirs;
 use self::init::Readiness;
 pub use self::init::former_local_state;
 use crate::config::Config;
@@ -84,7 +86,7 @@ impl<'a> Session<'a> {
         secrets.emphasize();
         sources.teach(&config, &mut secrets);
         let (secrets, (has_run_init, warned)) = (RefCell::new(secrets), Default::default());
-        Ok(Self {
+        let session = Self {
             deployer,
             variables,
             stack,
@@ -96,7 +98,8 @@ impl<'a> Session<'a> {
             has_run_init,
             warned,
             _lock: lock,
-        })
+        };
+        session.check_workspace().map(|()| session)
     }
 
     pub fn validate(&self) -> Result<()> {
@@ -175,6 +178,7 @@ impl<'a> Session<'a> {
     }
 
     fn plan_once(&self, goal: Goal) -> Result<SavedPlan> {
+        self.check_state()?;
         self.start(Step::Plan)?;
         let options = &self.deployer.options;
         // The engine keeps the mode of an existing file, and a temporary file is its owner's alone.

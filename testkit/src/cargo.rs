@@ -25,13 +25,29 @@ pub fn cargo(folder: &Path) -> Command {
     command
 }
 
-/// Runs an example's `program` in a temporary project that has the `cdktf.json` in `package`, so that neither
-/// output nor state lands in the repository.
+/// Copies the files of the example in `package` into `project`, without those that running it left behind.
+#[track_caller]
+pub fn copy_example(package: &Path, project: &Path) {
+    fs::create_dir_all(project).expect("the folder is writable");
+    for entry in fs::read_dir(package).expect("the example is there").map(|entry| entry.expect("a readable folder")) {
+        let (name, source) = (entry.file_name(), entry.path());
+        if name == "target" || name == "cdktf.out" || name.to_string_lossy().contains(".tfstate") {
+            continue;
+        }
+        if source.is_dir() {
+            copy_example(&source, &project.join(name));
+        } else {
+            fs::copy(source, project.join(name)).expect("the folder is writable");
+        }
+    }
+}
+
+/// Runs an example's `program` in a temporary copy of `package`, so that neither output nor state lands in the
+/// repository.
 #[track_caller]
 pub fn run_example(program: &str, package: &str) -> TempDir {
     let project = tempfile::tempdir().expect("a temporary folder");
-    fs::copy(Path::new(package).join("cdktf.json"), project.path().join("cdktf.json"))
-        .expect("the example is a project");
+    copy_example(Path::new(package), project.path());
     succeed(Command::new(program).env("CARGO_MANIFEST_DIR", project.path()));
     project
 }

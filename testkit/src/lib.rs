@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
-pub use cargo::{cargo, run_example};
+pub use cargo::{cargo, copy_example, run_example};
 pub use moto::Moto;
 pub use postgres::Postgres;
 pub use terraform::{ENGINES, Terraform};

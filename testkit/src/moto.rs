@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::{spawn, wait_until};
+use crate::{spawn, succeed, wait_until};
 
 /// A moto server of its own, which stops when this is dropped.
 ///
@@ -38,6 +38,12 @@ impl Moto {
     /// The server's address, such as `http://127.0.0.1:41234`.
     pub fn endpoint(&self) -> &str {
         &self.endpoint
+    }
+
+    /// Creates an S3 bucket, as a backend needs one.
+    #[track_caller]
+    pub fn create_bucket(&self, name: &str) {
+        succeed(Command::new("curl").args(["-fsS", "--noproxy", "*", "-XPUT", &format!("{}/{name}", self.endpoint)]));
     }
 
     /// The variables that send the AWS provider and the `s3` backend here, and nowhere else.

@@ -44,20 +44,9 @@ fn folders(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 impl Example {
-    /// A project with the example's own files, and none that running it left behind.
     fn project(&self) -> Project {
         let project = Project::default();
-        let mut pending = vec![self.package.clone()];
-        while let Some(path) = pending.pop() {
-            let relative = path.strip_prefix(&self.package).unwrap().to_str().unwrap();
-            if ["target", "cdktf.out"].contains(&relative) || relative.contains(".tfstate") {
-                continue;
-            }
-            match fs::read_dir(&path) {
-                Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-                Err(_) => project.write(relative, fs::read(&path).unwrap()),
-            }
-        }
+        testkit::copy_example(&self.package, project.root());
         project
     }
 
@@ -89,6 +78,8 @@ impl Example {
         let synth = |hcl| succeed(&mut self.command(&project, hcl));
         synth(false);
         let mut waiting: Vec<_> = Manifest::read(&project.folder("default")).unwrap().stacks.into_values().collect();
+        // These repeat the `dev-` stacks with other values, and each plan with a cloud's provider takes seconds.
+        waiting.retain(|stack| !stack.name.starts_with("prod-"));
         assert!(!waiting.is_empty());
         while let Some(next) =
             waiting.iter().position(|stack| waiting.iter().all(|other| !stack.dependencies.contains(&other.name)))
@@ -167,9 +158,23 @@ impl Planner {
                 mocks += &format!("mock_provider \"{name}\" {{ alias = {alias} }}\n");
             }
         }
-        let reads_remote =
-            entries(&config["data"]["terraform_remote_state"]).values().any(|body| body["backend"] != "local");
-        assert!(!reads_remote, "this test has no stand-in for the remote state that {} reads", folder.display());
+        // Nothing is deployed to a remote backend, so each output that is read from one is made up.
+        let text = config["locals"].to_string();
+        let names = text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+        let outputs = names.filter(|name| name.starts_with("cross-stack-output-"));
+        let outputs = Vec::from_iter(outputs.map(|name| format!("{name} = \"made-up\""))).join(", ");
+        let mut stand_in = |kind: &str, name: &str, values: &str| {
+            mocks += &format!("override_data {{\n  target = data.{kind}.{name}\n  values = {{ {values} }}\n}}\n");
+        };
+        for (name, body) in entries(&config["data"]["terraform_remote_state"]) {
+            if body["backend"] != "local" {
+                stand_in("terraform_remote_state", &name, &format!("outputs = {{ {outputs} }}"));
+            }
+        }
+        // The provider refuses a policy that is not JSON, as a mock's would be.
+        for name in entries(&config["data"]["aws_iam_policy_document"]).keys() {
+            stand_in("aws_iam_policy_document", name, "json = \"{}\"");
+        }
         let is_mocked = !mocks.is_empty() || !is_local;
         if is_mocked {
             fs::write(folder.join("plan.tftest.hcl"), mocks + "run \"plan\" {\n  command = plan\n}\n").unwrap();

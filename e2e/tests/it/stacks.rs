@@ -1,7 +1,6 @@
 //! Values that cross between stacks, on each kind of backend.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use cdk_core::prelude::*;
 use cdk_project::Manifest;
@@ -86,13 +85,7 @@ fn values_cross_with_postgresql() {
 #[test]
 fn values_cross_with_s3_and_credentials_do_not() {
     let server = Moto::start();
-    testkit::succeed(Command::new("curl").args([
-        "-fsS",
-        "--noproxy",
-        "*",
-        "-XPUT",
-        &format!("{}/state", server.endpoint()),
-    ]));
+    server.create_bucket("state");
     let project = apply_linked("terraform", "blue", &server.env(), &|stack| {
         let s3 = backend::S3::builder().bucket("state").key(stack.name()).region("us-east-1").use_path_style(true);
         let s3 = s3.skip_metadata_api_check(true).endpoints(|e| e.s3(server.endpoint()).sts(server.endpoint()));

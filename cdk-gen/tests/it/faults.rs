@@ -86,7 +86,7 @@ fn a_write_that_fails_replaces_nothing() {
     sandbox.get().run().unwrap();
     sandbox.ask_for(json!([{ "source": "acme/acme", "schema": "schema.json", "version": "2.0.0" }]));
     // The lock file is written last, and its draft cannot be created.
-    sandbox.write("cdktf.lock.draft/obstacle", "");
+    sandbox.write("cdktf.lock.cdktf.draft/obstacle", "");
     sandbox.assert_refused("cannot write", || sandbox.get().run());
 }
 

@@ -34,7 +34,7 @@ fn main() -> ExitCode {
     if cli.no_color {
         anstream::ColorChoice::Never.write_global();
     }
-    cli.command.run().unwrap_or_else(|error| {
+    cli.command.run().and_then(|status| ui::check_printed().map(|()| status)).unwrap_or_else(|error| {
         ui::error(format_args!("{error:#}"));
         ExitCode::FAILURE
     })

@@ -1,9 +1,9 @@
 //! The terminal. Results go to standard output; progress, warnings and errors go to standard error.
 //!
-//! A failed write is ignored: a closed pipe must not stop us while the engine is changing something.
+//! A failed write ends nothing: a closed pipe must not stop us while the engine is changing something.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
@@ -24,6 +24,9 @@ static LIVE: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 /// While a question is open, the lines that wait for its answer. Other stacks go on working meanwhile.
 static HELD: Mutex<Option<Vec<Line>>> = Mutex::new(None);
 
+/// Why a result was lost, unless its reader merely left.
+static LOST: OnceLock<io::Error> = OnceLock::new();
+
 enum Line {
     Result(String),
     Note(String),
@@ -38,11 +41,19 @@ impl Line {
     }
 
     fn write(self) {
-        let _ = LIVE.suspend(|| match self {
-            Self::Result(text) => writeln!(anstream::stdout(), "{text}"),
-            Self::Note(text) => writeln!(anstream::stderr(), "{text}"),
+        LIVE.suspend(|| match self {
+            Self::Result(text) => match writeln!(anstream::stdout(), "{text}") {
+                Err(cause) if cause.kind() != ErrorKind::BrokenPipe => drop(LOST.set(cause)),
+                _ => {}
+            },
+            Self::Note(text) => drop(writeln!(anstream::stderr(), "{text}")),
         });
     }
+}
+
+/// Fails if a result could not be printed, so that a script does not go on with half a file.
+pub fn check_printed() -> anyhow::Result<()> {
+    LOST.get().map_or(Ok(()), |cause| anyhow::bail!("the command is done, but its output was lost: {cause}"))
 }
 
 /// Locks a mutex whose content a panic cannot leave half changed.

@@ -99,6 +99,7 @@ impl<'a> Deployer<'a> {
         let stacks = self.assembly.select(patterns)?;
         check_annotations(&stacks)?;
         self.check_complete(&stacks, Order::DependenciesFirst)?;
+        session::check_cloud_workspaces(self, &stacks)?;
         self.check_no_stray_state(&stacks)?;
         self.check_dropped_stacks_are_empty()?;
         self.each(&stacks, Order::DependenciesFirst, |session| {
@@ -121,6 +122,7 @@ impl<'a> Deployer<'a> {
             stacks.extend(self.assembly.select(&live)?);
         }
         self.check_complete(&stacks, Order::DependantsFirst)?;
+        session::check_cloud_workspaces(self, &stacks)?;
         self.each(&stacks, Order::DependantsFirst, |session| session.converge(Goal::Destroy, &approve))
     }
 

@@ -64,7 +64,8 @@ impl LocalState {
         if workspace == "default" || alike.iter().any(|name| name == workspace) { None } else { alike.pop() }
     }
 
-    fn file_of(&self, workspace: &str) -> PathBuf {
+    /// The state of a workspace.
+    pub fn file_of(&self, workspace: &str) -> PathBuf {
         if workspace == "default" { self.file.clone() } else { self.workspace_dir.join(workspace).join(DEFAULT_FILE) }
     }
 

@@ -273,6 +273,13 @@ fn no_workspace_or_environment_gives_two_stacks_one_state() {
     sandbox.env.push(("TF_CLI_ARGS_init".into(), "-backend-config=path=../../../one.json".into()));
     sandbox.ok("diff a");
     assert_has(&sandbox.fails("deploy b --auto-approve"), &["gives stacks b and a the same state"]);
+
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = server.local_addr().unwrap().to_string();
+    let tagged = |tag| json!({"hostname": host, "organization": "acme", "workspaces": {"tags": [tag]}});
+    let in_cloud = |tag| json!({"terraform": {"cloud": tagged(tag)}});
+    sandbox.set_stacks(json!({"a": in_cloud("a"), "b": in_cloud("b")}));
+    assert_has(&sandbox.fails("deploy * --auto-approve -w prod"), &["would share the state of the workspace prod"]);
 }
 
 #[test]
@@ -284,4 +291,20 @@ fn an_emptied_state_is_not_taken_for_a_new_one() {
     sandbox.write("terraform.web.tfstate", "");
     assert_has(&sandbox.fails("deploy --auto-approve"), &["terraform.web.tfstate is empty", "tfstate.backup"]);
     assert_eq!(sandbox.read("terraform.web.tfstate.backup"), state);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_disk_that_is_nearly_full_gets_no_apply_and_lost_output_is_a_failure() {
+    let sandbox = Sandbox::with_stacks("terraform", json!({"web": holding("x")}));
+    // A plan fits within this limit on the size of a file.
+    let mut limited = sandbox.program("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$0\" deploy --auto-approve"]);
+    let printed = testkit::printed(&testkit::run(limited.arg(env!("CARGO_BIN_EXE_cargo-cdktf"))));
+    assert_has(&printed, &["1 to create", "too little room", "nothing was applied"]);
+    assert!(!sandbox.path("terraform.web.tfstate").exists());
+
+    let output = sandbox.command("list").stdout(fs::File::create("/dev/full").unwrap()).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(&testkit::printed(&output), &["its output was lost"]);
 }

@@ -1,13 +1,19 @@
 //! Refusals where the engine would carry on with the wrong state, or with none.
 
 use std::collections::HashMap;
+use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+use std::io::{self, Read};
 
 use cdk_project::files::real_path;
 
 use super::init::{former_backend, former_local_state};
-use super::{Session, data_dir};
+use super::{Session, chosen_workspace, data_dir};
 use crate::local_state::LocalState;
-use crate::{Deployer, Error, Result, Stack};
+use crate::{Deployer, Error, Plan, Result, Stack};
+
+/// The room that an apply needs besides a backup of the state: in all, and for each resource's state and log lines.
+const SPARE_BYTES: u64 = 4 << 20;
+const BYTES_PER_CHANGE: u64 = 8 << 10;
 
 /// A data folder records one backend. A second stack would take that for its own former one, and migrate it.
 pub fn check_data_dirs(deployer: &Deployer<'_>) -> Result<()> {
@@ -26,10 +32,30 @@ pub fn check_data_dirs(deployer: &Deployer<'_>) -> Result<()> {
     Ok(())
 }
 
+/// In HCP Terraform a workspace is one state, and its name holds for the whole organization, whatever the tags.
+pub fn check_cloud_workspaces(deployer: &Deployer<'_>, chosen: &[&Stack]) -> Result<()> {
+    let Some(workspace) = chosen_workspace(deployer) else { return Ok(()) };
+    let mut owners = HashMap::new();
+    for stack in chosen {
+        let config = stack.config()?;
+        let ("cloud", cloud) = config.backend() else { continue };
+        let host = cloud["hostname"].as_str().unwrap_or("app.terraform.io").to_owned();
+        if cloud["workspaces"]["name"].is_null()
+            && let Some(other) = owners.insert((host, cloud["organization"].to_string()), &stack.name)
+        {
+            return Err(Error::refused(
+                format_args!("stacks {other} and {} would share the state of the workspace {workspace}", stack.name),
+                "run one stack at a time, each with a workspace of its own, or give each `workspaces` a `name`",
+            ));
+        }
+    }
+    Ok(())
+}
+
 impl Session<'_> {
     pub(super) fn check_workspace(&self) -> Result<()> {
         // An empty name is a shell variable that nobody set. The engine joins `..` to a path, which all stacks share.
-        let name = self.chosen_workspace().unwrap_or_else(|| self.workspace());
+        let name = chosen_workspace(self.deployer).unwrap_or_else(|| self.workspace());
         if name.chars().all(|letter| letter == '.') {
             let fix = "use letters, digits, `-` and `_`, or `default`";
             return Err(Error::refused(format_args!("{name:?} cannot name a workspace"), fix));
@@ -72,6 +98,28 @@ impl Session<'_> {
                 ),
                 "TF_CLI_ARGS_init reaches every stack: leave the setting that tells them apart to the program",
             ));
+        }
+        Ok(())
+    }
+
+    /// The engine rewrites a local state in place, and rescues a remote one to the stack's folder. On a disk that
+    /// fills up meanwhile it loses both, so we first write, and drop, about as much as it will.
+    pub(super) fn check_room(&self, plan: &Plan) -> Result<()> {
+        let state = self.local_state().map(|state| state.file_of(&self.workspace()));
+        let present = state.as_ref().and_then(|file| file.metadata().ok()).map_or(0, |file| file.len());
+        let needed = SPARE_BYTES + present + BYTES_PER_CHANGE * plan.changes.len() as u64;
+        let beside_state = state.as_ref().and_then(|file| file.ancestors().find(|folder| folder.is_dir()));
+        for folder in beside_state.into_iter().chain([&*self.stack.folder]) {
+            let trial =
+                tempfile::tempfile_in(folder).and_then(|mut file| io::copy(&mut io::repeat(0).take(needed), &mut file));
+            if let Some(cause) =
+                trial.err().filter(|cause| matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge))
+            {
+                return Err(Error::refused(
+                    format_args!("{} has too little room to save the state safely: {cause}", folder.display()),
+                    format_args!("free at least {} MiB there; nothing was applied", needed.div_ceil(1 << 20)),
+                ));
+            }
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use cdk_project::files;
 use cdk_project::manifest::ENGINE_REQUIREMENTS;
 use serde_json::Value;
 
-use super::{Session, data_dir};
+use super::{Session, chosen_workspace, data_dir};
 use crate::config::entries;
 use crate::local_state::{self, LocalState};
 use crate::{Deployer, Error, Event, Result, Stack, Step};
@@ -88,7 +88,7 @@ impl Session<'_> {
     fn run_init(&self, mut command: Command) -> Result<()> {
         command.arg(format!("-lock-timeout={}", self.deployer.options.lock_timeout));
         // `init` refuses a workspace that does not exist yet, and `plan` creates it. HCP Terraform has no default.
-        if self.chosen_workspace().is_some() && !matches!(self.config.backend().0, "cloud" | "remote") {
+        if chosen_workspace(self.deployer).is_some() && !matches!(self.config.backend().0, "cloud" | "remote") {
             command.env("TF_WORKSPACE", "default");
         }
         self.conclude("init", self.follow(command)?)

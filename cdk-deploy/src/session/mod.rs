@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempPath;
 
-pub use self::guards::check_data_dirs;
+pub use self::guards::{check_cloud_workspaces, check_data_dirs};
 use self::init::Readiness;
 pub use self::init::former_local_state;
 use crate::config::Config;
@@ -152,6 +152,7 @@ impl<'a> Session<'a> {
         self.sources.remember(&self.home.join(PATHS_FILE), plan.changes.iter().map(|change| &*change.address))?;
         let Some(file) = file else { return Ok(plan.summary) };
 
+        self.check_room(&plan)?;
         self.start(Step::Apply)?;
         let mut command = self.locking_command(&["apply", "-json"]);
         // A saved plan holds every variable but the ephemeral ones, and older engines refuse to be told again.
@@ -244,12 +245,8 @@ impl<'a> Session<'a> {
     fn workspace(&self) -> String {
         let fixed = self.config.backend().1["workspaces"]["name"].as_str().map(str::to_owned);
         let selected = || fs::read_to_string(data_dir(self.deployer, self.stack).join("environment")).ok();
-        let name = self.chosen_workspace().or(fixed).or_else(selected).filter(|name| !name.trim().is_empty());
+        let name = chosen_workspace(self.deployer).or(fixed).or_else(selected).filter(|name| !name.trim().is_empty());
         name.as_deref().map_or("default", str::trim).to_owned()
-    }
-
-    fn chosen_workspace(&self) -> Option<String> {
-        self.deployer.options.workspace.clone().or_else(|| self.deployer.engine.var("TF_WORKSPACE"))
     }
 
     fn start(&self, step: Step) -> Result<()> {
@@ -261,6 +258,10 @@ impl<'a> Session<'a> {
     fn emit(&self, event: Event<'_>) {
         (self.deployer.observer)(self.stack, event);
     }
+}
+
+fn chosen_workspace(deployer: &Deployer<'_>) -> Option<String> {
+    deployer.options.workspace.clone().or_else(|| deployer.engine.var("TF_WORKSPACE"))
 }
 
 /// The engine's `.terraform` folder.

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::Session;
+use super::{Session, chosen_workspace};
 use crate::{Action, Diagnostic, Error, Event, Result, Severity, Stage, os, process};
 
 /// A finished command.
@@ -28,7 +28,7 @@ impl Session<'_> {
     /// A command that may prompt on the terminal, and that may be cut short without harm.
     pub(super) fn attached_command(&self, args: &[&str]) -> Command {
         let mut command = self.deployer.engine.command(&self.stack.folder);
-        command.args(args).envs(self.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
+        command.args(args).envs(chosen_workspace(self.deployer).map(|name| ("TF_WORKSPACE", name)));
         command
     }
 
@@ -43,16 +43,15 @@ impl Session<'_> {
     /// Runs a command with a JSON stream, reporting its progress.
     pub(super) fn follow(&self, command: Command) -> Result<Run> {
         let (mut diagnostics, mut printed) = (Vec::new(), String::new());
-        let status =
-            process::follow(command, &self.scratch, &self.deployer.interrupt, |line| {
-                match serde_json::from_str::<Value>(line) {
-                    Ok(mut message) if message["type"] == "diagnostic" => {
-                        diagnostics.push(message["diagnostic"].take())
-                    }
-                    Ok(message) if message["@level"].is_string() => self.report(&message),
-                    _ => printed.extend([line, "\n"]),
-                }
-            });
+        let status = process::follow(command, &self.scratch, &self.deployer.interrupt, |line| {
+            match serde_json::from_str::<Value>(line) {
+                Ok(mut message) if message["type"] == "diagnostic" => diagnostics.push(message["diagnostic"].take()),
+                Ok(message) if message["@level"].is_string() => self.report(&message),
+                // A message that a full disk cut short. It may hold secrets that we have yet to learn.
+                _ if line.starts_with("{\"@level\"") => {}
+                _ => printed.extend([line, "\n"]),
+            }
+        });
         let status = status.map_err(cdk_project::Error::io("run", self.deployer.engine.path()))?;
         Ok(Run { code: status.code(), diagnostics, printed })
     }

@@ -45,6 +45,11 @@ pub(crate) fn update(stack_dir: &Path, assets: &[Rc<AssetData>]) -> Result<()> {
     stale().filter(|path| is_in_the_way(path)).try_for_each(|path| remove(stack_dir, path))?;
 
     fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+    // New paths are listed first, with no fingerprint, so that the next run clears up if this one is cut short.
+    if wanted.keys().any(|path| !before.contains_key(path)) {
+        let announced = wanted.keys().map(|path| (path, "")).chain(before.iter().map(|(path, old)| (path, &**old)));
+        save(&ledger_path, announced)?;
+    }
     let mut has_written = false;
     for (path, (fingerprint, what)) in &wanted {
         let target = stack_dir.join(path);
@@ -60,14 +65,20 @@ pub(crate) fn update(stack_dir: &Path, assets: &[Rc<AssetData>]) -> Result<()> {
     if assets.is_empty() {
         return remove(stack_dir, &format!("{FOLDER}/{LEDGER}")).and_then(|()| remove(stack_dir, FOLDER));
     }
-    let ledger: BTreeMap<_, _> = wanted.iter().map(|(path, (fingerprint, _))| (path, fingerprint)).collect();
-    let changed = files::write_if_changed(&ledger_path, &serde_json::to_vec(&ledger).expect("a ledger is plain data"))?;
+    let changed = save(&ledger_path, wanted.iter().map(|(path, (fingerprint, _))| (path, &**fingerprint)))?;
     if has_written && !changed {
         let touched =
             File::options().write(true).open(&ledger_path).and_then(|file| file.set_modified(SystemTime::now()));
         touched.map_err(Error::io("write", &ledger_path))?;
     }
     Ok(())
+}
+
+/// Writes a ledger, in which the last fingerprint of a path counts. Returns whether it changed.
+pub(super) fn save<'a>(path: &Path, entries: impl Iterator<Item = (&'a String, &'a str)>) -> Result<bool> {
+    let mut ledger = BTreeMap::new();
+    ledger.extend(entries);
+    files::write_if_changed(path, &serde_json::to_vec(&ledger).expect("a ledger is plain data"))
 }
 
 fn wanted(assets: &[Rc<AssetData>]) -> BTreeMap<String, (String, Wanted<'_>)> {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use cdk_project::manifest::Manifest;
 use cdk_project::{Error, Result, SourceMap, files};
 
-use super::copy::{Ledger, Wanted, remove_below};
+use super::copy::{Ledger, Wanted, remove_below, save};
 use super::scan::{self, Content, Entry};
 use super::{AssetBuilder, Form};
 use crate::Stack;
@@ -101,7 +101,7 @@ impl Mirror {
             }
         }
         // The ledger comes first, so that the copies of a run that is killed are still known to be ours.
-        files::write_if_changed(&ledger_path, &serde_json::to_vec(&after).expect("a ledger is plain data"))?;
+        save(&ledger_path, after.iter().map(|(name, fingerprint)| (name, &**fingerprint)))?;
         let draft = ledger_path.with_extension("draft");
         missing.into_iter().try_for_each(|(target, content)| {
             Wanted::Copy(content).write(&target, None, &draft).map_err(Error::io("write", &target))

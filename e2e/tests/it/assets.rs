@@ -226,6 +226,20 @@ fn a_ledger_that_names_other_files_deletes_none() {
 }
 
 #[test]
+fn the_copies_of_a_run_that_was_cut_short_are_cleared_up() {
+    let project = project_with_site();
+    let cut_short = project.try_synth(|app| {
+        Asset::folder("site").hash("same").add_to(&app.default_stack(), "site");
+        app.default_stack().output("any", "");
+        project.write("site/index.html", "still being built");
+    });
+    assert!(cut_short.is_err() && project.root().join("cdktf.out/assets/site/same/css/main.css").exists());
+    fs::remove_dir_all(project.root().join("site/css")).unwrap();
+    let copy = copy_of(&project, Asset::folder("site").hash("same"));
+    assert_eq!(listing(&project, &copy), ["index.html"]);
+}
+
+#[test]
 fn copy_in_deletes_only_its_own_copies_and_never_picks_between_two_files() {
     let project = project_with_site();
     project.write("cdktf.json", r#"{"output": "."}"#);

@@ -40,7 +40,7 @@ pub(super) fn link<'a>(
     let mut stacks: Vec<Crossings<'a>> = tree.stacks.iter().map(|_| Crossings::default()).collect();
     let mut exported = BTreeMap::new();
     for (consumer, needs) in graph.needs.iter().enumerate() {
-        let mut remote_states = BTreeMap::new();
+        let (mut remote_states, mut namesakes) = (BTreeMap::new(), BTreeMap::new());
         for (&(source, attribute), &(user, at)) in &needs.values {
             let data = tree.element(source);
             if matches!(data.kind, ElementKind::Provider | ElementKind::Action) {
@@ -66,6 +66,11 @@ pub(super) fn link<'a>(
             let blocks = &mut stacks[consumer].blocks;
             let outputs = remote_states.entry(producer).or_insert_with(|| {
                 let name = stripped("cross-stack-reference-input-", producer_name);
+                if let Some(other) = namesakes.insert(name.clone(), producer_name) {
+                    let cause = format!("the stacks `{other}` and `{producer_name}` would both be read as `{name}`");
+                    let fix = "let their names differ in an ASCII letter or a digit, since an address keeps no dot or other letter";
+                    program.report(user, at, Problem::new(cause, fix));
+                }
                 let [theirs, own] = [producer as usize, consumer].map(|stack| BackendData::of(&tree.stacks[stack]));
                 let body = theirs.remote_state(&own);
                 let block = Generated::new(ElementKind::DataSource, &["terraform_remote_state", &name], body, user, at);

@@ -238,6 +238,15 @@ fn a_cycle_of_stacks_is_shown() {
 }
 
 #[test]
+fn two_producers_whose_names_give_one_address_are_named() {
+    let message = app_faults(|app| {
+        let ids = ["東京", "大阪"].map(|name| TerraformData::builder().add_to(&app.stack(name), "it"));
+        app.stack("web").output("both", template!("{}{}", ids[0].id(), ids[1].id()));
+    });
+    assert_mentions(&message, &["the stacks `東京` and `大阪` would both be read as", "differ in an ASCII letter"]);
+}
+
+#[test]
 fn what_cannot_cross_is_a_fault() {
     let message = app_faults(|app| {
         let [a, b] = ["a", "b"].map(|name| app.stack(name));

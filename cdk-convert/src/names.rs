@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use cdk_gen::model::names;
 use heck::ToSnakeCase;
 
-/// What every function uses, and what the prelude has among values and modules.
-const VALUES: &[&str] = &["app", "b", "backend", "check", "fns", "main", "path", "stack", "this", "types", "workspace"];
+/// What every function uses, what the prelude has among values and modules, and what Cargo or `object!` would misread.
+const VALUES: &[&str] =
+    &["app", "b", "backend", "check", "fns", "lib", "main", "null", "path", "stack", "this", "types", "workspace"];
 
 const TYPES: &[&str] = &[
     "App",

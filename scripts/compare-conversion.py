@@ -88,6 +88,9 @@ def compare(arguments, work):
     run([arguments.engine, "init", "-backend=false"], original)
 
     start = time.monotonic()
+    run([arguments.engine, "validate"], original, may_fail=True)
+    print(f"validated in {time.monotonic() - start:.1f} s")
+    start = time.monotonic()
     converted = run([arguments.tool, "convert", original, "--out", project, *arguments.option], work)
     print(f"converted in {time.monotonic() - start:.1f} s\n{converted.stderr}")
     start = time.monotonic()

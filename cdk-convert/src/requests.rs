@@ -81,7 +81,12 @@ impl Bindings {
         let (source, version, home) =
             match (folder::local_source(call), folder::installed_module(folder, &call.labels[0])) {
                 (Some(source), _) => {
-                    let path = paths.in_project(&source);
+                    let is_inside = paths.modules_stay && !source.starts_with("../");
+                    let path = if is_inside {
+                        format!("{}{}", paths.outside, &source[2..])
+                    } else {
+                        paths.in_project(&source)
+                    };
                     (if path.starts_with("../") { path } else { format!("./{path}") }, None, folder.join(source))
                 }
                 (None, Some((home, installed))) => {

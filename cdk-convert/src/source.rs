@@ -122,13 +122,20 @@ impl Source {
         self.carried = Carried::choose(folder, &self.config, &self.children, self.state.files(), project)?;
 
         let files = (!self.carried.files.is_empty()).then(|| carried::FOLDER.into());
+        // The copy of a module could not find one that it calls outside the folder.
+        let mut inside = self.children.iter().filter(|child| child.folder.starts_with(folder));
+        let modules_stay = inside.any(|child| {
+            let mut sources = child.config.of_kind("module").filter_map(folder::local_source);
+            sources.any(|source| !path_clean::clean(child.folder.join(source)).starts_with(folder))
+        });
         self.paths = Paths {
+            modules_stay,
             source: Some(folder.into()),
             inside: format!("{}/", carried::FOLDER),
             outside: format!("{}/", folder::way(project, folder)),
             copied: files.into_iter().chain(self.carried.automatic_variables().cloned()).collect(),
         };
-        for child in self.children.iter().filter(|child| !child.folder.starts_with(folder)) {
+        for child in self.children.iter().filter(|child| modules_stay || !child.folder.starts_with(folder)) {
             let mut has_paths = false;
             child.config.items.iter().for_each(|item| item.walk(&mut |expr| has_paths |= is_path(expr, &["module"])));
             let change = if has_paths { ", and its `path.module` changes; a plan may show that" } else { "" };

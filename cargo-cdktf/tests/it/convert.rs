@@ -119,6 +119,8 @@ fn a_workspace_and_paths_outside_the_folder_are_kept() {
     let sandbox = Sandbox::new("terraform");
     sandbox.write("shared/motd.txt", "hello");
     sandbox.write("shared/name/main.tf", r#"output "name" { value = "shared" }"#);
+    let wrapper = "module \"name\" { source = \"../../../shared/name\" }\noutput \"name\" { value = module.name.name }";
+    sandbox.write("envs/prod/wrapper/main.tf", wrapper);
     sandbox.write("network/main.tf", r#"output "id" { value = "net-1" }"#);
     sandbox.write("envs/prod/README.md", "Nothing reads this.");
     sandbox.write(
@@ -126,7 +128,7 @@ fn a_workspace_and_paths_outside_the_folder_are_kept() {
         r#"terraform {
              backend "local" { path = "states/prod.json" }
            }
-           module "name" { source = "../../shared/name" }
+           module "name" { source = "./wrapper" }
            data "terraform_remote_state" "network" {
              backend = "local"
              config  = { path = "../../network/terraform.tfstate" }

@@ -21,6 +21,8 @@ pub struct Paths {
     pub inside: String,
     /// The source folder as seen from the project, in the same form.
     pub outside: String,
+    /// Whether the modules inside the source folder are used there, and not through their copies.
+    pub modules_stay: bool,
     /// What the stack copies from the project into its folder.
     pub copied: Vec<String>,
 }

@@ -8,11 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::config::loops::DATA;
 use crate::config::{Config, LOCAL, address};
 use crate::names::{Names, singular};
-use crate::syntax::{Block, Checked, File};
+use crate::syntax::{At, Block, Checked, File};
 
 /// The compiler's time grows faster than a function does. A file of more expressions than this gets a function for
 /// each of its headings, and no function gets more.
 const PART_SIZE: usize = 1200;
+
+/// A file, and in a large one the line of a heading. What comes before any heading is at line 0.
+type Section = (usize, usize);
 
 /// One function of the program.
 pub struct Part {
@@ -39,7 +42,8 @@ pub struct Outline {
 impl Outline {
     /// `crates` are the names that a module must not hide.
     pub fn new(config: &Config, files: &[File], crates: &[String]) -> Checked<Self> {
-        let runs = Vec::from_iter(runs(config)?.into_iter().flat_map(|run| split(config, run)));
+        let sections = sections(config);
+        let runs = Vec::from_iter(runs(config, &sections)?.into_iter().flat_map(|run| split(config, run)));
         let (mut paths, mut variables, mut types) = (Names::default(), Names::default(), Names::default());
         crates.iter().map(String::as_str).chain(["std", "core", "cdk_core"]).for_each(|name| paths.reserve(name));
         let file_of = |run: &[usize]| config.items[run[0]].at.file;
@@ -53,7 +57,7 @@ impl Outline {
                 paths.value(&[stem, &format!("{stem}_resources")])
             });
             let is_whole = runs.iter().filter(|other| file_of(other) == file).count() == 1;
-            let subject = if is_whole { module.clone() } else { subject(config, run, module) };
+            let subject = if is_whole { module.clone() } else { subject(config, run, sections[run[0]], module) };
             let variable = variables.value(&[if subject == "variables" { "var" } else { &subject }]);
             parts.push(Part {
                 module: module.clone(),
@@ -111,12 +115,12 @@ fn wishes(item: &Block) -> Vec<String> {
     }
 }
 
-/// What a part of a file is about: the heading that it starts with, or else its one kind of block.
-fn subject(config: &Config, run: &[usize], module: &str) -> String {
-    let items = || run.iter().map(|item| &config.items[*item]).filter(|item| item.at.line > 0);
-    if let Some(heading) = items().next().and_then(|first| config.comments.heading(first.at)) {
+/// What a part of a file is about: the heading of its section, or else its one kind of block.
+fn subject(config: &Config, run: &[usize], (file, line): Section, module: &str) -> String {
+    if let Some(heading) = config.comments.heading(At { file, line, last_line: line }) {
         return Vec::from_iter(heading.split_whitespace().take(3)).join(" ").to_lowercase();
     }
+    let items = || run.iter().map(|item| &config.items[*item]).filter(|item| item.at.line > 0);
     match items().next().map(|first| &*first.keyword).filter(|kind| items().all(|item| item.keyword == *kind)) {
         Some("data") => "data".into(),
         Some(kind @ (LOCAL | "variable" | "provider")) => format!("{kind}s"),
@@ -124,58 +128,67 @@ fn subject(config: &Config, run: &[usize], module: &str) -> String {
     }
 }
 
+fn size(item: &Block) -> usize {
+    let mut size = 1;
+    // A variable is one short statement, whatever its type.
+    item.walk(&mut |_| size += usize::from(item.keyword != "variable"));
+    size
+}
+
+/// The section of each item.
+fn sections(config: &Config) -> Vec<Section> {
+    let mut sizes = BTreeMap::<usize, usize>::new();
+    config.items.iter().for_each(|item| *sizes.entry(item.at.file).or_default() += size(item));
+    let places = || config.items.iter().map(|item| item.at);
+    let headed = places().filter(|at| sizes[&at.file] > PART_SIZE && config.comments.heading(*at).is_some());
+    let starts = BTreeSet::from_iter(headed.map(|at| (at.file, at.line)));
+    places()
+        .map(|at| starts.range((at.file, 0)..=(at.file, at.line)).next_back().copied().unwrap_or((at.file, 0)))
+        .collect()
+}
+
 fn split(config: &Config, run: Vec<usize>) -> Vec<Vec<usize>> {
-    let size_of = |item: &usize| {
-        let (item, mut size) = (&config.items[*item], 1);
-        // A variable is one short statement, whatever its type.
-        item.walk(&mut |_| size += usize::from(item.keyword != "variable"));
-        size
-    };
-    let is_large = run.iter().map(size_of).sum::<usize>() > PART_SIZE;
-    let (mut parts, mut size) = (vec![Vec::new()], 0);
+    let (mut parts, mut total) = (vec![Vec::new()], 0);
     for item in run {
-        if size > PART_SIZE || is_large && size > 0 && config.comments.heading(config.items[item].at).is_some() {
+        if total > PART_SIZE {
             parts.push(Vec::new());
-            size = 0;
+            total = 0;
         }
-        size += size_of(&item);
+        total += size(&config.items[item]);
         parts.last_mut().into_iter().for_each(|part| part.push(item));
     }
     parts
 }
 
-/// Runs of items from one file each, in which every item comes after all that it refers to.
-fn runs(config: &Config) -> Checked<Vec<Vec<usize>>> {
+/// Runs of items from one section each, in which every item comes after all that it refers to.
+fn runs(config: &Config, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
     let (needs, mut pending) = needs(config)?;
-    let file = |item: usize| config.items[item].at.file;
+    let section = |item: usize| sections[item];
     let (mut is_placed, mut runs) = (vec![false; needs.len()], Vec::new());
     while !pending.is_empty() {
-        // An item is ready if it needs nothing more from other files.
+        // An item is ready if it needs nothing more from other sections.
         let (mut is_ready, mut whole, mut crossing) =
             (is_placed.clone(), BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
         for &item in &pending {
             let unplaced = || needs[item].iter().copied().filter(|need| !is_placed[*need]);
-            is_ready[item] = unplaced().all(|need| is_ready[need] && file(need) == file(item));
-            crossing.extend(unplaced().filter(|need| file(*need) != file(item)).map(|need| (item, need)));
-            whole.entry(file(item)).or_default().insert(item);
+            is_ready[item] = unplaced().all(|need| is_ready[need] && section(need) == section(item));
+            crossing.extend(unplaced().filter(|need| section(*need) != section(item)).map(|need| (item, need)));
+            whole.entry(section(item)).or_default().insert(item);
         }
         let complete = whole.into_values().filter(|items| items.iter().all(|item| is_ready[*item]));
         let next = complete.min_by_key(|items| items.iter().map(|item| customary_rank(&config.items[*item])).min());
 
-        // Files wait for each other. As little of one as possible goes ahead, and none for a file of mere readers.
+        // Sections wait for each other. What the others await of the first goes ahead; mere readers can wait.
         let next = next.or_else(|| {
             let (is_needed, mut awaited) =
-                (BTreeSet::from_iter(crossing.iter().map(|(_, need)| file(*need))), BTreeMap::new());
+                (BTreeSet::from_iter(crossing.iter().map(|(_, need)| section(*need))), BTreeMap::new());
             for &(item, need) in crossing.iter().filter(|(_, need)| is_ready[*need]) {
                 awaited
-                    .entry((!is_needed.contains(&file(item)), file(need)))
+                    .entry((!is_needed.contains(&section(item)), section(need)))
                     .or_insert_with(BTreeSet::new)
                     .insert(need);
             }
-            awaited
-                .into_iter()
-                .min_by_key(|((for_readers, _), items)| (*for_readers, items.len()))
-                .map(|(_, items)| items)
+            awaited.into_values().next()
         });
         let Some(next) = next else { unreachable!("the first item that is not ready needs one that is") };
         let mut run = Vec::new();
@@ -188,8 +201,8 @@ fn runs(config: &Config) -> Checked<Vec<Vec<usize>>> {
 
 /// The order in which people write blocks that do not depend on each other.
 fn customary_rank(item: &Block) -> usize {
-    let first = ["terraform", "variable", "provider", LOCAL].iter().position(|keyword| *keyword == item.keyword);
-    first.unwrap_or(if item.keyword == "output" { 5 } else { 4 })
+    let first = ["terraform", "variable", "provider"].iter().position(|keyword| *keyword == item.keyword);
+    first.unwrap_or(if item.keyword == "output" { 4 } else { 3 })
 }
 
 /// What each item refers to, and an order in which all of that comes before it.

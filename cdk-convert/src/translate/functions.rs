@@ -167,7 +167,8 @@ impl<'a> Translator<'a> {
             count >= parameters.len() + usize::from(call.spread)
         });
         if !takes_all {
-            if !call.spread && !OTHER_COUNTS.contains(&(name, count)) && !(name == "join" && count > 2) {
+            let is_valid = call.spread || OTHER_COUNTS.contains(&(name, count)) || name == "join" && count > 2;
+            if !is_valid {
                 return at.refuse(format!("`{name}` takes {} arguments, not {count}", parameters.len()));
             }
             return Ok(self.untyped_call(name, call, at)?.exactly(&type_of(result, &Type::Dynamic)));

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
+use cdk_project::Project;
 use cdk_project::files::real_path;
 
 use super::{AssetBuilder, Form, libraries, os};
@@ -123,11 +124,12 @@ fn walk(
     Ok(entries)
 }
 
-/// State holds secrets, and the rest is large and changes with every run.
+/// State and a project's variables hold secrets, and the rest is large and changes with every run.
 fn is_never_shipped(folder: &Path, name: &str) -> bool {
     match &*name.to_ascii_lowercase() {
         "cdktf.out" | ".terraform" | ".git" => true,
         "target" if folder.join("Cargo.toml").exists() || folder.join(name).join("CACHEDIR.TAG").exists() => true,
+        name if name.trim_end_matches(".json").ends_with(".tfvars") && folder.join(Project::FILE_NAME).exists() => true,
         name => name.split('.').skip(1).any(|extension| extension == "tfstate"),
     }
 }

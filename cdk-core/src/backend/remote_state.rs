@@ -84,6 +84,12 @@ impl BackendData {
         body
     }
 
+    /// Whether a stack with the backend `consumer` cannot tell which workspace of this one to read. In HCP Terraform,
+    /// its `terraform.workspace` is the full name of its own.
+    pub(crate) fn is_ambiguous_to(&self, consumer: &Self) -> bool {
+        self.kind == "cloud" && consumer.kind == "cloud" && self.has_workspaces()
+    }
+
     fn reader(&self, filter: impl Fn(&str, Term) -> Option<Term>) -> Body {
         let is_cloud = self.kind == "cloud";
         let setting = |(name, value, _): (&str, Term, _)| {

@@ -72,6 +72,11 @@ pub(super) fn link<'a>(
                     program.report(user, at, Problem::new(cause, fix));
                 }
                 let [theirs, own] = [producer as usize, consumer].map(|stack| BackendData::of(&tree.stacks[stack]));
+                if theirs.is_ambiguous_to(&own) {
+                    let cause = format!("the `cloud` block of `{producer_name}` does not say which workspace to read");
+                    let fix = "give that stack's workspace a `name`, or read it with `backend::RemoteState`";
+                    program.report(user, at, Problem::new(cause, fix));
+                }
                 let body = theirs.remote_state(&own);
                 let block = Generated::new(ElementKind::DataSource, &["terraform_remote_state", &name], body, user, at);
                 let outputs = Term::symbol(format!("{}.outputs", block.address));

@@ -127,7 +127,7 @@ fn the_whole_project_as_an_asset_leaves_out_output_state_and_builds() {
     let project = Project::default();
     project.write("cdktf.json", r#"{ "output": "out" }"#);
     let hidden = "terraform.web.tfstate terraform.web.tfstate.backup terraform.web.tfstate.d/a/b OLD.TFSTATE \
-                  .terraform/x .git/HEAD target/debug/x docs/cdktf.out/x a.log docs/b.log secret/key";
+                  .terraform/x .git/HEAD target/debug/x docs/cdktf.out/x a.log docs/b.log secret/key prod.tfvars a.auto.tfvars.json";
     let kept = ["Cargo.toml", "docs/keep.log", "docs/secret", "docs/target/page", "tfstate.md"];
     hidden.split_whitespace().chain(kept).for_each(|path| project.write(path, ""));
     let program = |stack: &Stack| {

@@ -260,3 +260,15 @@ fn what_cannot_cross_is_a_fault() {
         &["configuration belongs to another stack", "is ephemeral, so it cannot cross", "of the same stack"],
     );
 }
+
+#[test]
+fn a_cloud_stack_cannot_read_one_whose_workspace_has_no_name() {
+    let message = app_faults(|app| {
+        let [a, b] = ["a", "b"].map(|name| app.stack(name));
+        for stack in [&a, &b] {
+            stack.backend(backend::Cloud::builder().workspaces(|w| w.tags([stack.name()])));
+        }
+        b.output("value", a.local("value", 1));
+    });
+    assert_mentions(&message, &["the `cloud` block of `a` does not say which workspace to read"]);
+}

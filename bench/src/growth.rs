@@ -1,7 +1,7 @@
 //! Work that no peer is timed on, at two sizes, to show how its cost grows.
 
 use std::fmt::Write as _;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::time::Duration;
 
@@ -42,8 +42,8 @@ pub const ROWS: &[Row] = &[
     row("aspects", "Two aspects over N resources", [10_000, 100_000], |lab, n| shape(lab, "aspects", n, n)),
     row("shared", "One expression in N resources", [1000, 10_000], |lab, n| shape(lab, "shared", n, n)),
     row("doubled", "One expression doubled N times", [15, 30], |lab, n| shape(lab, "doubled", n, 1)),
-    row("asset", "An asset of N MB, new", [100, 1000], |lab, n| asset(lab, n, Project::remove_output)),
-    row("asset-unchanged", "The same, unchanged", [100, 1000], |lab, n| asset(lab, n, |_| Ok(()))),
+    row("asset", "An asset of N MB, new", [100, 1000], new_asset),
+    row("asset-unchanged", "The same, unchanged", [100, 1000], unchanged_asset),
     row("hcl", "N resources as HCL", [1000, 10_000], hcl),
     row("plan", "`terraform plan` of N resources that we wrote", [100, 1000], plan_ours),
     row("plan-hcl", "The same resources, in plain HCL", [100, 1000], plan_plain),
@@ -124,20 +124,33 @@ fn stacks(lab: &Lab, count: usize) -> Result<Sample> {
 fn hcl(lab: &Lab, size: usize) -> Result<Sample> {
     let project = lab.growth()?;
     let sample = synthesize(&project, &program(&project, "pairs", size)?.env(cdk_project::env::HCL_OUTPUT, true))?;
-    let count = std::fs::read_to_string(project.folder.join("cdktf.out/cdk.tf"))?.matches("resource \"").count();
+    let count = fs::read_to_string(project.folder.join("cdktf.out/cdk.tf"))?.matches("resource \"").count();
     ensure!(count == size, "the HCL has {count} resources, not {size}");
     Ok(sample)
 }
 
-fn asset(lab: &Lab, megabytes: usize, prepare: fn(&Project) -> Result<()>) -> Result<Sample> {
-    let project = lab.growth()?;
+fn new_asset(lab: &Lab, megabytes: usize) -> Result<Sample> {
+    with_asset(lab, megabytes, synthesize)
+}
+
+fn unchanged_asset(lab: &Lab, megabytes: usize) -> Result<Sample> {
+    with_asset(lab, megabytes, |_, program| {
+        // The hash of a file that was written a moment ago is not remembered.
+        std::thread::sleep(Duration::from_millis(3100));
+        program.time()?;
+        median(|| program.time())
+    })
+}
+
+fn with_asset(lab: &Lab, megabytes: usize, time: fn(&Project, &Job) -> Result<Sample>) -> Result<Sample> {
+    let (project, bytes) = (lab.growth()?, megabytes as u64 * 1_000_000);
     let (program, source) = (program(&project, "asset", megabytes)?, project.folder.join("image.bin"));
-    io::copy(&mut io::repeat(b'x').take(megabytes as u64 * 1_000_000), &mut File::create(&source)?)?;
-    // The hash of a file that was written a moment ago is not remembered.
-    std::thread::sleep(Duration::from_secs(4));
-    program.time()?;
-    let sample = median(|| prepare(&project).and_then(|()| program.time()))?;
-    std::fs::remove_file(source)?;
+    io::copy(&mut io::repeat(b'x').take(bytes), &mut File::create(&source)?)?;
+    let sample = time(&project, &program)?;
+    let copy = project.config()?["resource"]["terraform_data"]["upload"]["input"].take();
+    let copy = project.folder.join("cdktf.out").join(copy.as_str().unwrap_or_default());
+    ensure!(copy.metadata().is_ok_and(|copy| copy.len() == bytes), "{} is not a copy of the asset", copy.display());
+    fs::remove_file(source)?;
     project.remove_output()?;
     Ok(sample)
 }

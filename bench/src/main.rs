@@ -9,8 +9,9 @@ mod project;
 mod table;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
@@ -34,25 +35,31 @@ fn row_names() -> PossibleValuesParser {
     PossibleValuesParser::new(peers.chain(growth))
 }
 
-fn main() -> Result<()> {
+fn main() -> Result<ExitCode> {
     let Args { folder, rows } = Args::parse();
     let is_chosen = |name: &str| rows.is_empty() || rows.iter().any(|chosen| chosen == name);
     let lab = Lab::new(std::path::absolute(folder)?);
 
+    // A row that fails does not cost the others' minutes.
+    let mut status = ExitCode::SUCCESS;
+    let mut print = |header: Option<&str>, name: &str, line: Result<String>| {
+        header.inspect(|header| println!("\n{header}"));
+        match line {
+            Ok(line) => println!("{line}"),
+            Err(error) => {
+                eprintln!("error in the row `{name}`: {error:#}");
+                status = ExitCode::FAILURE;
+            }
+        }
+    };
     for (index, row) in peers::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
-        let samples = (row.run)(&lab, row.target).with_context(|| format!("in the row `{}`", row.name))?;
-        print_line(index, table::PEERS_HEADER, &table::peers_line(row, &samples));
+        let line = (row.run)(&lab, row.target).map(|samples| table::peers_line(row, &samples));
+        print((index == 0).then_some(table::PEERS_HEADER), row.name, line);
     }
     for (index, row) in growth::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
-        let run = |size| (row.run)(&lab, size).with_context(|| format!("in the row `{}`, with N = {size}", row.name));
-        print_line(index, table::GROWTH_HEADER, &table::growth_line(row, [run(row.sizes[0])?, run(row.sizes[1])?]));
+        let run = |which: usize| (row.run)(&lab, row.sizes[which]);
+        let line = run(0).and_then(|small| Ok(table::growth_line(row, [small, run(1)?])));
+        print((index == 0).then_some(table::GROWTH_HEADER), row.name, line);
     }
-    Ok(())
-}
-
-fn print_line(index: usize, header: &str, line: &str) {
-    if index == 0 {
-        println!("\n{header}");
-    }
-    println!("{line}");
+    Ok(status)
 }

@@ -5,6 +5,8 @@ cd "$(dirname "$0")/.."
 source scripts/tools.sh
 
 export CARGO_INCREMENTAL=0
+# Tests that build programs of their own do so offline.
+cargo fetch --locked
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --all-features --no-deps

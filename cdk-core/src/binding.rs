@@ -76,21 +76,18 @@ macro_rules! object_type {
         impl ::core::clone::Clone for $name {
             #[inline]
             fn clone(&self) -> Self {
-                Self($crate::binding::Term::clone(&self.0))
+                Self(self.0.clone())
             }
         }
         impl $crate::Value for $name {
             type Ty = Self;
             #[inline]
             fn to_term(&self) -> $crate::binding::Term {
-                $crate::binding::Term::clone(&self.0)
+                self.0.clone()
             }
         }
         impl $crate::binding::ObjectType for $name {
-            #[inline]
-            fn wrap(term: $crate::binding::Term) -> Self {
-                Self(term)
-            }
+            const WRAP: fn($crate::binding::Term) -> Self = Self;
         }
     };
 }
@@ -103,9 +100,7 @@ macro_rules! builder_type {
         impl<S> $crate::Builder for $builder<S> {
             type Target = $target;
             type State = S;
-            fn from_draft(draft: $crate::binding::Draft<S>) -> Self {
-                Self(draft)
-            }
+            const FROM_DRAFT: fn($crate::binding::Draft<S>) -> Self = Self;
             fn into_draft(this: Self) -> $crate::binding::Draft<S> {
                 this.0
             }
@@ -142,7 +137,7 @@ macro_rules! module_type {
 /// An empty builder.
 #[inline]
 pub fn builder<B: Builder>() -> B {
-    B::from_draft(Draft::EMPTY)
+    B::FROM_DRAFT(Draft::EMPTY)
 }
 
 /// A value for a place that converts it to `T` by itself.

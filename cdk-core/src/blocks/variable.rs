@@ -30,9 +30,7 @@ impl<T: Value> Builder for Variable<T> {
     type Target = Self;
     type State = ();
 
-    fn from_draft(draft: Draft<()>) -> Self {
-        Self(draft, PhantomData)
-    }
+    const FROM_DRAFT: fn(Draft<()>) -> Self = |draft| Self(draft, PhantomData);
 
     fn into_draft(this: Self) -> Draft<()> {
         this.0

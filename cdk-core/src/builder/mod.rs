@@ -128,7 +128,7 @@ impl<S> Draft<S> {
         build: impl FnOnce(B) -> R,
     ) -> Draft<Next> {
         let at = Location::caller();
-        let blocks = R::into_blocks(build(B::from_draft(Draft::EMPTY)), at);
+        let blocks = R::into_blocks(build(B::FROM_DRAFT(Draft::EMPTY)), at);
         Draft(with_blocks(self.0, name, nesting, blocks.0, at), PhantomData)
     }
 }
@@ -153,7 +153,7 @@ pub(crate) fn body_of<B: Builder>(builder: B) -> Body {
 }
 
 pub(crate) fn builder_of<B: Builder>(body: Body) -> B {
-    B::from_draft(Draft::of(body))
+    B::FROM_DRAFT(Draft::of(body))
 }
 
 /// Changes the body of a builder, and tells `change` where the user's call is.
@@ -171,8 +171,9 @@ pub trait Builder: Sized {
     /// Which of the required arguments it has.
     type State;
 
+    // A constant for the reason that `ObjectType::WRAP` is one.
     #[doc(hidden)]
-    fn from_draft(draft: Draft<Self::State>) -> Self;
+    const FROM_DRAFT: fn(Draft<Self::State>) -> Self;
     #[doc(hidden)]
     fn into_draft(this: Self) -> Draft<Self::State>;
 
@@ -193,7 +194,7 @@ pub trait Builder: Sized {
     #[must_use]
     #[track_caller]
     fn set_block<R: Block<UntypedBlock>>(self, name: impl Into<String>, build: impl FnOnce(UntypedBlock) -> R) -> Self {
-        Self::from_draft(Self::into_draft(self).nest(Name::Owned(name.into()), Nesting::ANY_NUMBER, build))
+        Self::FROM_DRAFT(Self::into_draft(self).nest(Name::Owned(name.into()), Nesting::ANY_NUMBER, build))
     }
 
     /// One nested block for each item of a Rust iterator. Each starts from the arguments set so far.
@@ -261,9 +262,7 @@ macro_rules! plain_builder {
             type Target = $target;
             type State = ();
 
-            fn from_draft(draft: $crate::builder::Draft<()>) -> Self {
-                Self(draft)
-            }
+            const FROM_DRAFT: fn($crate::builder::Draft<()>) -> Self = Self;
 
             fn into_draft(this: Self) -> $crate::builder::Draft<()> {
                 this.0

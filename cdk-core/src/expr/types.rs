@@ -38,8 +38,13 @@ pub trait Ref: Value + Clone {
 
 /// A generated object type, which is its own [`Ref`].
 pub trait ObjectType: Value<Ty = Self> + Clone + 'static {
+    /// The type's constructor. Thousands of types define it, and a constant costs the compiler less than a function.
+    const WRAP: fn(Term) -> Self;
+
     /// Wraps an expression of this type.
-    fn wrap(term: Term) -> Self;
+    fn wrap(term: Term) -> Self {
+        Self::WRAP(term)
+    }
 }
 
 #[diagnostic::do_not_recommend]

@@ -33,6 +33,13 @@ impl Output {
         update(self, |body, at| body.set("sensitive", Some(Term::Bool(enabled)), at))
     }
 
+    /// Lets the output hold an ephemeral value. Terraform allows this only in a stack that is
+    /// [exported as a module](crate::Stack::export_as_module).
+    #[track_caller]
+    pub fn ephemeral(self, enabled: bool) -> Self {
+        update(self, |body, at| body.set("ephemeral", Some(Term::Bool(enabled)), at))
+    }
+
     /// Waits for an element, or for everything in a scope.
     #[track_caller]
     pub fn depends_on(self, other: &impl Dependable) -> Self {

@@ -90,3 +90,23 @@ fn what_only_a_root_can_have_is_a_fault() {
     });
     assert_mentions(&error, &["no import in a module", "`library` is exported as a module", "(other/id)"]);
 }
+
+#[test]
+fn it_can_hand_an_ephemeral_value_to_its_caller() {
+    let root = r#"
+        module "login" { source = "./cdktf.out/modules/login" }
+        output "stored" { value = [ephemeralasnull(module.login.token)] }
+    "#;
+    for engine in testkit::ENGINES {
+        let project = Project::default();
+        project.write("main.tf", root);
+        project.synth_app(|app| {
+            let stack = app.stack("login");
+            let token = Variable::<String>::builder().default("x").ephemeral(true).add_to(&stack, "token");
+            Output::builder(token).ephemeral(true).add_to(stack.export_as_module(), "token");
+        });
+        let terraform = Terraform::new(engine, project.root()).init();
+        terraform.apply();
+        assert_eq!(terraform.outputs(), json!({ "stored": [null] }));
+    }
+}

@@ -65,18 +65,17 @@ fn unprivileged(program: &str, folder: &Path) -> Command {
     if succeed(Command::new("id").arg("-u")).trim() != "0" {
         return Command::new(program);
     }
-    fs::chown(folder, Some(NOBODY), Some(NOBODY)).expect("root may give a folder away");
-    let mut command = Command::new(program);
-    // `nobody` cannot reach tools that were installed below a private folder, such as root's home.
+    // `nobody` cannot reach tools below a private folder, such as root's home, and a copy would still look for its
+    // files there. In a user namespace, root keeps its own files and only goes by that name.
     let installed = std::env::var_os("CDKTF_TOOLS").map(|tools| Path::new(&tools).join("postgres"));
     let is_private = |folder: &Path| folder.metadata().is_ok_and(|metadata| metadata.mode() & 1 == 0);
-    if let Some(installed) = installed.filter(|path| path.exists() && path.ancestors().any(is_private)) {
-        let copy = folder.join("programs");
-        if !copy.exists() {
-            succeed(Command::new("cp").arg("-a").args([&installed, &copy]));
-        }
-        command = Command::new(copy.join("bin").join(program));
+    if installed.is_some_and(|path| path.exists() && path.ancestors().any(is_private)) {
+        let mut command = Command::new("unshare");
+        command.args([&format!("--map-user={NOBODY}"), &format!("--map-group={NOBODY}"), program]);
+        return command;
     }
+    fs::chown(folder, Some(NOBODY), Some(NOBODY)).expect("root may give a folder away");
+    let mut command = Command::new(program);
     command.uid(NOBODY).gid(NOBODY);
     command
 }

@@ -4,7 +4,8 @@ use aws::{SqsQueue, SsmParameter};
 use cdk_core::prelude::*;
 
 fn main() -> cdk_core::Result<()> {
-    let size: usize = std::env::var("SIZE").ok().and_then(|size| size.parse().ok()).expect("SIZE is a number");
+    let size: usize =
+        std::env::var("SIZE").ok().and_then(|size| size.parse().ok()).expect("SIZE is a number");
     let app = App::new()?;
     let stack = app.default_stack();
     aws::Provider::builder().region("us-east-1").add_to(&stack);

@@ -4,7 +4,8 @@ use aws::SqsQueue;
 use cdk_core::prelude::*;
 
 fn main() -> cdk_core::Result<()> {
-    let size: usize = std::env::var("SIZE").ok().and_then(|size| size.parse().ok()).expect("SIZE is a number");
+    let size: usize =
+        std::env::var("SIZE").ok().and_then(|size| size.parse().ok()).expect("SIZE is a number");
     let app = App::new()?;
     match std::env::args().nth(1).unwrap_or_default().as_str() {
         "stacks" => stacks(&app, size),
@@ -69,7 +70,10 @@ fn asset(stack: &Stack) {
 /// The shape of the fleet, with no provider.
 fn pairs(scope: &Scope, count: usize) {
     for n in 0..count / 2 {
-        let queue = TerraformData::builder().input(format!("queue-{n}")).add_to(scope, format!("queue{n}"));
-        TerraformData::builder().input(template!("url={}", queue.id())).add_to(scope, format!("parameter{n}"));
+        let queue =
+            TerraformData::builder().input(format!("queue-{n}")).add_to(scope, format!("queue{n}"));
+        TerraformData::builder()
+            .input(template!("url={}", queue.id()))
+            .add_to(scope, format!("parameter{n}"));
     }
 }

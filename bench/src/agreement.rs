@@ -11,7 +11,8 @@ use walkdir::WalkDir;
 
 use crate::project::Project;
 
-/// The project's configuration has exactly the fleet's resources and arguments, with the latest edit in them.
+/// The project's configuration has exactly the fleet's resources and arguments, with the latest
+/// edit in them.
 pub fn fleet(project: &Project, size: usize) -> Result<()> {
     let (mut config, folder) = (project.config()?, project.folder.display());
     let count = resource_count(&config);
@@ -24,7 +25,9 @@ pub fn fleet(project: &Project, size: usize) -> Result<()> {
         });
         let url = format!("url=${{aws_sqs_queue.queue{n}.url}}");
         let parameter = json!({ "name": format!("/queues/{n}"), "type": "String", "value": url });
-        for (kind, id, expected) in [("aws_sqs_queue", "queue", queue), ("aws_ssm_parameter", "parameter", parameter)] {
+        for (kind, id, expected) in
+            [("aws_sqs_queue", "queue", queue), ("aws_ssm_parameter", "parameter", parameter)]
+        {
             let mut found = config["resource"][kind][format!("{id}{n}")].take();
             if let Some(arguments) = found.as_object_mut() {
                 // CDK Terrain adds a comment, and terrars writes `3600.0`.
@@ -53,11 +56,24 @@ pub fn bindings(project: &Project, aws: &Provider) -> Result<()> {
         let entry = entry?;
         if entry.file_type().is_file() {
             let code = fs::read(entry.path())?;
-            names.extend(quoted_name.find_iter(&code).map(|name| code[name.start() + 1..name.end() - 1].to_vec()));
+            names.extend(
+                quoted_name
+                    .find_iter(&code)
+                    .map(|name| code[name.start() + 1..name.end() - 1].to_vec()),
+            );
         }
     }
-    for element in aws.elements.iter().filter(|element| matches!(element.kind, Kind::Resource | Kind::DataSource)) {
-        ensure!(names.contains(element.type_name.as_bytes()), "{} lacks {}", folder.display(), element.type_name);
+    for element in aws
+        .elements
+        .iter()
+        .filter(|element| matches!(element.kind, Kind::Resource | Kind::DataSource))
+    {
+        ensure!(
+            names.contains(element.type_name.as_bytes()),
+            "{} lacks {}",
+            folder.display(),
+            element.type_name
+        );
     }
     Ok(())
 }

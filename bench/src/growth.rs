@@ -31,17 +31,26 @@ const fn row(
     Row { name, title, sizes, run }
 }
 
-/// The resource types of [`SOME_AWS`](crate::project::SOME_AWS) and of [`ALL_AWS`](crate::project::ALL_AWS).
+/// The resource types of [`SOME_AWS`](crate::project::SOME_AWS) and of
+/// [`ALL_AWS`](crate::project::ALL_AWS).
 const TYPES: [usize; 2] = [22, 1659];
 
 pub const ROWS: &[Row] = &[
     row("check", "`cargo check` after an edit, with bindings for N resource types", TYPES, check),
     row("calls", "Edit and run a `main` with N different builders", [200, 2000], calls),
     row("stacks", "N stacks, each reading two others", [50, 500], stacks),
-    row("depth", "A tree N deep, with 10 resources a level", [20, 200], |lab, n| shape(lab, "depth", n, n * 10)),
-    row("aspects", "Two aspects over N resources", [10_000, 100_000], |lab, n| shape(lab, "aspects", n, n)),
-    row("shared", "One expression in N resources", [1000, 10_000], |lab, n| shape(lab, "shared", n, n)),
-    row("doubled", "One expression doubled N times", [15, 30], |lab, n| shape(lab, "doubled", n, 1)),
+    row("depth", "A tree N deep, with 10 resources a level", [20, 200], |lab, n| {
+        shape(lab, "depth", n, n * 10)
+    }),
+    row("aspects", "Two aspects over N resources", [10_000, 100_000], |lab, n| {
+        shape(lab, "aspects", n, n)
+    }),
+    row("shared", "One expression in N resources", [1000, 10_000], |lab, n| {
+        shape(lab, "shared", n, n)
+    }),
+    row("doubled", "One expression doubled N times", [15, 30], |lab, n| {
+        shape(lab, "doubled", n, 1)
+    }),
     row("asset", "An asset of N MB, new", [100, 1000], new_asset),
     row("asset-unchanged", "The same, unchanged", [100, 1000], unchanged_asset),
     row("hcl", "N resources as HCL", [1000, 10_000], hcl),
@@ -78,22 +87,29 @@ fn calls(lab: &Lab, count: usize) -> Result<Sample> {
     median(|| project.edit().and_then(|()| run.time()))
 }
 
-/// A statement that adds `element` with its required arguments and one more, if plain values do for them.
+/// A statement that adds `element` with its required arguments and one more, if plain values do for
+/// them.
 fn builder_call(element: &Element) -> Option<String> {
     let setter_call = |field: &Field| {
         let value = match (field.form, &field.ty) {
             (Form::Value, Type::String) if !field.sensitive => "\"text\"",
             (Form::Value, Type::Number) => "1",
             (Form::Value, Type::Bool) => "true",
-            (Form::Value, Type::List(item) | Type::Set(item)) if **item == Type::String => "[\"text\"]",
+            (Form::Value, Type::List(item) | Type::Set(item)) if **item == Type::String => {
+                "[\"text\"]"
+            }
             _ => return None,
         };
         Some(format!(".{}({value})", field.setter.as_ref()?))
     };
-    let fields = |presence| element.shape.fields.iter().filter(move |field| field.presence == presence);
+    let fields =
+        |presence| element.shape.fields.iter().filter(move |field| field.presence == presence);
     let required: String = fields(Presence::Required).map(setter_call).collect::<Option<_>>()?;
     let optional = fields(Presence::Optional).find_map(setter_call).unwrap_or_default();
-    let call = format!("aws::{}::builder(){required}{optional}.add_to(&stack, \"main\");\n", element.path());
+    let call = format!(
+        "aws::{}::builder(){required}{optional}.add_to(&stack, \"main\");\n",
+        element.path()
+    );
     matches!(element.kind, Kind::Resource | Kind::DataSource).then_some(call)
 }
 
@@ -123,8 +139,12 @@ fn stacks(lab: &Lab, count: usize) -> Result<Sample> {
 
 fn hcl(lab: &Lab, size: usize) -> Result<Sample> {
     let project = lab.growth()?;
-    let sample = synthesize(&project, &program(&project, "pairs", size)?.env(cdk_project::env::HCL_OUTPUT, true))?;
-    let count = fs::read_to_string(project.folder.join("cdktf.out/cdk.tf"))?.matches("resource \"").count();
+    let sample = synthesize(
+        &project,
+        &program(&project, "pairs", size)?.env(cdk_project::env::HCL_OUTPUT, true),
+    )?;
+    let count =
+        fs::read_to_string(project.folder.join("cdktf.out/cdk.tf"))?.matches("resource \"").count();
     ensure!(count == size, "the HCL has {count} resources, not {size}");
     Ok(sample)
 }
@@ -142,14 +162,23 @@ fn unchanged_asset(lab: &Lab, megabytes: usize) -> Result<Sample> {
     })
 }
 
-fn with_asset(lab: &Lab, megabytes: usize, time: fn(&Project, &Job) -> Result<Sample>) -> Result<Sample> {
+fn with_asset(
+    lab: &Lab,
+    megabytes: usize,
+    time: fn(&Project, &Job) -> Result<Sample>,
+) -> Result<Sample> {
     let (project, bytes) = (lab.growth()?, megabytes as u64 * 1_000_000);
-    let (program, source) = (program(&project, "asset", megabytes)?, project.folder.join("image.bin"));
+    let (program, source) =
+        (program(&project, "asset", megabytes)?, project.folder.join("image.bin"));
     io::copy(&mut io::repeat(b'x').take(bytes), &mut File::create(&source)?)?;
     let sample = time(&project, &program)?;
     let copy = project.config()?["resource"]["terraform_data"]["upload"]["input"].take();
     let copy = project.folder.join("cdktf.out").join(copy.as_str().unwrap_or_default());
-    ensure!(copy.metadata().is_ok_and(|copy| copy.len() == bytes), "{} is not a copy of the asset", copy.display());
+    ensure!(
+        copy.metadata().is_ok_and(|copy| copy.len() == bytes),
+        "{} is not a copy of the asset",
+        copy.display()
+    );
     fs::remove_file(source)?;
     project.remove_output()?;
     Ok(sample)
@@ -180,6 +209,9 @@ fn plan(project: &Project, size: usize) -> Result<Sample> {
     let sample = median(|| plan.time())?;
     let printed = plan.printed()?;
     let mut messages = printed.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    ensure!(messages.any(|message| message["changes"]["add"] == size), "the plan does not add {size} resources");
+    ensure!(
+        messages.any(|message| message["changes"]["add"] == size),
+        "the plan does not add {size} resources"
+    );
     Ok(sample)
 }

@@ -31,7 +31,8 @@ impl Lab {
         self.fleet_without_bindings(tool).and_then(generated)
     }
 
-    /// The fleet with 22 types. CDK Terrain always generates all, and loads only those that a program imports.
+    /// The fleet with 22 types. CDK Terrain always generates all, and loads only those that a
+    /// program imports.
     pub fn fleet(&self, tool: Tool) -> Result<Rc<Project>> {
         match tool {
             Tool::Cdktn => self.fleet_with_all_aws(tool),
@@ -48,27 +49,38 @@ impl Lab {
     }
 
     pub fn growth(&self) -> Result<Rc<Project>> {
-        let project = self.project("growth", Tool::Ours, SOME_AWS, include_str!("../programs/growth.rs"))?;
+        let project =
+            self.project("growth", Tool::Ours, SOME_AWS, include_str!("../programs/growth.rs"))?;
         let manifest = std::fs::read_to_string(project.folder.join("Cargo.toml"))?;
-        project
-            .write("Cargo.toml", manifest.replace("cdk-core = { path", "cdk-core = { features = [\"hcl\"], path"))?;
+        project.write(
+            "Cargo.toml",
+            manifest.replace("cdk-core = { path", "cdk-core = { features = [\"hcl\"], path"),
+        )?;
         generated(project)
     }
 
     /// Every type of the AWS provider.
     pub fn aws(&self) -> Result<Provider> {
         let project = self.fleet_without_bindings(Tool::Ours)?;
-        let request: ProviderRequest = format!("aws@{}", ALL_AWS.version).parse().map_err(anyhow::Error::msg)?;
+        let request: ProviderRequest =
+            format!("aws@{}", ALL_AWS.version).parse().map_err(anyhow::Error::msg)?;
         let schemas = Schemas { cache: project.cache.clone(), ..Schemas::new(&project.folder) };
         Ok(Provider::new(&request, &schemas.load(&request, None)?)?)
     }
 
     /// The project, with `program` in place of whatever another row left there.
-    fn project(&self, kind: &str, tool: Tool, bindings: Bindings, program: &str) -> Result<Rc<Project>> {
+    fn project(
+        &self,
+        kind: &str,
+        tool: Tool,
+        bindings: Bindings,
+        program: &str,
+    ) -> Result<Rc<Project>> {
         let name = format!("{tool:?}-{kind}").to_lowercase();
         let mut projects = self.projects.borrow_mut();
         if !projects.contains_key(&name) {
-            projects.insert(name.clone(), Rc::new(Project::create(&self.root, &name, tool, bindings)?));
+            projects
+                .insert(name.clone(), Rc::new(Project::create(&self.root, &name, tool, bindings)?));
         }
         projects[&name].set_program(program)?;
         Ok(projects[&name].clone())

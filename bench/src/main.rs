@@ -1,4 +1,5 @@
-//! The benchmark behind docs/performance.md. `scripts/bench.sh` installs what it needs and starts it.
+//! The benchmark behind docs/performance.md. `scripts/bench.sh` installs what it needs and starts
+//! it.
 
 mod agreement;
 mod growth;

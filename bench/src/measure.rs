@@ -63,26 +63,35 @@ impl Job {
         self
     }
 
-    /// Given a time, stops the command after it, or once it holds three quarters of the machine's memory.
+    /// Given a time, stops the command after it, or once it holds three quarters of the machine's
+    /// memory.
     pub fn at_most(self, seconds: Option<f64>) -> Self {
         Self { limit: seconds.map(|seconds| Duration::from_secs_f64(seconds.ceil())), ..self }
     }
 
     /// Runs the command, which must succeed unless it is stopped.
     pub fn time(&self) -> Result<Sample> {
-        // A child of this process would count this process's memory as its own; one of GNU time does not.
+        // A child of this process would count this process's memory as its own; one of GNU time
+        // does not.
         let mut command = Command::new("time");
         command.args(["--format=%M", "--output=.peak"]).args(&self.words).current_dir(&self.folder);
         let log = File::create(self.folder.join(".log"))?;
-        command.envs(self.variables.iter().cloned()).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        command
+            .envs(self.variables.iter().cloned())
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log);
 
         let start = Instant::now();
-        let mut child = command.spawn().context("cannot start GNU time; run this with scripts/bench.sh")?;
+        let mut child =
+            command.spawn().context("cannot start GNU time; run this with scripts/bench.sh")?;
         let (root, (running, ended)) = (Pid::from_u32(child.id()), mpsc::channel());
         let guard = self.limit.map(|limit| std::thread::spawn(move || guard(root, limit, &ended)));
         let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
         drop(running);
-        if let Some(stopped) = guard.and_then(|guard| guard.join().expect("the guard does not panic")) {
+        if let Some(stopped) =
+            guard.and_then(|guard| guard.join().expect("the guard does not panic"))
+        {
             return Ok(stopped);
         }
         let (line, folder) = (self.words.join(" "), self.folder.display());
@@ -97,7 +106,8 @@ impl Job {
     }
 }
 
-/// Watches the processes under `root` until `ended` closes, or kills them at a limit and says what they had taken.
+/// Watches the processes under `root` until `ended` closes, or kills them at a limit and says what
+/// they had taken.
 fn guard(root: Pid, limit: Duration, ended: &Receiver<()>) -> Option<Sample> {
     let (start, mut system, mut bytes) = (Instant::now(), System::new(), 0);
     system.refresh_memory();
@@ -105,7 +115,8 @@ fn guard(root: Pid, limit: Duration, ended: &Receiver<()>) -> Option<Sample> {
         let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
         let is_ours = |process: &&Process| {
-            std::iter::successors(process.parent(), |pid| system.process(*pid)?.parent()).any(|pid| pid == root)
+            std::iter::successors(process.parent(), |pid| system.process(*pid)?.parent())
+                .any(|pid| pid == root)
         };
         let ours = Vec::from_iter(system.processes().values().filter(is_ours));
         bytes = ours.iter().map(|process| process.memory()).fold(bytes, u64::max);
@@ -114,7 +125,11 @@ fn guard(root: Pid, limit: Duration, ended: &Receiver<()>) -> Option<Sample> {
             for process in ours {
                 process.kill();
             }
-            return Some(Sample { seconds: elapsed.min(limit).as_secs_f64(), bytes, stopped: true });
+            return Some(Sample {
+                seconds: elapsed.min(limit).as_secs_f64(),
+                bytes,
+                stopped: true,
+            });
         }
     }
     None

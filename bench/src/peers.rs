@@ -29,11 +29,31 @@ pub struct Samples {
 /// In an order that leaves each row what it needs from those before it.
 pub const ROWS: &[Row] = &[
     Row { name: "get", title: "`get`, all of AWS, nothing cached", target: 2.0, run: get },
-    Row { name: "get-cached", title: "The same, with our schema cached", target: 8.0, run: get_cached },
-    Row { name: "build", title: "First build, 22 AWS types, with dependencies", target: 2.0, run: build },
-    Row { name: "build-all", title: "First build, all of AWS, dependencies built", target: 12.0, run: build_all },
+    Row {
+        name: "get-cached",
+        title: "The same, with our schema cached",
+        target: 8.0,
+        run: get_cached,
+    },
+    Row {
+        name: "build",
+        title: "First build, 22 AWS types, with dependencies",
+        target: 2.0,
+        run: build,
+    },
+    Row {
+        name: "build-all",
+        title: "First build, all of AWS, dependencies built",
+        target: 12.0,
+        run: build_all,
+    },
     Row { name: "edit", title: "Edit `main`, get the configuration", target: 3.0, run: edit },
-    Row { name: "edit-cli", title: "The same, through the command line", target: 6.0, run: edit_through_cli },
+    Row {
+        name: "edit-cli",
+        title: "The same, through the command line",
+        target: 6.0,
+        run: edit_through_cli,
+    },
     Row {
         name: "synth-debug",
         title: "Synthesis of 10,000 resources, debug",
@@ -52,7 +72,12 @@ pub const ROWS: &[Row] = &[
         target: 20.0,
         run: |lab, _| synthesis(lab, 100_000, Profile::Release),
     },
-    Row { name: "diff", title: "`diff` of an unchanged stack of 10 resources", target: 2.0, run: diff },
+    Row {
+        name: "diff",
+        title: "`diff` of an unchanged stack of 10 resources",
+        target: 2.0,
+        run: diff,
+    },
 ];
 
 fn get(lab: &Lab, _: f64) -> Result<Samples> {
@@ -71,7 +96,8 @@ fn get_cached(lab: &Lab, _: f64) -> Result<Samples> {
 
 fn generate(lab: &Lab, project: &Project, prepare: impl Fn() -> Result<()>) -> Result<Sample> {
     let (generator, generated) = project.generator();
-    let sample = median(|| prepare().and_then(|()| remove(&generated)).and_then(|()| generator.time()))?;
+    let sample =
+        median(|| prepare().and_then(|()| remove(&generated)).and_then(|()| generator.time()))?;
     agreement::bindings(project, &lab.aws()?)?;
     Ok(sample)
 }
@@ -93,7 +119,11 @@ fn build_all(lab: &Lab, target: f64) -> Result<Samples> {
         run_fleet(&project, project.job("cargo run").at_most(limit), SMALL_FLEET)
     };
     let ours = time(Ours, "cdk-core", None)?;
-    Ok(Samples { ours, cdktn: None, terrars: Some(time(Terrars, "terrars", Some(ours.seconds * target))?) })
+    Ok(Samples {
+        ours,
+        cdktn: None,
+        terrars: Some(time(Terrars, "terrars", Some(ours.seconds * target))?),
+    })
 }
 
 fn edit(lab: &Lab, _: f64) -> Result<Samples> {
@@ -106,7 +136,11 @@ fn edit(lab: &Lab, _: f64) -> Result<Samples> {
 
 fn edit_through_cli(lab: &Lab, _: f64) -> Result<Samples> {
     let ours = edit_and_run(&*lab.fleet_with_all_aws(Ours)?, "cargo cdktf synth")?;
-    Ok(Samples { ours, cdktn: Some(edit_and_run(&*lab.fleet(Cdktn)?, "cdktn synth")?), terrars: None })
+    Ok(Samples {
+        ours,
+        cdktn: Some(edit_and_run(&*lab.fleet(Cdktn)?, "cdktn synth")?),
+        terrars: None,
+    })
 }
 
 fn edit_and_run(project: &Project, line: &str) -> Result<Sample> {
@@ -122,8 +156,13 @@ fn synthesis(lab: &Lab, size: usize, profile: Profile) -> Result<Samples> {
         median(|| project.remove_output().and_then(|()| run_fleet(&project, program.clone(), size)))
     };
     let (ours, cdktn) = (time(Ours, None)?, time(Cdktn, None)?);
-    // The ratio is to the faster peer. Terrars takes quadratic time, and 10,000 resources fit into these seconds.
-    Ok(Samples { ours, cdktn: Some(cdktn), terrars: Some(time(Terrars, Some(cdktn.seconds.max(10.0)))?) })
+    // The ratio is to the faster peer. Terrars takes quadratic time, and 10,000 resources fit into
+    // these seconds.
+    Ok(Samples {
+        ours,
+        cdktn: Some(cdktn),
+        terrars: Some(time(Terrars, Some(cdktn.seconds.max(10.0)))?),
+    })
 }
 
 fn run_fleet(project: &Project, job: Job, size: usize) -> Result<Sample> {
@@ -141,8 +180,15 @@ fn diff(lab: &Lab, _: f64) -> Result<Samples> {
         let diff = project.job(&format!("{cli} diff"));
         let sample = median(|| diff.time())?;
         let printed = diff.printed()?;
-        ensure!(printed.to_lowercase().contains("no changes"), "`{cli} diff` found changes:\n{printed}");
+        ensure!(
+            printed.to_lowercase().contains("no changes"),
+            "`{cli} diff` found changes:\n{printed}"
+        );
         Ok(sample)
     };
-    Ok(Samples { ours: time(Ours, "cargo cdktf")?, cdktn: Some(time(Cdktn, "cdktn")?), terrars: None })
+    Ok(Samples {
+        ours: time(Ours, "cargo cdktf")?,
+        cdktn: Some(time(Cdktn, "cdktn")?),
+        terrars: None,
+    })
 }

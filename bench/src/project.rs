@@ -43,7 +43,8 @@ pub const SOME_AWS: Bindings = Bindings {
 pub struct Project {
     pub tool: Tool,
     pub folder: PathBuf,
-    /// Cargo's target folder. It outlasts a run of the benchmark, so that what is not timed is built once.
+    /// Cargo's target folder. It outlasts a run of the benchmark, so that what is not timed is
+    /// built once.
     pub target: PathBuf,
     /// The cache of schemas, which all projects share.
     pub cache: PathBuf,
@@ -56,37 +57,54 @@ impl Project {
         let (folder, target) = (root.join("projects").join(name), root.join("targets").join(name));
         remove(&folder)?;
         fs::create_dir_all(&folder)?;
-        let project = Self { tool, folder, target, cache: root.join("cache"), timeout: Cell::new(FIRST_TIMEOUT) };
+        let project = Self {
+            tool,
+            folder,
+            target,
+            cache: root.join("cache"),
+            timeout: Cell::new(FIRST_TIMEOUT),
+        };
 
         let Bindings { provider, version, types } = bindings;
         let source = format!("hashicorp/{provider}");
-        let include = |prefix: &str| Some(Vec::from_iter(types?.split(' ').map(|name| format!("{prefix}{name}"))));
+        let include = |prefix: &str| {
+            Some(Vec::from_iter(types?.split(' ').map(|name| format!("{prefix}{name}"))))
+        };
         match tool {
             Tool::Ours => {
                 project.job("cargo cdktf init --project-name fleet").time()?;
                 let mut config = project.read_json("cdktf.json")?;
                 let include = include(&format!("{provider}_"));
-                config["terraformProviders"] = json!([{ "source": source, "version": version, "include": include }]);
+                config["terraformProviders"] =
+                    json!([{ "source": source, "version": version, "include": include }]);
                 project.write("cdktf.json", config)?;
             }
             Tool::Cdktn => {
-                // `cdktn init` also installs packages; these are the settings in its template that matter here.
+                // `cdktn init` also installs packages; these are the settings in its template that
+                // matter here.
                 let config = json!({
                     "language": "typescript", "app": "npx ts-node main.ts", "projectId": name,
                     "sendCrashReports": "false", "terraformProviders": [format!("{source}@{version}")],
                 });
-                let compiler =
-                    json!({ "module": "CommonJS", "target": "ES2018", "strict": true, "skipLibCheck": true });
+                let compiler = json!({ "module": "CommonJS", "target": "ES2018", "strict": true, "skipLibCheck": true });
                 project.write("cdktf.json", config)?;
-                project.write("tsconfig.json", json!({ "compilerOptions": compiler, "files": ["main.ts"] }))?;
-                project.write("package.json", json!({ "name": name, "dependencies": { "cdktn": "0.24.0" } }))?;
+                project.write(
+                    "tsconfig.json",
+                    json!({ "compilerOptions": compiler, "files": ["main.ts"] }),
+                )?;
+                project.write(
+                    "package.json",
+                    json!({ "name": name, "dependencies": { "cdktn": "0.24.0" } }),
+                )?;
             }
             Tool::Terrars => {
-                let config =
-                    json!({ "provider": source, "version": version, "include": include(""), "dest": "aws/generated" });
+                let config = json!({ "provider": source, "version": version, "include": include(""), "dest": "aws/generated" });
                 project.write("terrars.json", config)?;
                 project.write("Cargo.toml", include_str!("../programs/terrars/manifest.toml"))?;
-                project.write("aws/Cargo.toml", include_str!("../programs/terrars/bindings-manifest.toml"))?;
+                project.write(
+                    "aws/Cargo.toml",
+                    include_str!("../programs/terrars/bindings-manifest.toml"),
+                )?;
             }
         }
         Ok(project)
@@ -128,7 +146,11 @@ impl Project {
     pub fn edit(&self) -> Result<()> {
         let old = self.timeout.replace(self.timeout.get() + 1).to_string();
         let source = fs::read_to_string(self.folder.join(self.main_file()))?;
-        ensure!(source.contains(&old), "the program in {} has no timeout to edit", self.folder.display());
+        ensure!(
+            source.contains(&old),
+            "the program in {} has no timeout to edit",
+            self.folder.display()
+        );
         self.write(self.main_file(), source.replace(&old, &self.timeout().to_string()))
     }
 
@@ -136,10 +158,16 @@ impl Project {
         self.timeout.get()
     }
 
-    /// Builds the program, and returns the command that runs it and nothing else. Node has no `profile`.
+    /// Builds the program, and returns the command that runs it and nothing else. Node has no
+    /// `profile`.
     pub fn build(&self, profile: Profile) -> Result<Job> {
         let (build, folder) = match (self.tool, profile) {
-            (Tool::Cdktn, _) => return self.job("tsc --outDir built").time().map(|_| self.job("node built/main.js")),
+            (Tool::Cdktn, _) => {
+                return self
+                    .job("tsc --outDir built")
+                    .time()
+                    .map(|_| self.job("node built/main.js"));
+            }
             (_, Profile::Debug) => ("cargo build", "debug"),
             (_, Profile::Release) => ("cargo build --release", "release"),
         };

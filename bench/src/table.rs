@@ -12,23 +12,34 @@ pub const GROWTH_HEADER: &str = "\
 |---|---|---|---|---|---|---|---|";
 
 /// Both ratios are to the faster peer.
-pub fn peers_line(peers::Row { name, title, target, .. }: &peers::Row, samples: &peers::Samples) -> String {
+pub fn peers_line(
+    peers::Row { name, title, target, .. }: &peers::Row,
+    samples: &peers::Samples,
+) -> String {
     let peers::Samples { ours, cdktn, terrars } = *samples;
     let faster = cdktn.into_iter().chain(terrars).min_by(|a, b| a.seconds.total_cmp(&b.seconds));
     let faster = faster.expect("every row has a peer");
-    let (ratio, share) = (faster.seconds / ours.seconds, 100.0 * ours.bytes as f64 / faster.bytes as f64);
+    let (ratio, share) =
+        (faster.seconds / ours.seconds, 100.0 * ours.bytes as f64 / faster.bytes as f64);
     let (over, under) = if faster.stopped { ("over ", "under ") } else { ("", "") };
     let verdict = if ratio < *target { "**missed**" } else { "met" };
-    let [ours, cdktn, terrars] = [Some(ours), cdktn, terrars].map(|sample| sample.map(cell).unwrap_or_default());
+    let [ours, cdktn, terrars] =
+        [Some(ours), cdktn, terrars].map(|sample| sample.map(cell).unwrap_or_default());
     format!(
         "| `{name}` | {title} | {ours} | {cdktn} | {terrars} | {over}{ratio:.1}× | {target}×, {verdict} | {under}{share:.0}% |"
     )
 }
 
-pub fn growth_line(growth::Row { name, title, sizes: [few, many], .. }: &growth::Row, samples: [Sample; 2]) -> String {
-    let (size_growth, time_growth) = (*many as f64 / *few as f64, samples[1].seconds / samples[0].seconds);
+pub fn growth_line(
+    growth::Row { name, title, sizes: [few, many], .. }: &growth::Row,
+    samples: [Sample; 2],
+) -> String {
+    let (size_growth, time_growth) =
+        (*many as f64 / *few as f64, samples[1].seconds / samples[0].seconds);
     let [small, large] = samples.map(cell);
-    format!("| `{name}` | {title} | {few} | {small} | {many} | {large} | {size_growth:.0}× | {time_growth:.1}× |")
+    format!(
+        "| `{name}` | {title} | {few} | {small} | {many} | {large} | {size_growth:.0}× | {time_growth:.1}× |"
+    )
 }
 
 fn cell(Sample { seconds, bytes, stopped }: Sample) -> String {

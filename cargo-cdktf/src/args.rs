@@ -33,7 +33,8 @@ impl AppArgs {
         }
         if let Some(output) = &self.output {
             let output = std::path::absolute(output)?;
-            project.config.output = output.to_str().context("the output folder's path is not UTF-8")?.to_owned();
+            project.config.output =
+                output.to_str().context("the output folder's path is not UTF-8")?.to_owned();
         }
         Ok(project)
     }
@@ -57,15 +58,19 @@ impl SourceArgs {
         // An output folder that was synthesized elsewhere needs no cdktf.json beside it.
         let here = Project { root: Path::new(".").canonicalize()?, config: Config::default() };
         let is_bare = !here.root.join(Project::FILE_NAME).exists()
-            && (here.output_dir().join(Manifest::FILE_NAME).exists() || Project::find(&here.root).is_err());
+            && (here.output_dir().join(Manifest::FILE_NAME).exists()
+                || Project::find(&here.root).is_err());
         let project = if is_bare { self.app.overriding(here)? } else { self.app.project()? };
         Ok(announce(Assembly::read(&project)?, false))
     }
 }
 
-/// Shows what synthesis had to say, unless a Rust app has just done so itself, with the lines of code.
+/// Shows what synthesis had to say, unless a Rust app has just done so itself, with the lines of
+/// code.
 pub fn announce(assembly: Assembly, app_has_run: bool) -> Assembly {
-    if app_has_run && assembly.stacks().iter().all(|stack| stack.folder.join(SourceMap::FILE_NAME).exists()) {
+    if app_has_run
+        && assembly.stacks().iter().all(|stack| stack.folder.join(SourceMap::FILE_NAME).exists())
+    {
         return assembly;
     }
     for annotation in assembly.stacks().iter().flat_map(|stack| &stack.annotations) {
@@ -139,8 +144,12 @@ pub struct PlanArgs {
 impl PlanArgs {
     pub fn options(&self) -> Result<Options> {
         // Clap's own message would repeat the argument, which may be a secret.
-        let split = |var: &String| var.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let Some(vars) = self.var.iter().map(split).collect() else { bail!("each `--var` takes NAME=VALUE") };
+        let split = |var: &String| {
+            var.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
+        };
+        let Some(vars) = self.var.iter().map(split).collect() else {
+            bail!("each `--var` takes NAME=VALUE")
+        };
         Ok(Options {
             vars,
             var_files: self.var_file.clone(),

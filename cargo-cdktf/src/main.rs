@@ -1,4 +1,5 @@
-//! `cargo cdktf`: arguments, prompts, progress and rendering. The work itself is done by the libraries.
+//! `cargo cdktf`: arguments, prompts, progress and rendering. The work itself is done by the
+//! libraries.
 
 mod args;
 mod commands;
@@ -25,17 +26,23 @@ struct Cli {
 
 fn main() -> ExitCode {
     // Cargo passes the name of its subcommand on as the first argument.
-    let args = std::env::args_os().enumerate().filter(|(index, arg)| !(*index == 1 && arg == "cdktf"));
+    let args =
+        std::env::args_os().enumerate().filter(|(index, arg)| !(*index == 1 && arg == "cdktf"));
     let cli = match Cli::try_parse_from(args.map(|(_, arg)| arg)) {
         Ok(cli) => cli,
-        // Clap's own status for misuse is 2, which `--detailed-exitcode` reserves for "there are changes".
-        Err(message) => return ExitCode::from(u8::from(message.print().is_err() || message.use_stderr())),
+        // Clap's own status for misuse is 2, which `--detailed-exitcode` reserves for "there are
+        // changes".
+        Err(message) => {
+            return ExitCode::from(u8::from(message.print().is_err() || message.use_stderr()));
+        }
     };
     if cli.no_color {
         anstream::ColorChoice::Never.write_global();
     }
-    cli.command.run().and_then(|status| ui::check_printed().map(|()| status)).unwrap_or_else(|error| {
-        ui::error(format_args!("{error:#}"));
-        ExitCode::FAILURE
-    })
+    cli.command.run().and_then(|status| ui::check_printed().map(|()| status)).unwrap_or_else(
+        |error| {
+            ui::error(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        },
+    )
 }

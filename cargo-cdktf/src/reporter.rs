@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
 use anyhow::{Result, anyhow, ensure};
-use cdk_deploy::{Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Stack, Stage, Step};
+use cdk_deploy::{
+    Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Stack, Stage, Step,
+};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
@@ -24,7 +26,12 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(stacks: &StackArgs) -> Result<Self> {
-        Ok(Self { json: stacks.json, asks: false, engine: Engine::find()?, spinners: Mutex::default() })
+        Ok(Self {
+            json: stacks.json,
+            asks: false,
+            engine: Engine::find()?,
+            spinners: Mutex::default(),
+        })
     }
 
     /// A reporter for `command`, which changes things.
@@ -44,19 +51,23 @@ impl Reporter {
         options: Options,
         command: impl FnOnce(&Deployer<'_>) -> cdk_deploy::Result<T>,
     ) -> Result<T> {
-        let deployer = Deployer::new(assembly, self.engine.clone()).options(options).interrupt(ui::interrupt().clone());
-        command(&deployer.on_event(|stack, event| self.show(stack, event))).map_err(|error| match error {
-            // Each has been shown as it happened.
-            Error::Unfinished(stacks) => {
-                let names: Vec<_> = stacks.iter().map(|(name, _)| name.as_str()).collect();
-                let how = if ui::interrupt().is_raised() { "interrupted; " } else { "" };
-                anyhow!(
-                    "{how}{} {} did not finish",
-                    if names.len() == 1 { "stack" } else { "stacks" },
-                    names.join(", ")
-                )
+        let deployer = Deployer::new(assembly, self.engine.clone())
+            .options(options)
+            .interrupt(ui::interrupt().clone());
+        command(&deployer.on_event(|stack, event| self.show(stack, event))).map_err(|error| {
+            match error {
+                // Each has been shown as it happened.
+                Error::Unfinished(stacks) => {
+                    let names: Vec<_> = stacks.iter().map(|(name, _)| name.as_str()).collect();
+                    let how = if ui::interrupt().is_raised() { "interrupted; " } else { "" };
+                    anyhow!(
+                        "{how}{} {} did not finish",
+                        if names.len() == 1 { "stack" } else { "stacks" },
+                        names.join(", ")
+                    )
+                }
+                other => other.into(),
             }
-            other => other.into(),
         })
     }
 
@@ -73,14 +84,17 @@ impl Reporter {
     pub fn show_outputs(&self, all: &BTreeMap<String, Outputs>) {
         for (stack, outputs) in all {
             if self.json {
-                let hidden = outputs.iter().filter(|(_, output)| output.sensitive).map(|(name, _)| name);
+                let hidden =
+                    outputs.iter().filter(|(_, output)| output.sensitive).map(|(name, _)| name);
                 let hidden = Value::from_iter(hidden);
                 ui::print(
                     json!({"type": "outputs", "stack": stack, "values": outputs.by_name(false), "sensitive": hidden}),
                 );
             } else if outputs.iter().next().is_some() {
                 ui::print(format_args!("{STRONG}{stack}{STRONG:#}"));
-                outputs.iter().for_each(|(name, output)| ui::print(format_args!("  {name} = {output:?}")));
+                outputs
+                    .iter()
+                    .for_each(|(name, output)| ui::print(format_args!("  {name} = {output:?}")));
             }
         }
     }
@@ -101,7 +115,8 @@ impl Reporter {
                 ui::lock(&self.spinners).insert(stack.clone(), [(String::new(), line)].into());
             }
             Event::Resource { address, name, action, stage, seconds } => {
-                let name = if name == address { format!("{stack}: {address}") } else { name.to_owned() };
+                let name =
+                    if name == address { format!("{stack}: {address}") } else { name.to_owned() };
                 self.show_resource(stack, address, &name, (action, stage), seconds);
             }
             Event::Log { text } => ui::styled_status(STRONG, stack, text),
@@ -111,7 +126,9 @@ impl Reporter {
             Event::Planned(plan) => ui::print(render::plan(plan)),
             Event::Applied(plan) => ui::print(render::applied(plan)),
             Event::Deferred { dependency } => {
-                ui::print(format_args!("Stack {stack}: can be planned once {dependency} is deployed"));
+                ui::print(format_args!(
+                    "Stack {stack}: can be planned once {dependency} is deployed"
+                ));
             }
             Event::Failed(Error::Rejected(errors)) => {
                 errors.iter().for_each(|one| ui::note(render::diagnostic(stack, one)))
@@ -124,7 +141,14 @@ impl Reporter {
         }
     }
 
-    fn show_resource(&self, stack: &str, address: &str, name: &str, (action, stage): (Action, Stage), seconds: u64) {
+    fn show_resource(
+        &self,
+        stack: &str,
+        address: &str,
+        name: &str,
+        (action, stage): (Action, Stage),
+        seconds: u64,
+    ) {
         let (doing, done) = match action {
             Action::Create => ("Creating", "Created"),
             Action::Delete => ("Deleting", "Deleted"),
@@ -135,14 +159,20 @@ impl Reporter {
         let mut spinners = ui::lock(&self.spinners);
         let lines = spinners.entry(stack.to_owned()).or_default();
         let (style, verb) = match stage {
-            Stage::Started => return drop(lines.insert(address.to_owned(), ui::spinner(doing, name))),
+            Stage::Started => {
+                return drop(lines.insert(address.to_owned(), ui::spinner(doing, name)));
+            }
             Stage::Running if lines.get(address).is_some_and(|line| !line.is_hidden()) => return,
             Stage::Running => return ui::status(doing, format_args!("{name}, for {seconds}s now")),
             Stage::Done => (if action.is_destructive() { BAD } else { GOOD }, done),
             Stage::Failed => (BAD, "Failed"),
         };
         lines.remove(address);
-        ui::styled_status(style, verb, if seconds == 0 { name.to_owned() } else { format!("{name} in {seconds}s") });
+        ui::styled_status(
+            style,
+            verb,
+            if seconds == 0 { name.to_owned() } else { format!("{name} in {seconds}s") },
+        );
     }
 }
 
@@ -157,5 +187,9 @@ fn step_verb(step: Step) -> &'static str {
 }
 
 fn step_subject(step: Step, stack: &str) -> String {
-    if step == Step::Wait { format!("for another run to finish with {stack}") } else { stack.to_owned() }
+    if step == Step::Wait {
+        format!("for another run to finish with {stack}")
+    } else {
+        stack.to_owned()
+    }
 }

@@ -7,23 +7,28 @@ use anyhow::{Result, bail};
 use cdk_gen::scaffold::Sdk;
 use include_dir::{Dir, DirEntry, include_dir};
 
-/// Links to the sources of `cdk-core` and of what it needs, which `cargo package` turns into copies. It leaves out
-/// any folder with a `Cargo.toml`, so those are called `manifest.toml` here.
+/// Links to the sources of `cdk-core` and of what it needs, which `cargo package` turns into
+/// copies. It leaves out any folder with a `Cargo.toml`, so those are called `manifest.toml` here.
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/sdk");
 
-/// The place that `--sdk` names; or the repository or checkout that this tool was installed from; or else a copy.
+/// The place that `--sdk` names; or the repository or checkout that this tool was installed from;
+/// or else a copy.
 pub fn locate(named: Option<&str>) -> Result<Sdk> {
     let Some(named) = named else {
         let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent();
         // Cargo marks its own checkouts, which it deletes when it sees fit.
-        let lasting = checkout.filter(|root| root.join("Cargo.toml").is_file() && !root.join(".cargo-ok").exists());
+        let lasting = checkout
+            .filter(|root| root.join("Cargo.toml").is_file() && !root.join(".cargo-ok").exists());
         return Ok(installed_from_git().or_else(|| core_in(lasting?)).unwrap_or_else(copy));
     };
     if named.contains("://") {
-        let (url, rev) = named.split_once('#').map_or((named, None), |(url, rev)| (url, Some(rev.to_owned())));
+        let (url, rev) =
+            named.split_once('#').map_or((named, None), |(url, rev)| (url, Some(rev.to_owned())));
         return Ok(Sdk::Git { url: url.to_owned(), rev });
     }
-    match core_in(named.as_ref()).or_else(|| core_in(Path::new(named).canonicalize().ok()?.parent()?)) {
+    match core_in(named.as_ref())
+        .or_else(|| core_in(Path::new(named).canonicalize().ok()?.parent()?))
+    {
         Some(sdk) => Ok(sdk),
         None => bail!(
             "there is no cdk-core in {named}\n  \
@@ -43,7 +48,10 @@ fn installed_from_git() -> Option<Sdk> {
     let record = std::env::current_exe().ok()?.parent()?.with_file_name(".crates2.json");
     let record: serde_json::Value = serde_json::from_slice(&fs::read(record).ok()?).ok()?;
     let prefix = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"), " (git+");
-    let source = record["installs"].as_object()?.keys().find_map(|key| key.strip_prefix(prefix)?.strip_suffix(')'))?;
+    let source = record["installs"]
+        .as_object()?
+        .keys()
+        .find_map(|key| key.strip_prefix(prefix)?.strip_suffix(')'))?;
     let (url, rev) = source.rsplit_once('#')?;
     Some(Sdk::Git { url: url.split('?').next()?.to_owned(), rev: Some(rev.to_owned()) })
 }
@@ -60,5 +68,9 @@ fn copy() -> Sdk {
 }
 
 fn real_name(path: &Path) -> PathBuf {
-    if path.ends_with("manifest.toml") { path.with_file_name("Cargo.toml") } else { path.to_owned() }
+    if path.ends_with("manifest.toml") {
+        path.with_file_name("Cargo.toml")
+    } else {
+        path.to_owned()
+    }
 }

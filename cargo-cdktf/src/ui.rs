@@ -1,6 +1,7 @@
 //! The terminal. Results go to standard output; progress, warnings and errors go to standard error.
 //!
-//! A failed write ends nothing: a closed pipe must not stop us while the engine is changing something.
+//! A failed write ends nothing: a closed pipe must not stop us while the engine is changing
+//! something.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -21,7 +22,8 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 /// The lines of live progress, which are drawn only on a terminal.
 static LIVE: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
-/// While a question is open, the lines that wait for its answer. Other stacks go on working meanwhile.
+/// While a question is open, the lines that wait for its answer. Other stacks go on working
+/// meanwhile.
 static HELD: Mutex<Option<Vec<Line>>> = Mutex::new(None);
 
 /// Why a result was lost, unless its reader merely left.
@@ -53,7 +55,9 @@ impl Line {
 
 /// Fails if a result could not be printed, so that a script does not go on with half a file.
 pub fn check_printed() -> anyhow::Result<()> {
-    LOST.get().map_or(Ok(()), |cause| anyhow::bail!("the command is done, but its output was lost: {cause}"))
+    LOST.get().map_or(Ok(()), |cause| {
+        anyhow::bail!("the command is done, but its output was lost: {cause}")
+    })
 }
 
 /// Locks a mutex whose content a panic cannot leave half changed.
@@ -88,14 +92,16 @@ pub fn error(text: impl Display) {
     note(format_args!("{BAD}error{BAD:#}: {text}"));
 }
 
-/// Shows a step that takes a while: live until the result is dropped on a terminal, one plain line elsewhere.
+/// Shows a step that takes a while: live until the result is dropped on a terminal, one plain line
+/// elsewhere.
 #[must_use]
 pub fn spinner(verb: &str, text: impl Display) -> ProgressBar {
     if LIVE.is_hidden() {
         status(verb, &text);
         return ProgressBar::hidden();
     }
-    let style = ProgressStyle::with_template("{prefix:>12.cyan.bold} {spinner} {elapsed} {wide_msg}");
+    let style =
+        ProgressStyle::with_template("{prefix:>12.cyan.bold} {spinner} {elapsed} {wide_msg}");
     let line = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
     let line = line.with_prefix(verb.to_owned()).with_message(text.to_string());
     let line = LIVE.add(line.with_finish(ProgressFinish::AndClear));
@@ -108,14 +114,17 @@ pub fn can_ask() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// Shows `question` and waits for `yes`. Nothing else is printed meanwhile, so it is clear what is being answered.
+/// Shows `question` and waits for `yes`. Nothing else is printed meanwhile, so it is clear what is
+/// being answered.
 pub fn confirm(question: impl Display) -> bool {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = lock(&TURN);
     *lock(&HELD) = Some(Vec::new());
     let _ = LIVE.clear();
     LIVE.set_draw_target(ProgressDrawTarget::hidden());
-    let is_approved = !interrupt().is_raised() && write!(anstream::stderr(), "{question}").is_ok() && is_answer_yes();
+    let is_approved = !interrupt().is_raised()
+        && write!(anstream::stderr(), "{question}").is_ok()
+        && is_answer_yes();
     LIVE.set_draw_target(ProgressDrawTarget::stderr());
     let mut held = lock(&HELD);
     held.take().into_iter().flatten().for_each(Line::write);
@@ -138,14 +147,20 @@ fn is_answer_yes() -> bool {
     }
 }
 
-/// From the first call on, Ctrl-C and requests to terminate raise this interrupt instead of ending the process.
+/// From the first call on, Ctrl-C and requests to terminate raise this interrupt instead of ending
+/// the process.
 pub fn interrupt() -> &'static Interrupt {
     static INTERRUPT: OnceLock<Interrupt> = OnceLock::new();
     INTERRUPT.get_or_init(|| {
-        // Without the handler a signal ends this process, and the engine finishes alone, which is safe too.
+        // Without the handler a signal ends this process, and the engine finishes alone, which is
+        // safe too.
         let _ = ctrlc::set_handler(|| {
             interrupt().raise();
-            styled_status(NOTABLE, "Stopping", "once the operations under way have ended and the state is saved");
+            styled_status(
+                NOTABLE,
+                "Stopping",
+                "once the operations under way have ended and the state is saved",
+            );
         });
         Interrupt::default()
     })

@@ -1,7 +1,7 @@
 //! Rust code as a tree, and its layout in lines.
 //!
-//! rustfmt leaves alone any statement that has a long string in it or is very deep, and all macros with braces. So the code is
-//! laid out here, in rustfmt's manner.
+//! rustfmt leaves alone any statement that has a long string in it or is very deep, and all macros
+//! with braces. So the code is laid out here, in rustfmt's manner.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -60,7 +60,11 @@ impl Code {
     }
 
     /// Items between commas. An `open` that ends in a space has it only while all is on one line.
-    pub fn list(open: impl Into<String>, items: impl IntoIterator<Item = Self>, close: &'static str) -> Self {
+    pub fn list(
+        open: impl Into<String>,
+        items: impl IntoIterator<Item = Self>,
+        close: &'static str,
+    ) -> Self {
         Self::new(Node::List { open: open.into(), items: items.into_iter().collect(), close })
     }
 
@@ -86,7 +90,8 @@ impl Code {
 
     /// A string literal. Text of several lines keeps them.
     pub fn string(text: &str) -> Self {
-        let is_printable = |letter: char| "\n\"'\\".contains(letter) || letter.escape_debug().len() == 1;
+        let is_printable =
+            |letter: char| "\n\"'\\".contains(letter) || letter.escape_debug().len() == 1;
         let has_lines = text.trim_end().contains('\n') && !text.contains(" \n");
         if !text.chars().all(is_printable) || !has_lines && !text.contains(['"', '\\']) {
             return format!("{text:?}").into();
@@ -95,7 +100,10 @@ impl Code {
             return format!("\"{text}\"").into();
         }
         let fences = (0..4).map(|count| "#".repeat(count));
-        match fences.filter(|_| has_lines || !text.contains('\n')).find(|fence| !text.contains(&format!("\"{fence}"))) {
+        match fences
+            .filter(|_| has_lines || !text.contains('\n'))
+            .find(|fence| !text.contains(&format!("\"{fence}")))
+        {
             Some(fence) => format!("r{fence}\"{text}\"{fence}").into(),
             None => format!("{text:?}").into(),
         }
@@ -136,7 +144,9 @@ impl Code {
             Node::Word(word) if word.len() > room || word.contains('\n') => return None,
             Node::Word(word) => line.push_str(word),
             Node::Row(parts) => parts.iter().try_for_each(|part| part.push_flat(line, room))?,
-            Node::List { open, items, close } if items.is_empty() => line.extend([open.trim_end(), close.trim_start()]),
+            Node::List { open, items, close } if items.is_empty() => {
+                line.extend([open.trim_end(), close.trim_start()])
+            }
             Node::List { open, items, close } => {
                 for (index, item) in items.iter().enumerate() {
                     line.push_str(if index == 0 { open } else { ", " });
@@ -145,13 +155,18 @@ impl Code {
                 line.push_str(close);
             }
             Node::Chain(receiver, calls) => {
-                [receiver].into_iter().chain(calls).try_for_each(|part| part.push_flat(line, room))?;
+                [receiver]
+                    .into_iter()
+                    .chain(calls)
+                    .try_for_each(|part| part.push_flat(line, room))?;
             }
             Node::Closure(parameters, body) => {
                 line.extend(["|", parameters, "| "]);
                 body.push_flat(line, room)?;
             }
-            Node::Commented(..) | Node::Lines(_) | Node::Paragraph(_) | Node::Block(..) => return None,
+            Node::Commented(..) | Node::Lines(_) | Node::Paragraph(_) | Node::Block(..) => {
+                return None;
+            }
         }
         (line.len() <= room).then_some(())
     }
@@ -159,9 +174,10 @@ impl Code {
     fn children(&self) -> impl Iterator<Item = &Self> {
         let (first, rest): (Option<&Self>, &[Self]) = match &*self.0 {
             Node::Word(_) => (None, &[]),
-            Node::Row(parts) | Node::Lines(parts) | Node::Paragraph(parts) | Node::List { items: parts, .. } => {
-                (None, parts)
-            }
+            Node::Row(parts)
+            | Node::Lines(parts)
+            | Node::Paragraph(parts)
+            | Node::List { items: parts, .. } => (None, parts),
             Node::Chain(first, rest) | Node::Block(first, rest) => (Some(first), rest),
             Node::Closure(_, inner) | Node::Commented(_, inner) => (Some(inner), &[]),
         };
@@ -173,7 +189,8 @@ impl Code {
         if let Node::Word(text) | Node::List { open: text, .. } = &*self.0
             && !text.contains('"')
         {
-            let paths = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_:".contains(letter));
+            let paths = text
+                .split(|letter: char| !letter.is_ascii_alphanumeric() && !"_:".contains(letter));
             names.extend(paths.filter_map(|path| path.split(':').next()));
         }
         self.children().for_each(|part| part.collect_names(names));
@@ -187,7 +204,11 @@ impl Code {
 
     /// The statement, marked if rustfmt would take minutes over it.
     pub fn guarded(self) -> Self {
-        if self.depth() > RUSTFMT_DEPTH { Self::lines(vec!["#[rustfmt::skip]".into(), self]) } else { self }
+        if self.depth() > RUSTFMT_DEPTH {
+            Self::lines(vec!["#[rustfmt::skip]".into(), self])
+        } else {
+            self
+        }
     }
 
     /// Whether it can start on the line of the call whose last argument it is.
@@ -246,7 +267,11 @@ impl Page {
             Node::List { open, items, close } => self.list(open, items, close, indent, reserved),
             Node::Chain(receiver, calls) => self.chain(receiver, calls, indent, reserved),
             Node::Closure(parameters, body) => {
-                self.code(&Code::block(format!("|{parameters}| ").into(), vec![body.clone()]), indent, reserved);
+                self.code(
+                    &Code::block(format!("|{parameters}| ").into(), vec![body.clone()]),
+                    indent,
+                    reserved,
+                );
             }
             Node::Commented(comments, inner) => {
                 for comment in comments {
@@ -307,8 +332,10 @@ impl Page {
         let inner = if self.line_start == first_line { indent + INDENT } else { indent };
         for (index, call) in calls.iter().enumerate() {
             let reserved = if index + 1 == calls.len() { reserved } else { 0 };
-            let is_only = calls.len() == 1 && call.on_one_line(WIDTH.saturating_sub(inner + reserved)).is_none();
-            let stays = !is_commented(call) && (is_only || index == 0 && is_short && inner > indent);
+            let is_only = calls.len() == 1
+                && call.on_one_line(WIDTH.saturating_sub(inner + reserved)).is_none();
+            let stays =
+                !is_commented(call) && (is_only || index == 0 && is_short && inner > indent);
             if !stays {
                 self.line(inner);
             }

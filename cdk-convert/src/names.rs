@@ -5,9 +5,23 @@ use std::collections::{HashMap, HashSet};
 use cdk_gen::model::names;
 use heck::ToSnakeCase;
 
-/// What every function uses, what the prelude has among values and modules, and what Cargo or `object!` would misread.
-const VALUES: &[&str] =
-    &["app", "b", "backend", "check", "fns", "lib", "main", "null", "path", "stack", "this", "types", "workspace"];
+/// What every function uses, what the prelude has among values and modules, and what Cargo or
+/// `object!` would misread.
+const VALUES: &[&str] = &[
+    "app",
+    "b",
+    "backend",
+    "check",
+    "fns",
+    "lib",
+    "main",
+    "null",
+    "path",
+    "stack",
+    "this",
+    "types",
+    "workspace",
+];
 
 const TYPES: &[&str] = &[
     "App",
@@ -70,14 +84,17 @@ impl Names {
     pub fn type_name(&mut self, wishes: &[&str]) -> String {
         let spell = |wish: &&str| {
             let name = names::types(&[wish], TYPES).remove(0).handle;
-            let name = name.strip_prefix('_').map_or(name.clone(), |digits| format!("Type{digits}"));
+            let name =
+                name.strip_prefix('_').map_or(name.clone(), |digits| format!("Type{digits}"));
             name.strip_suffix('_').map_or(name.clone(), |reserved| format!("{reserved}Spec"))
         };
         self.claim(wishes.iter().map(spell).collect(), "", "Ref")
     }
 
     fn claim(&mut self, mut wishes: Vec<String>, separator: &str, companion: &str) -> String {
-        let is_free = |name: &String| !self.taken.contains(name) && !self.taken.contains(&format!("{name}{companion}"));
+        let is_free = |name: &String| {
+            !self.taken.contains(name) && !self.taken.contains(&format!("{name}{companion}"))
+        };
         wishes.sort_by_key(|wish| wish.ends_with('_'));
         let name = wishes.iter().find(|wish| is_free(wish)).cloned().unwrap_or_else(|| {
             let stem = wishes[0].trim_end_matches('_');
@@ -102,7 +119,9 @@ pub fn singular(name: &str) -> String {
         ("_list", ""),
         ("_map", ""),
     ];
-    let shortened = endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", name.strip_suffix(plural)?)));
+    let shortened = endings
+        .iter()
+        .find_map(|(plural, one)| Some(format!("{}{one}", name.strip_suffix(plural)?)));
     shortened.filter(|one| one.len() > 1).unwrap_or_else(|| name.into())
 }
 

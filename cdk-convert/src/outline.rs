@@ -1,7 +1,8 @@
-//! The shape of the program: which items go into which function, in what order, and under what names.
+//! The shape of the program: which items go into which function, in what order, and under what
+//! names.
 //!
-//! Rust needs a value before its use, and Terraform does not. Each file becomes one function if the references
-//! between files allow that, and otherwise several.
+//! Rust needs a value before its use, and Terraform does not. Each file becomes one function if the
+//! references between files allow that, and otherwise several.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,8 +11,8 @@ use crate::config::{Config, LOCAL, address};
 use crate::names::{Names, singular};
 use crate::syntax::{At, Block, Checked, File};
 
-/// The compiler's time grows faster than a function does. A file of more expressions than this gets a function for
-/// each of its headings, and no function gets more.
+/// The compiler's time grows faster than a function does. A file of more expressions than this gets
+/// a function for each of its headings, and no function gets more.
 const PART_SIZE: usize = 1200;
 
 /// A file, and in a large one the line of a heading. What comes before any heading is at line 0.
@@ -43,25 +44,43 @@ impl Outline {
     /// `crates` are the names that a module must not hide.
     pub fn new(config: &Config, files: &[File], crates: &[String]) -> Checked<Self> {
         let sections = sections(config);
-        let runs = Vec::from_iter(runs(config, &sections)?.into_iter().flat_map(|run| split(config, run)));
-        let (mut paths, mut variables, mut types) = (Names::default(), Names::default(), Names::default());
-        crates.iter().map(String::as_str).chain(["std", "core", "cdk_core"]).for_each(|name| paths.reserve(name));
+        let runs =
+            Vec::from_iter(runs(config, &sections)?.into_iter().flat_map(|run| split(config, run)));
+        let (mut paths, mut variables, mut types) =
+            (Names::default(), Names::default(), Names::default());
+        crates
+            .iter()
+            .map(String::as_str)
+            .chain(["std", "core", "cdk_core"])
+            .for_each(|name| paths.reserve(name));
         let file_of = |run: &[usize]| config.items[run[0]].at.file;
         let (mut modules, mut parts) = (BTreeMap::new(), Vec::new());
         for run in &runs {
             let file = file_of(run);
             let module: &String = modules.entry(file).or_insert_with(|| {
                 let stem = files[file].stem();
-                let stem =
-                    if stem == "main" { "resources" } else { stem.trim_start_matches(|c: char| !c.is_alphabetic()) };
+                let stem = if stem == "main" {
+                    "resources"
+                } else {
+                    stem.trim_start_matches(|c: char| !c.is_alphabetic())
+                };
                 paths.value(&[stem, &format!("{stem}_resources")])
             });
             let is_whole = runs.iter().filter(|other| file_of(other) == file).count() == 1;
-            let subject = if is_whole { module.clone() } else { subject(config, run, sections[run[0]], module) };
-            let variable = variables.value(&[if subject == "variables" { "var" } else { &subject }]);
+            let subject = if is_whole {
+                module.clone()
+            } else {
+                subject(config, run, sections[run[0]], module)
+            };
+            let variable =
+                variables.value(&[if subject == "variables" { "var" } else { &subject }]);
             parts.push(Part {
                 module: module.clone(),
-                function: if is_whole { "add".into() } else { format!("add_{}", variable.trim_matches('_')) },
+                function: if is_whole {
+                    "add".into()
+                } else {
+                    format!("add_{}", variable.trim_matches('_'))
+                },
                 exports: types.type_name(&[if variable == "var" { &subject } else { &variable }]),
                 variable,
                 items: run.clone(),
@@ -76,7 +95,10 @@ impl Outline {
             for &item in &part.items {
                 let wishes = wishes(&config.items[item]);
                 let wishes = Vec::from_iter(wishes.iter().map(String::as_str));
-                places[item] = (index, if wishes.is_empty() { String::new() } else { part.names.value(&wishes) });
+                places[item] = (
+                    index,
+                    if wishes.is_empty() { String::new() } else { part.names.value(&wishes) },
+                );
             }
         }
         Ok(Self { parts, places, modules, types })
@@ -100,10 +122,9 @@ fn wishes(item: &Block) -> Vec<String> {
             let kind = type_name.split_once('_').map_or(&**type_name, |(_, kind)| kind);
             let short = match &**name {
                 "this" | "main" | "default" | "current" => kind.into(),
-                _ if kind
-                    .rsplit('_')
-                    .next()
-                    .is_some_and(|noun| name.contains(noun) || ["resource", "data"].contains(&noun)) =>
+                _ if kind.rsplit('_').next().is_some_and(|noun| {
+                    name.contains(noun) || ["resource", "data"].contains(&noun)
+                }) =>
                 {
                     name.clone()
                 }
@@ -121,7 +142,11 @@ fn subject(config: &Config, run: &[usize], (file, line): Section, module: &str) 
         return Vec::from_iter(heading.split_whitespace().take(3)).join(" ").to_lowercase();
     }
     let items = || run.iter().map(|item| &config.items[*item]).filter(|item| item.at.line > 0);
-    match items().next().map(|first| &*first.keyword).filter(|kind| items().all(|item| item.keyword == *kind)) {
+    match items()
+        .next()
+        .map(|first| &*first.keyword)
+        .filter(|kind| items().all(|item| item.keyword == *kind))
+    {
         Some("data") => "data".into(),
         Some(kind @ (LOCAL | "variable" | "provider")) => format!("{kind}s"),
         _ => module.into(),
@@ -140,10 +165,17 @@ fn sections(config: &Config) -> Vec<Section> {
     let mut sizes = BTreeMap::<usize, usize>::new();
     config.items.iter().for_each(|item| *sizes.entry(item.at.file).or_default() += size(item));
     let places = || config.items.iter().map(|item| item.at);
-    let headed = places().filter(|at| sizes[&at.file] > PART_SIZE && config.comments.heading(*at).is_some());
+    let headed =
+        places().filter(|at| sizes[&at.file] > PART_SIZE && config.comments.heading(*at).is_some());
     let starts = BTreeSet::from_iter(headed.map(|at| (at.file, at.line)));
     places()
-        .map(|at| starts.range((at.file, 0)..=(at.file, at.line)).next_back().copied().unwrap_or((at.file, 0)))
+        .map(|at| {
+            starts
+                .range((at.file, 0)..=(at.file, at.line))
+                .next_back()
+                .copied()
+                .unwrap_or((at.file, 0))
+        })
         .collect()
 }
 
@@ -171,17 +203,25 @@ fn runs(config: &Config, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
             (is_placed.clone(), BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
         for &item in &pending {
             let unplaced = || needs[item].iter().copied().filter(|need| !is_placed[*need]);
-            is_ready[item] = unplaced().all(|need| is_ready[need] && section(need) == section(item));
-            crossing.extend(unplaced().filter(|need| section(*need) != section(item)).map(|need| (item, need)));
+            is_ready[item] =
+                unplaced().all(|need| is_ready[need] && section(need) == section(item));
+            crossing.extend(
+                unplaced().filter(|need| section(*need) != section(item)).map(|need| (item, need)),
+            );
             whole.entry(section(item)).or_default().insert(item);
         }
         let complete = whole.into_values().filter(|items| items.iter().all(|item| is_ready[*item]));
-        let next = complete.min_by_key(|items| items.iter().map(|item| customary_rank(&config.items[*item])).min());
+        let next = complete.min_by_key(|items| {
+            items.iter().map(|item| customary_rank(&config.items[*item])).min()
+        });
 
-        // Sections wait for each other. What the others await of the first goes ahead; mere readers can wait.
+        // Sections wait for each other. What the others await of the first goes ahead; mere readers
+        // can wait.
         let next = next.or_else(|| {
-            let (is_needed, mut awaited) =
-                (BTreeSet::from_iter(crossing.iter().map(|(_, need)| section(*need))), BTreeMap::new());
+            let (is_needed, mut awaited) = (
+                BTreeSet::from_iter(crossing.iter().map(|(_, need)| section(*need))),
+                BTreeMap::new(),
+            );
             for &(item, need) in crossing.iter().filter(|(_, need)| is_ready[*need]) {
                 awaited
                     .entry((!is_needed.contains(&section(item)), section(need)))
@@ -190,7 +230,9 @@ fn runs(config: &Config, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
             }
             awaited.into_values().next()
         });
-        let Some(next) = next else { unreachable!("the first item that is not ready needs one that is") };
+        let Some(next) = next else {
+            unreachable!("the first item that is not ready needs one that is")
+        };
         let mut run = Vec::new();
         next.into_iter().for_each(|item| drop(visit(item, &needs, &mut is_placed, &mut run)));
         pending.retain(|item| !is_placed[*item]);
@@ -201,21 +243,24 @@ fn runs(config: &Config, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
 
 /// The order in which people write blocks that do not depend on each other.
 fn customary_rank(item: &Block) -> usize {
-    let first = ["terraform", "variable", "provider"].iter().position(|keyword| *keyword == item.keyword);
+    let first =
+        ["terraform", "variable", "provider"].iter().position(|keyword| *keyword == item.keyword);
     first.unwrap_or(if item.keyword == "output" { 4 } else { 3 })
 }
 
 /// What each item refers to, and an order in which all of that comes before it.
 ///
-/// Terraform allows a cycle through a variable's validation or through a module's outputs. One such reference
-/// in each cycle is left out here, and becomes raw code.
+/// Terraform allows a cycle through a variable's validation or through a module's outputs. One such
+/// reference in each cycle is left out here, and becomes raw code.
 fn needs(config: &Config) -> Checked<(Vec<Vec<usize>>, Vec<usize>)> {
     let (mut needs, mut firm) = (Vec::new(), BTreeSet::new());
     for (index, item) in config.items.iter().enumerate() {
         let mut targets = BTreeSet::new();
         config.references(item, &mut |target, argument| {
             targets.insert(target);
-            if item.keyword != "variable" && (config.items[target].keyword != "module" || argument == "depends_on") {
+            if item.keyword != "variable"
+                && (config.items[target].keyword != "module" || argument == "depends_on")
+            {
                 firm.insert((index, target));
             }
         });
@@ -227,8 +272,11 @@ fn needs(config: &Config) -> Checked<(Vec<Vec<usize>>, Vec<usize>)> {
         while let Err(cycle) = visit(start, &needs, &mut is_placed, &mut order) {
             let mut links = cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1));
             let Some((from, to)) = links.find(|link| !firm.contains(link)) else {
-                let names = Vec::from_iter(cycle.iter().take(10).map(|item| address(&config.items[*item])));
-                return config.items[cycle[0]].at.refuse(format!("these refer to each other: {}", names.join(", ")));
+                let names =
+                    Vec::from_iter(cycle.iter().take(10).map(|item| address(&config.items[*item])));
+                return config.items[cycle[0]]
+                    .at
+                    .refuse(format!("these refer to each other: {}", names.join(", ")));
             };
             needs[from].retain(|need| *need != to);
         }
@@ -236,14 +284,26 @@ fn needs(config: &Config) -> Checked<(Vec<Vec<usize>>, Vec<usize>)> {
     Ok((needs, order))
 }
 
-/// Appends `start` to `order`, after all that it needs and that is not placed yet. Fails with a cycle.
-fn visit(start: usize, needs: &[Vec<usize>], is_placed: &mut [bool], order: &mut Vec<usize>) -> Result<(), Vec<usize>> {
+/// Appends `start` to `order`, after all that it needs and that is not placed yet. Fails with a
+/// cycle.
+fn visit(
+    start: usize,
+    needs: &[Vec<usize>],
+    is_placed: &mut [bool],
+    order: &mut Vec<usize>,
+) -> Result<(), Vec<usize>> {
     let mut path = Vec::from_iter((!is_placed[start]).then(|| (start, needs[start].iter())));
     let mut on_path = BTreeSet::from([start]);
     while let Some((item, remaining)) = path.last_mut() {
         match remaining.find(|need| !is_placed[**need]) {
             Some(&need) if on_path.insert(need) => path.push((need, needs[need].iter())),
-            Some(need) => return Err(path.iter().map(|(item, _)| *item).skip_while(|item| item != need).collect()),
+            Some(need) => {
+                return Err(path
+                    .iter()
+                    .map(|(item, _)| *item)
+                    .skip_while(|item| item != need)
+                    .collect());
+            }
             None => {
                 is_placed[*item] = true;
                 order.push(*item);

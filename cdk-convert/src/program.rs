@@ -34,21 +34,31 @@ pub fn write(
     files: usize,
     copied: &[String],
 ) -> BTreeMap<PathBuf, String> {
-    let writer = Writer { outline, statements: &translation.statements, is_flat: outline.modules.len() <= 1 };
+    let writer = Writer {
+        outline,
+        statements: &translation.statements,
+        is_flat: outline.modules.len() <= 1,
+    };
     let mut modules = BTreeMap::<&str, Module>::new();
-    let mut homes = BTreeMap::from([("BTreeMap", "std::collections".into()), ("BTreeSet", "std::collections".into())]);
+    let mut homes = BTreeMap::from([
+        ("BTreeMap", "std::collections".into()),
+        ("BTreeSet", "std::collections".into()),
+    ]);
     for (name, declaration) in &translation.structs {
         modules.entry(writer.home(TYPES)).or_default().items.push(declaration.clone());
         homes.insert(name, format!("crate::{}", writer.home(TYPES)));
     }
 
     let mut main = vec!["let app = App::new()?;".into(), "let stack = app.default_stack();".into()];
-    let copy = |path: &String| row![Code::from("stack").method("copy_in", [Code::string(path)]), ";"];
+    let copy =
+        |path: &String| row![Code::from("stack").method("copy_in", [Code::string(path)]), ";"];
     main.extend(copied.iter().map(copy));
     let mut steps = Vec::new();
     for (index, part) in outline.parts.iter().enumerate() {
         let module = modules.entry(writer.home(&part.module)).or_default();
-        module.deprecated.extend(part.items.iter().flat_map(|item| writer.statements[*item].deprecated.clone()));
+        module
+            .deprecated
+            .extend(part.items.iter().flat_map(|item| writer.statements[*item].deprecated.clone()));
         if outline.parts.len() == 1 {
             steps = writer.body(part);
         } else {
@@ -56,9 +66,14 @@ pub fn write(
             homes.insert(&part.exports, format!("crate::{}", writer.home(&part.module)));
         }
     }
-    let body = [main, steps, vec!["app.synth()".into()]].into_iter().filter(|group| !group.is_empty());
+    let body =
+        [main, steps, vec!["app.synth()".into()]].into_iter().filter(|group| !group.is_empty());
     let body = Vec::from_iter(body.map(Code::paragraph));
-    modules.entry(MAIN).or_default().items.push(Code::block("fn main() -> cdk_core::Result<()> ".into(), body));
+    modules
+        .entry(MAIN)
+        .or_default()
+        .items
+        .push(Code::block("fn main() -> cdk_core::Result<()> ".into(), body));
 
     for file in 0..files {
         let module = outline.modules.get(&file).map_or(MAIN, |module| writer.home(module));
@@ -67,7 +82,10 @@ pub fn write(
     }
     let children = Vec::from_iter(modules.keys().copied().filter(|name| *name != MAIN));
     let file = |(name, module): (&&str, &Module)| {
-        (format!("{name}.rs").into(), module.text(name, if *name == MAIN { &children } else { &[] }, &homes))
+        (
+            format!("{name}.rs").into(),
+            module.text(name, if *name == MAIN { &children } else { &[] }, &homes),
+        )
     };
     modules.iter().map(file).collect()
 }
@@ -86,49 +104,77 @@ impl<'a> Writer<'a> {
                 true => String::new(),
             };
             let last = statement.code.clone().map(|code| row![start, code, ";"]);
-            let mut lines = match statement.if_unused.as_ref().filter(|_| statement.users.is_empty()) {
-                Some(alone) => vec![alone.clone().guarded()],
-                None => statement.before.iter().cloned().chain(last).map(Code::guarded).collect(),
-            };
+            let mut lines =
+                match statement.if_unused.as_ref().filter(|_| statement.users.is_empty()) {
+                    Some(alone) => vec![alone.clone().guarded()],
+                    None => {
+                        statement.before.iter().cloned().chain(last).map(Code::guarded).collect()
+                    }
+                };
             if lines.is_empty() && statement.comments.is_empty() {
                 continue;
             }
             body.push(
-                if lines.len() == 1 { lines.remove(0) } else { Code::lines(lines) }.below(statement.comments.clone()),
+                if lines.len() == 1 { lines.remove(0) } else { Code::lines(lines) }
+                    .below(statement.comments.clone()),
             );
         }
         body
     }
 
-    /// Adds the function of a part, and the struct that it returns. Returns the statement that calls it.
+    /// Adds the function of a part, and the struct that it returns. Returns the statement that
+    /// calls it.
     fn function(&self, index: usize, part: &Part, items: &mut Vec<Code>) -> Code {
         let is_used_by = |other: &Part, user: &dyn Fn(usize) -> bool| -> Vec<usize> {
-            other.items.iter().copied().filter(|item| self.statements[*item].users.iter().any(|by| user(*by))).collect()
+            other
+                .items
+                .iter()
+                .copied()
+                .filter(|item| self.statements[*item].users.iter().any(|by| user(*by)))
+                .collect()
         };
-        let inputs =
-            self.outline.parts[..index].iter().filter(|other| !is_used_by(other, &|by| by == index).is_empty());
+        let inputs = self.outline.parts[..index]
+            .iter()
+            .filter(|other| !is_used_by(other, &|by| by == index).is_empty());
         let (parameters, arguments): (Vec<Code>, Vec<Code>) = inputs
             .map(|Part { variable, exports, .. }| {
                 (format!("{variable}: &{exports}").into(), format!("&{variable}").into())
             })
             .unzip();
         let path = if self.is_flat { String::new() } else { format!("{}::", part.module) };
-        let call = Code::call(&format!("{path}{}", part.function), [vec!["&stack".into()], arguments].concat());
+        let call = Code::call(
+            &format!("{path}{}", part.function),
+            [vec!["&stack".into()], arguments].concat(),
+        );
         let (mut body, exported) = (self.body(part), is_used_by(part, &|by| by != index));
         let mut names = BTreeSet::new();
         body.iter().for_each(|statement| statement.collect_names(&mut names));
         let stack = if names.contains("stack") { "stack: &Stack" } else { "_: &Stack" };
-        let signature = Code::call(&format!("pub fn {}", part.function), [vec![stack.into()], parameters].concat());
+        let signature = Code::call(
+            &format!("pub fn {}", part.function),
+            [vec![stack.into()], parameters].concat(),
+        );
         if exported.is_empty() {
             items.push(Code::block(row![signature, " "], body));
             return row![call, ";"];
         }
 
         let name = |item: &usize| &self.outline.places[*item].1;
-        let field =
-            |item| Code::lines(vec![format!("pub {}: {}", name(item), self.statements[*item].type_name).into()]);
-        items.push(Code::list(format!("pub struct {} {{ ", part.exports), exported.iter().map(field), " }"));
-        let result = Code::list(format!("{} {{ ", part.exports), exported.iter().map(|item| name(item).into()), " }");
+        let field = |item| {
+            Code::lines(vec![
+                format!("pub {}: {}", name(item), self.statements[*item].type_name).into(),
+            ])
+        };
+        items.push(Code::list(
+            format!("pub struct {} {{ ", part.exports),
+            exported.iter().map(field),
+            " }",
+        ));
+        let result = Code::list(
+            format!("{} {{ ", part.exports),
+            exported.iter().map(|item| name(item).into()),
+            " }",
+        );
         body.push(Code::paragraph(vec![result]));
         items.push(Code::block(row![signature, format!(" -> {} ", part.exports)], body));
         row![format!("let {} = ", part.variable), call, ";"]
@@ -142,13 +188,16 @@ impl Module {
         if !self.deprecated.is_empty() {
             let names = Vec::from_iter(self.deprecated.iter().map(String::as_str));
             let lines = names.chunks(3).map(|some| format!("- {}", some.join(", ")));
-            let comments = ["The configuration uses what its providers or modules have deprecated:".into()];
-            sections.push(Code::from("#![allow(deprecated)]").below(comments.into_iter().chain(lines).collect()));
+            let comments =
+                ["The configuration uses what its providers or modules have deprecated:".into()];
+            sections.push(
+                Code::from("#![allow(deprecated)]")
+                    .below(comments.into_iter().chain(lines).collect()),
+            );
         }
-        sections.extend(
-            (!children.is_empty())
-                .then(|| Code::lines(children.iter().map(|child| format!("mod {child};").into()).collect())),
-        );
+        sections.extend((!children.is_empty()).then(|| {
+            Code::lines(children.iter().map(|child| format!("mod {child};").into()).collect())
+        }));
 
         let mut used = BTreeSet::new();
         self.items.iter().for_each(|item| item.collect_names(&mut used));
@@ -165,12 +214,19 @@ impl Module {
         };
         let standard = imports.remove_entry("std::collections").map(import);
         sections.extend(standard.into_iter().chain(["use cdk_core::prelude::*;".into()]));
-        sections.extend((!imports.is_empty()).then(|| Code::lines(imports.into_iter().map(import).collect())));
+        sections.extend(
+            (!imports.is_empty()).then(|| Code::lines(imports.into_iter().map(import).collect())),
+        );
         sections.extend(self.items.iter().cloned());
-        sections.extend((!self.trailing.is_empty()).then(|| Code::from("").below(self.trailing.clone())));
+        sections.extend(
+            (!self.trailing.is_empty()).then(|| Code::from("").below(self.trailing.clone())),
+        );
 
         let mut page = Page::default();
-        page.statements(&Vec::from_iter(sections.into_iter().map(|section| Code::lines(vec![section]))), 0);
+        page.statements(
+            &Vec::from_iter(sections.into_iter().map(|section| Code::lines(vec![section]))),
+            0,
+        );
         format!("{}\n", page.text.trim())
     }
 }

@@ -13,7 +13,8 @@ use crate::folder::{self, Child};
 use crate::syntax::{At, Block, Checked, Expr};
 use crate::translate::Paths;
 
-/// A provider with more types than this gets bindings for those in use only, which build much sooner.
+/// A provider with more types than this gets bindings for those in use only, which build much
+/// sooner.
 const MANY_TYPES: usize = 100;
 
 /// A provider whose schema [`Source::convert`](crate::Source::convert) needs.
@@ -38,18 +39,29 @@ pub struct Bindings {
 }
 
 /// `locked` has the versions of the lock file, by address.
-pub fn providers(root: &Config, children: &[Child], locked: &BTreeMap<String, String>) -> Checked<Vec<NeededProvider>> {
-    // The project pins one version, which must suit the modules too. Terraform reports their faults.
+pub fn providers(
+    root: &Config,
+    children: &[Child],
+    locked: &BTreeMap<String, String>,
+) -> Checked<Vec<NeededProvider>> {
+    // The project pins one version, which must suit the modules too. Terraform reports their
+    // faults.
     let of_children = children.iter().flat_map(|child| child.config.requirements()).flatten();
-    let of_children = Vec::from_iter(of_children.filter_map(|(name, other)| other.request(&name).ok()));
+    let of_children =
+        Vec::from_iter(of_children.filter_map(|(name, other)| other.request(&name).ok()));
     let mut needed = Vec::new();
     for (name, mut requirement) in root.requirements()? {
         let source = requirement.request(&name)?.source;
-        let constraints = of_children.iter().filter(|other| other.source == source).flat_map(|other| &other.version);
+        let constraints = of_children
+            .iter()
+            .filter(|other| other.source == source)
+            .flat_map(|other| &other.version);
         constraints.for_each(|constraint| requirement.constrain(constraint));
-        let is_it =
-            |address: &str| address == source || address.split_once('/').is_some_and(|(_, rest)| rest == source);
-        let locked = locked.iter().find(|(address, _)| is_it(address)).map(|(_, version)| version.clone());
+        let is_it = |address: &str| {
+            address == source || address.split_once('/').is_some_and(|(_, rest)| rest == source)
+        };
+        let locked =
+            locked.iter().find(|(address, _)| is_it(address)).map(|(_, version)| version.clone());
         needed.push(NeededProvider {
             request: requirement.request(&name)?,
             locked,
@@ -70,7 +82,8 @@ impl Bindings {
         let provider = model::Provider::with_types(&needed.request, schema, is_used);
         let mut provider = provider.map_err(|cause| needed.at.fault(cause.to_string()))?;
         let mut all = all.into_inner();
-        provider.request.include = (all.len() > MANY_TYPES).then(|| needed.types.iter().cloned().collect());
+        provider.request.include =
+            (all.len() > MANY_TYPES).then(|| needed.types.iter().cloned().collect());
         self.type_names.append(&mut all);
         self.providers.insert(needed.request.name.clone(), provider);
         Ok(())
@@ -87,29 +100,47 @@ impl Bindings {
                     } else {
                         paths.in_project(&source)
                     };
-                    (if path.starts_with("../") { path } else { format!("./{path}") }, None, folder.join(source))
+                    (
+                        if path.starts_with("../") { path } else { format!("./{path}") },
+                        None,
+                        folder.join(source),
+                    )
                 }
                 (None, Some((home, installed))) => {
-                    let constraint = call.attribute("version").map(Expr::constant_text).transpose()?;
-                    (call.required("source")?.constant_text()?.into(), installed.or(constraint.map(Into::into)), home)
+                    let constraint =
+                        call.attribute("version").map(Expr::constant_text).transpose()?;
+                    (
+                        call.required("source")?.constant_text()?.into(),
+                        installed.or(constraint.map(Into::into)),
+                        home,
+                    )
                 }
                 (None, None) => return Ok(()),
             };
-        let is_same =
-            |module: &&Rc<model::Module>| module.request.source == source && module.request.version == version;
+        let is_same = |module: &&Rc<model::Module>| {
+            module.request.source == source && module.request.version == version
+        };
         let module = match self.modules.values().find(is_same) {
             Some(module) => module.clone(),
             None => {
-                let stem = source.parse().map_or("module".into(), |request: ModuleRequest| request.name);
+                let stem =
+                    source.parse().map_or("module".into(), |request: ModuleRequest| request.name);
                 let numbered = (2..).map(|number| format!("{stem}-{number}"));
                 let taken = self.crates();
                 let is_free = |name: &String| {
-                    let is_prelude = ["backend", "fns", "path", "types"].contains(&&**name) || name.starts_with("cdk-");
+                    let is_prelude = ["backend", "fns", "path", "types"].contains(&&**name)
+                        || name.starts_with("cdk-");
                     !is_prelude && !taken.contains(&names::package(name).replace('-', "_"))
                 };
-                let name = [stem.clone(), format!("{stem}-module")].into_iter().chain(numbered).find(is_free);
+                let name = [stem.clone(), format!("{stem}-module")]
+                    .into_iter()
+                    .chain(numbered)
+                    .find(is_free);
                 let request = ModuleRequest { name: name.unwrap_or_default(), source, version };
-                Rc::new(model::Module::read(&request, &home).map_err(|cause| call.at.fault(cause.to_string()))?)
+                Rc::new(
+                    model::Module::read(&request, &home)
+                        .map_err(|cause| call.at.fault(cause.to_string()))?,
+                )
             }
         };
         self.modules.insert(call.labels[0].clone(), module);

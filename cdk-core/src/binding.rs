@@ -1,5 +1,5 @@
-//! What generated bindings and this crate's macros are written in. It changes together with the generator,
-//! so programs do not use it.
+//! What generated bindings and this crate's macros are written in. It changes together with the
+//! generator, so programs do not use it.
 
 pub use core::primitive::bool;
 pub use std::string::String;
@@ -23,8 +23,8 @@ pub struct ProviderSchema {
     pub request: &'static str,
 }
 
-/// What synthesis knows about a generated type. Lists are text, separated by spaces, which costs the
-/// compiler far less than arrays do.
+/// What synthesis knows about a generated type. Lists are text, separated by spaces, which costs
+/// the compiler far less than arrays do.
 pub struct Schema {
     /// The type's name in Terraform.
     pub type_name: &'static str,
@@ -32,7 +32,8 @@ pub struct Schema {
     pub provider: &'static ProviderSchema,
     /// Its top-level arguments, as `name=type`.
     pub arguments: &'static str,
-    /// The paths of its sensitive attributes, in which `*` is each item of a list or map, and `+` of a set.
+    /// The paths of its sensitive attributes, in which `*` is each item of a list or map, and `+`
+    /// of a set.
     pub secrets: &'static str,
     /// The paths of its write-only arguments.
     pub write_only: &'static str,
@@ -64,7 +65,9 @@ pub struct ModuleSchema {
 macro_rules! bindings_format {
     (1) => {};
     ($other:tt) => {
-        ::core::compile_error!("these bindings were generated for another version of cdk-core: run `cargo cdktf get`");
+        ::core::compile_error!(
+            "these bindings were generated for another version of cdk-core: run `cargo cdktf get`"
+        );
     };
 }
 
@@ -116,7 +119,8 @@ macro_rules! element_type {
         impl $crate::Element for $name {
             type Kind = $crate::binding::kind::$kind;
             type Builder = $builder;
-            const DEFINITION: $crate::binding::Definition = $crate::binding::Definition::Provided(&$schema);
+            const DEFINITION: $crate::binding::Definition =
+                $crate::binding::Definition::Provided(&$schema);
         }
     };
 }
@@ -129,7 +133,8 @@ macro_rules! module_type {
         impl $crate::Element for $name {
             type Kind = $crate::binding::kind::Module;
             type Builder = $builder;
-            const DEFINITION: $crate::binding::Definition = $crate::binding::Definition::Module(&$schema);
+            const DEFINITION: $crate::binding::Definition =
+                $crate::binding::Definition::Module(&$schema);
         }
     };
 }
@@ -153,7 +158,8 @@ pub fn call<R: Ref>(
     arguments: impl IntoIterator<Item = Term>,
 ) -> R {
     let arguments = arguments.into_iter().collect();
-    let call = Call { provider: Some(provider), function: function.into(), arguments, spread: false };
+    let call =
+        Call { provider: Some(provider), function: function.into(), arguments, spread: false };
     R::from_term(Term::new(Kind::Call(Box::new(call))))
 }
 
@@ -162,7 +168,8 @@ pub fn text(value: impl IntoExpr<String>) -> Term {
     value.into_expr().term
 }
 
-/// [`text`] for a macro that borrows its argument. Were the borrow optional, Clippy would report it to the user.
+/// [`text`] for a macro that borrows its argument. Were the borrow optional, Clippy would report it
+/// to the user.
 pub fn text_at(value: &(impl crate::Value<Ty: crate::Fits<String>> + ?Sized)) -> Term {
     text(value)
 }

@@ -9,8 +9,8 @@ use crate::error::{Error, Problem, Result};
 use crate::tree::{App, Scope, SharedTree};
 
 impl App {
-    /// The entry `key` of `context` in `cdktf.json`, or of `CDKTF_CONTEXT_JSON`, as a `T`. An `Option` makes it
-    /// optional.
+    /// The entry `key` of `context` in `cdktf.json`, or of `CDKTF_CONTEXT_JSON`, as a `T`. An
+    /// `Option` makes it optional.
     #[track_caller]
     pub fn context<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
         read(&self.tree, key)
@@ -51,8 +51,12 @@ fn read<T: DeserializeOwned>(tree: &SharedTree, key: &str) -> Result<T> {
 
 /// The entries in the value of the environment variable.
 pub(crate) fn parse(text: &[u8]) -> cdk_project::Result<Map<String, Value>> {
-    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map_err(|cause| {
-        let cause = format!("{cause}\n  fix: set this variable to a JSON object, such as {{\"env\": \"prod\"}}");
-        cdk_project::Error::invalid(cdk_project::env::CONTEXT_JSON.as_ref(), cause)
-    })
+    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map_err(
+        |cause| {
+            let cause = format!(
+                "{cause}\n  fix: set this variable to a JSON object, such as {{\"env\": \"prod\"}}"
+            );
+            cdk_project::Error::invalid(cdk_project::env::CONTEXT_JSON.as_ref(), cause)
+        },
+    )
 }

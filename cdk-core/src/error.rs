@@ -59,7 +59,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// Every mistake in the program. `Display` shows only the first few of those that one call made.
+    /// Every mistake in the program. `Display` shows only the first few of those that one call
+    /// made.
     pub fn faults(&self) -> &[Fault] {
         match self {
             Self::Faults(faults) => faults,

@@ -2,8 +2,8 @@
 //!
 //! # A first stack
 //!
-//! `cargo cdktf init` makes a project. By hand, it is a Cargo package that depends on this crate, with a
-//! `cdktf.json` beside its `Cargo.toml`; `{}` is enough for this program:
+//! `cargo cdktf init` makes a project. By hand, it is a Cargo package that depends on this crate,
+//! with a `cdktf.json` beside its `Cargo.toml`; `{}` is enough for this program:
 //!
 //! ```no_run
 //! use cdk_core::prelude::*;
@@ -24,22 +24,23 @@
 //! }
 //! ```
 //!
-//! Deploy it with `cargo cdktf deploy`, or with `cargo run && cd cdktf.out && terraform init && terraform apply`.
-//! The state is `terraform.default.tfstate`, beside `cdktf.json`.
+//! Deploy it with `cargo cdktf deploy`, or with
+//! `cargo run && cd cdktf.out && terraform init && terraform apply`. The state is
+//! `terraform.default.tfstate`, beside `cdktf.json`.
 //!
 //! # Providers
 //!
-//! `cargo cdktf provider add aws` generates a crate `aws` with a builder for each type, used like [`TerraformData`]
-//! above. Configure a provider once in each stack:
+//! `cargo cdktf provider add aws` generates a crate `aws` with a builder for each type, used like
+//! [`TerraformData`] above. Configure a provider once in each stack:
 //!
 //! ```text
 //! aws::Provider::builder().region("eu-west-1").add_to(&stack);
 //! let bucket = aws::S3Bucket::builder().bucket("logs").tags(map! { "Team" => "web" }).add_to(&stack, "logs");
 //! ```
 //!
-//! Each argument is a method that takes a literal or an expression. A nested block takes a closure, and each call
-//! adds one. A missing required argument is a compile error. `add_to` returns a handle, with a getter for each
-//! attribute.
+//! Each argument is a method that takes a literal or an expression. A nested block takes a closure,
+//! and each call adds one. A missing required argument is a compile error. `add_to` returns a
+//! handle, with a getter for each attribute.
 //!
 //! # Where things are
 //!
@@ -56,7 +57,8 @@
 //! | Rules over a whole tree; unit tests | [`Scope::aspect`], [`testing`] |
 //! | What has no bindings | [`untyped`], [`TopLevelBuilder::add_override`], [`Expr::raw`] |
 //!
-//! Building the tree never fails. [`App::synth`] reports every mistake at once, with its line of Rust.
+//! Building the tree never fails. [`App::synth`] reports every mistake at once, with its line of
+//! Rust.
 //!
 //! # Features
 //!
@@ -88,17 +90,18 @@ pub mod untyped;
 pub use aspect::{AnyElement, Argument, Node, Selector};
 pub use asset::{Asset, AssetBuilder};
 pub use blocks::{
-    Check, Connection, FileUpload, Import, LocalExec, OnFailure, Output, Provisioner, RemoteExec, Removal,
-    TerraformData, TerraformDataBuilder, Variable,
+    Check, Connection, FileUpload, Import, LocalExec, OnFailure, Output, Provisioner, RemoteExec,
+    Removal, TerraformData, TerraformDataBuilder, Variable,
 };
 pub use builder::{
-    Block, Blocks, Builder, ConditionBuilder, Counted, ElementBuilder, Event, IsGiven, Keyed, ModuleCallBuilder,
-    ProviderConfigBuilder, Repeated, ResourceBuilder, TopLevelBuilder,
+    Block, Blocks, Builder, ConditionBuilder, Counted, ElementBuilder, Event, IsGiven, Keyed,
+    ModuleCallBuilder, ProviderConfigBuilder, Repeated, ResourceBuilder, TopLevelBuilder,
 };
 /// Makes a struct a Terraform object, or an enum a Terraform string.
 ///
-/// The type can then be that of a variable, a local, an output or a `for_each` item. A struct `Server` gains a
-/// `ServerRef`, with a getter for each field, which stands for a `Server` that only Terraform knows.
+/// The type can then be that of a variable, a local, an output or a `for_each` item. A struct
+/// `Server` gains a `ServerRef`, with a getter for each field, which stands for a `Server` that
+/// only Terraform knows.
 ///
 /// | Rust | In a variable's type |
 /// |---|---|
@@ -143,8 +146,8 @@ pub use cdk_macros::object;
 pub use cdk_macros::template;
 pub use error::{Error, Fault, Result};
 pub use expr::{
-    Collection, Dynamic, Each, Entries, Expr, Fits, IntoExpr, IntoOptional, List, Map, Null, Number, OptionalValue,
-    Ref, Set, Type, Unchecked, Value, path,
+    Collection, Dynamic, Each, Entries, Expr, Fits, IntoExpr, IntoOptional, List, Map, Null,
+    Number, OptionalValue, Ref, Set, Type, Unchecked, Value, path,
 };
 pub use tree::element::kind;
 pub use tree::{App, Construct, Dependable, Element, Former, Handle, Scope, Stack};
@@ -158,10 +161,11 @@ pub fn workspace() -> Expr<String> {
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        App, Argument, Asset, Block, Builder as _, ConditionBuilder as _, Connection, Dynamic, Each,
-        ElementBuilder as _, Event, Expr, FileUpload, Former, Handle as _, Import, IntoExpr, List, LocalExec, Map,
-        ModuleCallBuilder as _, Node, Null, Number, OnFailure, Output, ProviderConfigBuilder as _, Provisioner as _,
-        Ref as _, RemoteExec, Removal, ResourceBuilder as _, Scope, Set, Stack, TerraformData, TopLevelBuilder as _,
-        Value, Variable, backend, fns, list, map, object, path, template, workspace,
+        App, Argument, Asset, Block, Builder as _, ConditionBuilder as _, Connection, Dynamic,
+        Each, ElementBuilder as _, Event, Expr, FileUpload, Former, Handle as _, Import, IntoExpr,
+        List, LocalExec, Map, ModuleCallBuilder as _, Node, Null, Number, OnFailure, Output,
+        ProviderConfigBuilder as _, Provisioner as _, Ref as _, RemoteExec, Removal,
+        ResourceBuilder as _, Scope, Set, Stack, TerraformData, TopLevelBuilder as _, Value,
+        Variable, backend, fns, list, map, object, path, template, workspace,
     };
 }

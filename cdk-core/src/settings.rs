@@ -38,8 +38,11 @@ impl Settings {
         if let Some(folder) = variable(cdk_project::env::OUTDIR) {
             settings.output_dir = settings.project.root.join(folder);
         }
-        settings.program = env::current_exe().ok().and_then(|path| Some(path.file_stem()?.to_string_lossy().into()));
-        settings.caller_reports_annotations = variable(cdk_project::env::CONTINUE_ON_ERROR_ANNOTATIONS).is_some();
+        settings.program = env::current_exe()
+            .ok()
+            .and_then(|path| Some(path.file_stem()?.to_string_lossy().into()));
+        settings.caller_reports_annotations =
+            variable(cdk_project::env::CONTINUE_ON_ERROR_ANNOTATIONS).is_some();
         if cdk_project::env::asks_for_hcl() {
             settings.format = Format::Hcl;
         }
@@ -88,7 +91,8 @@ impl Settings {
     /// The system resolves `..` from where a folder really is, so links are followed first.
     pub fn way_to_project(&self, working_directory: &str) -> String {
         let folder = real_path(&self.output_dir.join(working_directory));
-        let way = pathdiff::diff_paths(&self.project.root, folder).unwrap_or_else(|| self.project.root.clone());
+        let way = pathdiff::diff_paths(&self.project.root, folder)
+            .unwrap_or_else(|| self.project.root.clone());
         let way = way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         if way.is_empty() { ".".into() } else { way }
     }

@@ -1,5 +1,6 @@
-//! Elements and blocks without bindings. Set their arguments with [`set_argument`](crate::Builder::set_argument)
-//! and [`set_block`](crate::Builder::set_block), and read them with [`attr`](crate::Ref::attr).
+//! Elements and blocks without bindings. Set their arguments with
+//! [`set_argument`](crate::Builder::set_argument) and [`set_block`](crate::Builder::set_block), and
+//! read them with [`attr`](crate::Ref::attr).
 //!
 //! ```
 //! # use cdk_core::prelude::*;
@@ -12,7 +13,8 @@
 //! }
 //! ```
 //!
-//! Synthesis knows nothing of their secrets. Terraform refuses an output that holds one until it is marked.
+//! Synthesis knows nothing of their secrets. Terraform refuses an output that holds one until it is
+//! marked.
 
 use std::rc::Rc;
 
@@ -83,14 +85,19 @@ pub fn action(type_name: &str) -> UntypedAction {
     start(Source::Type(type_name.into()))
 }
 
-/// A call of the module at `source`. A source that starts with `./` or `../` is relative to the project folder.
-/// Set a registry module's `version` like any argument.
+/// A call of the module at `source`. A source that starts with `./` or `../` is relative to the
+/// project folder. Set a registry module's `version` like any argument.
 pub fn module(source: &str) -> UntypedModule {
     start(Source::UntypedModule(source.into()))
 }
 
-/// A configuration of the provider at `source`, under the local name `name`. An empty `version` allows any.
+/// A configuration of the provider at `source`, under the local name `name`. An empty `version`
+/// allows any.
 pub fn provider(name: &str, source: &str, version: &str) -> UntypedProvider {
     let version = (!version.is_empty()).then(|| version.into());
-    start(Source::UntypedProvider(Rc::new(Requirement { name: name.into(), source: source.into(), version })))
+    start(Source::UntypedProvider(Rc::new(Requirement {
+        name: name.into(),
+        source: source.into(),
+        version,
+    })))
 }

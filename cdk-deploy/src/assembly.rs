@@ -22,7 +22,8 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    /// Runs the project's app, and reads what it wrote. All that the app prints goes to standard error.
+    /// Runs the project's app, and reads what it wrote. All that the app prints goes to standard
+    /// error.
     pub fn synthesize(project: &Project) -> Result<Self> {
         Self::run_app(project, false)
     }
@@ -42,19 +43,32 @@ impl Assembly {
         }
         let manifest = Manifest::read(&output_dir)?;
         let open = |entry| Stack::new(&output_dir, entry);
-        let mut dropped = manifest.dropped_stacks(&output_dir).into_iter().map(open).collect::<Result<Vec<_>>>()?;
-        let names = Vec::from_iter(manifest.stacks.keys().chain(dropped.iter().map(|stack| &stack.name)).cloned());
+        let mut dropped = manifest
+            .dropped_stacks(&output_dir)
+            .into_iter()
+            .map(open)
+            .collect::<Result<Vec<_>>>()?;
+        let names = Vec::from_iter(
+            manifest.stacks.keys().chain(dropped.iter().map(|stack| &stack.name)).cloned(),
+        );
         for stack in &mut dropped {
             stack.dependencies = stack.config()?.producers(&names).cloned().collect();
         }
         let stacks = manifest.stacks.into_values().map(open).collect::<Result<_>>()?;
-        let stacks = in_dependency_order(stacks).map_err(|cause| cdk_project::Error::invalid(&manifest_file, cause))?;
-        let live = stacks.iter().filter(|_| !dropped.is_empty()).map(StateAddress::of).collect::<Result<Vec<_>>>()?;
-        let mut assembly = Self { root: project.root.clone(), stacks, dropped: Vec::new(), retired: Vec::new() };
+        let stacks = in_dependency_order(stacks)
+            .map_err(|cause| cdk_project::Error::invalid(&manifest_file, cause))?;
+        let live = stacks
+            .iter()
+            .filter(|_| !dropped.is_empty())
+            .map(StateAddress::of)
+            .collect::<Result<Vec<_>>>()?;
+        let mut assembly =
+            Self { root: project.root.clone(), stacks, dropped: Vec::new(), retired: Vec::new() };
         for stack in dropped {
             // If a live stack has taken its state over, destroying it would destroy that stack.
             let state = StateAddress::of(&stack)?;
-            let is_stranded = !state.is_surely_empty() && !live.iter().any(|live| live.is_same(&state));
+            let is_stranded =
+                !state.is_surely_empty() && !live.iter().any(|live| live.is_same(&state));
             if is_stranded { &mut assembly.dropped } else { &mut assembly.retired }.push(stack);
         }
         Ok(assembly)
@@ -65,15 +79,22 @@ impl Assembly {
         &self.stacks
     }
 
-    /// Stacks that have left the program but may still have resources. They can be destroyed by name.
+    /// Stacks that have left the program but may still have resources. They can be destroyed by
+    /// name.
     pub fn dropped(&self) -> &[Stack] {
         &self.dropped
     }
 
-    /// The stacks that any of the glob `patterns` match. With no pattern there must be exactly one stack.
+    /// The stacks that any of the glob `patterns` match. With no pattern there must be exactly one
+    /// stack.
     pub fn select(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<&Stack>> {
-        let names = || self.stacks.iter().map(|stack| stack.name.as_str()).collect::<Vec<_>>().join(", ");
-        if let Some(stack) = self.retired.iter().find(|stack| patterns.iter().any(|name| name.as_ref() == stack.name)) {
+        let names =
+            || self.stacks.iter().map(|stack| stack.name.as_str()).collect::<Vec<_>>().join(", ");
+        if let Some(stack) = self
+            .retired
+            .iter()
+            .find(|stack| patterns.iter().any(|name| name.as_ref() == stack.name))
+        {
             return Err(Error::refused(
                 format_args!(
                     "stack {} has left the program, and its state is empty or another stack's now",
@@ -83,7 +104,10 @@ impl Assembly {
             ));
         }
         if self.stacks.is_empty() {
-            return Err(Error::refused("the app has no stacks", "add a resource to one, before `app.synth()`"));
+            return Err(Error::refused(
+                "the app has no stacks",
+                "add a resource to one, before `app.synth()`",
+            ));
         }
         if patterns.is_empty() && self.stacks.len() > 1 {
             return Err(Error::refused(
@@ -94,13 +118,20 @@ impl Assembly {
         let mut chosen = vec![patterns.is_empty(); self.stacks.len()];
         for pattern in patterns.iter().map(AsRef::as_ref) {
             let fix = || format!("choose among {}; put a pattern such as '*' in quotes", names());
-            let glob = Glob::new(pattern).map_err(|cause| Error::refused(cause, fix()))?.compile_matcher();
+            let glob =
+                Glob::new(pattern).map_err(|cause| Error::refused(cause, fix()))?.compile_matcher();
             let matches = |index: &usize| glob.is_match(&self.stacks[*index].name);
-            if (0..self.stacks.len()).filter(matches).map(|index| chosen[index] = true).count() == 0 {
+            if (0..self.stacks.len()).filter(matches).map(|index| chosen[index] = true).count() == 0
+            {
                 return Err(Error::refused(format_args!("no stack matches `{pattern}`"), fix()));
             }
         }
-        Ok(self.stacks.iter().zip(chosen).filter_map(|(stack, chosen)| chosen.then_some(stack)).collect())
+        Ok(self
+            .stacks
+            .iter()
+            .zip(chosen)
+            .filter_map(|(stack, chosen)| chosen.then_some(stack))
+            .collect())
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -119,25 +150,33 @@ impl Assembly {
         // Another run must not replace the app's output before we have read it.
         let _lock = files::lock(&output_dir.join(".app.lock"))?;
         let mut command = os::shell(app);
-        command.current_dir(&project.root).stdout(Stdio::from(std::io::stderr())).env(env::OUTDIR, &output_dir);
-        // If Cargo started this process, the variable would lead the app to our project instead of its own.
+        command
+            .current_dir(&project.root)
+            .stdout(Stdio::from(std::io::stderr()))
+            .env(env::OUTDIR, &output_dir);
+        // If Cargo started this process, the variable would lead the app to our project instead of
+        // its own.
         command.env_remove("CARGO_MANIFEST_DIR");
         if hcl {
             command.env(env::HCL_OUTPUT, "true");
         }
-        // A Rust app reads cdktf.json itself, so a context too large for the environment can stay out of it.
+        // A Rust app reads cdktf.json itself, so a context too large for the environment can stay
+        // out of it.
         let context = serde_json::Value::Object(project.config.context.clone()).to_string();
         if std::env::var_os(env::CONTEXT_JSON).is_none() && context.len() < 30_000 {
             command.env(env::CONTEXT_JSON, context);
         }
 
         // Some file systems could not tell the times of two runs in one second apart.
-        if let Ok(trace) = fs::File::options().append(true).open(output_dir.join(Manifest::LOCK_FILE_NAME)) {
+        if let Ok(trace) =
+            fs::File::options().append(true).open(output_dir.join(Manifest::LOCK_FILE_NAME))
+        {
             let _ = trace.set_modified(std::time::UNIX_EPOCH);
         }
         let traces = || {
-            [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME]
-                .map(|name| fs::metadata(output_dir.join(name)).and_then(|metadata| metadata.modified()).ok())
+            [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME].map(|name| {
+                fs::metadata(output_dir.join(name)).and_then(|metadata| metadata.modified()).ok()
+            })
         };
         let before = traces();
         let status = command.status().map_err(cdk_project::Error::io("run", app.as_ref()))?;
@@ -145,7 +184,8 @@ impl Assembly {
             return Err(Error::App { command: app.clone(), status });
         }
         if traces() == before {
-            let cause = format!("`{app}` did not synthesize anything into {}", output_dir.display());
+            let cause =
+                format!("`{app}` did not synthesize anything into {}", output_dir.display());
             return Err(Error::refused(cause, "end the program's `main` with `app.synth()`"));
         }
         Self::read(project)
@@ -155,7 +195,8 @@ impl Assembly {
 /// Where a stack keeps its state.
 enum StateAddress {
     Local(LocalState),
-    /// The backend's type, and the settings that tell one state from another, as credentials do not.
+    /// The backend's type, and the settings that tell one state from another, as credentials do
+    /// not.
     Remote(String, Vec<serde_json::Value>),
 }
 
@@ -166,7 +207,12 @@ impl StateAddress {
     fn of(stack: &Stack) -> Result<Self> {
         let config = stack.config()?;
         let (kind, settings) = config.backend();
-        let remote = || Self::Remote(kind.into(), Self::KEYS.split(' ').map(|key| settings[key].clone()).collect());
+        let remote = || {
+            Self::Remote(
+                kind.into(),
+                Self::KEYS.split(' ').map(|key| settings[key].clone()).collect(),
+            )
+        };
         Ok(LocalState::new(&stack.folder, (kind, settings)).map_or_else(remote, Self::Local))
     }
 
@@ -177,7 +223,9 @@ impl StateAddress {
     fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Local(one), Self::Local(other)) => one.has_same_file(other),
-            (Self::Remote(kind, one), Self::Remote(other_kind, other)) => (kind, one) == (other_kind, other),
+            (Self::Remote(kind, one), Self::Remote(other_kind, other)) => {
+                (kind, one) == (other_kind, other)
+            }
             _ => false,
         }
     }
@@ -186,8 +234,10 @@ impl StateAddress {
 fn in_dependency_order(mut waiting: Vec<Stack>) -> std::result::Result<Vec<Stack>, String> {
     let (mut ordered, mut placed) = (Vec::new(), BTreeSet::new());
     while let Some(first) = waiting.first() {
-        let stuck = format!("stack {} depends on a stack that is missing, or on itself", first.name);
-        let is_ready = |stack: &mut Stack| stack.dependencies.iter().all(|name| placed.contains(name));
+        let stuck =
+            format!("stack {} depends on a stack that is missing, or on itself", first.name);
+        let is_ready =
+            |stack: &mut Stack| stack.dependencies.iter().all(|name| placed.contains(name));
         let ready: Vec<Stack> = waiting.extract_if(.., is_ready).collect();
         if ready.is_empty() {
             return Err(stuck);

@@ -17,10 +17,11 @@ pub const EXPORT_PREFIX: &str = "cross-stack-output-";
 /// The start of the name of an output that only says that an exported value is null.
 pub const NULL_EXPORT_PREFIX: &str = "cross-stack-null-";
 
-/// The name of the `terraform_remote_state` through which the stack `producer` is read. It has only the characters
-/// that Terraform allows, so the stack's name cannot be read back from it.
+/// The name of the `terraform_remote_state` through which the stack `producer` is read. It has only
+/// the characters that Terraform allows, so the stack's name cannot be read back from it.
 pub fn import_name(producer: &str) -> String {
-    let allowed = producer.chars().filter(|letter| letter.is_ascii_alphanumeric() || "_-".contains(*letter));
+    let allowed =
+        producer.chars().filter(|letter| letter.is_ascii_alphanumeric() || "_-".contains(*letter));
     IMPORT_PREFIX.chars().chain(allowed).collect()
 }
 
@@ -34,10 +35,14 @@ pub struct Config {
 /// Parses the text of the file at `path`, which is JSON or HCL as its name says.
 pub fn parse(path: &Path, text: &str) -> Result<Value> {
     let tree = match path.extension() {
-        Some(extension) if extension == "json" => serde_json::from_str(text).map_err(|cause| cause.to_string()),
+        Some(extension) if extension == "json" => {
+            serde_json::from_str(text).map_err(|cause| cause.to_string())
+        }
         _ => hcl::from_str(text).map_err(|cause| match cause {
             // The parser's own text quotes the line, which may hold a secret.
-            hcl::Error::Parse(cause) => format!("line {}: {}", cause.location().line(), cause.message()),
+            hcl::Error::Parse(cause) => {
+                format!("line {}: {}", cause.location().line(), cause.message())
+            }
             cause => cause.to_string(),
         }),
     };
@@ -56,7 +61,8 @@ impl Config {
         let mut tree = parse(path, &text)?;
         // HCL has no place for the metadata, which is in a file beside it.
         if tree["//"].is_null()
-            && let Ok(Value::Object(metadata)) = files::read_json(&path.with_file_name("metadata.json"), 1024)
+            && let Ok(Value::Object(metadata)) =
+                files::read_json(&path.with_file_name("metadata.json"), 1024)
             && let Some(sections) = tree.as_object_mut()
         {
             sections.extend(metadata.into_iter().filter(|(key, _)| key == "//"));
@@ -66,13 +72,17 @@ impl Config {
 
     /// An entry of the `terraform` block.
     pub fn setting(&self, name: &str) -> &Value {
-        entries(&self.tree["terraform"]).find(|(key, _)| *key == name).map_or(&Value::Null, |(_, value)| value)
+        entries(&self.tree["terraform"])
+            .find(|(key, _)| *key == name)
+            .map_or(&Value::Null, |(_, value)| value)
     }
 
     /// The backend's type and settings.
     pub fn backend(&self) -> (&str, &Value) {
         match self.setting("cloud") {
-            Value::Null => entries(self.setting("backend")).next().unwrap_or(("local", &Value::Null)),
+            Value::Null => {
+                entries(self.setting("backend")).next().unwrap_or(("local", &Value::Null))
+            }
             cloud => ("cloud", cloud),
         }
     }
@@ -89,7 +99,9 @@ impl Config {
                 entries(blocks).map(move |(name, body)| (format!("{prefix}{kind}.{name}"), body))
             })
         });
-        resources.chain(entries(&self.tree["module"]).map(|(name, body)| (format!("module.{name}"), body)))
+        resources.chain(
+            entries(&self.tree["module"]).map(|(name, body)| (format!("module.{name}"), body)),
+        )
     }
 
     /// Those of `stacks` whose outputs this one reads.

@@ -8,22 +8,27 @@ use cdk_project::manifest::Level;
 use crate::schedule::{self, Order};
 use crate::session::{self, Goal, Session};
 use crate::variables::Variables;
-use crate::{Action, Assembly, Diagnostic, Engine, Error, Event, Interrupt, Options, Outputs, Plan, Result, Stack};
+use crate::{
+    Action, Assembly, Diagnostic, Engine, Error, Event, Interrupt, Options, Outputs, Plan, Result,
+    Stack,
+};
 use crate::{Summary, local_state};
 
 type Observer<'a> = Box<dyn Fn(&Stack, Event<'_>) + Sync + 'a>;
 
 /// Runs an engine on the stacks of an assembly.
 ///
-/// Each command takes glob patterns, as [`Assembly::select`] does, and returns a result for each stack by name. If a
-/// stack fails, those that depend on it are not started, the others finish, and the error is [`Error::Unfinished`].
+/// Each command takes glob patterns, as [`Assembly::select`] does, and returns a result for each
+/// stack by name. If a stack fails, those that depend on it are not started, the others finish, and
+/// the error is [`Error::Unfinished`].
 pub struct Deployer<'a> {
     pub(crate) assembly: &'a Assembly,
     pub(crate) engine: Engine,
     pub(crate) options: Options,
     pub(crate) interrupt: Interrupt,
     pub(crate) observer: Observer<'a>,
-    /// Held during `init`: neither the plugin cache nor the `pg` backend's set-up is safe for two at once.
+    /// Held during `init`: neither the plugin cache nor the `pg` backend's set-up is safe for two
+    /// at once.
     pub(crate) init_turn: Mutex<()>,
 }
 
@@ -59,27 +64,36 @@ impl<'a> Deployer<'a> {
         self.each(&stacks, Order::Any, |session| session.validate()).map(drop)
     }
 
-    /// Plans each stack, and changes nothing. A stack that reads a value that is still to be deployed has no plan.
+    /// Plans each stack, and changes nothing. A stack that reads a value that is still to be
+    /// deployed has no plan.
     pub fn diff(&self, patterns: &[impl AsRef<str>]) -> Result<BTreeMap<String, Option<Plan>>> {
         let stacks = self.assembly.select(patterns)?;
         check_annotations(&stacks)?;
-        if let (Err(Error::Refused { cause, fix }), [first, ..]) = (self.check_no_stray_state(&stacks), &stacks[..]) {
+        if let (Err(Error::Refused { cause, fix }), [first, ..]) =
+            (self.check_no_stray_state(&stacks), &stacks[..])
+        {
             (self.observer)(first, Event::Warning(&Diagnostic::warning(cause, fix)));
         }
         let exports = Mutex::new(BTreeMap::<String, Option<Vec<(String, Action)>>>::new());
         let exports = || exports.lock().unwrap_or_else(PoisonError::into_inner);
         self.each(&stacks, Order::DependenciesFirst, |session| {
             let producers = session.config.producers(&session.stack.dependencies);
-            let producers: Vec<_> = producers.map(|name| (name, exports().get(name).cloned())).collect();
+            let producers: Vec<_> =
+                producers.map(|name| (name, exports().get(name).cloned())).collect();
             let mut is_plannable = true;
             for (dependency, changed) in producers {
                 match changed {
                     None => {}
                     Some(None) => is_plannable = session.defer(dependency),
-                    Some(Some(changed)) => is_plannable &= session.can_plan_before(dependency, &changed),
+                    Some(Some(changed)) => {
+                        is_plannable &= session.can_plan_before(dependency, &changed)
+                    }
                 }
             }
-            let plan = is_plannable.then(|| session.plan(Goal::Deploy)).transpose()?.map(|saved| saved.plan);
+            let plan = is_plannable
+                .then(|| session.plan(Goal::Deploy))
+                .transpose()?
+                .map(|saved| saved.plan);
             let changed = |plan: &Plan| {
                 let exported = plan.outputs.iter().filter(|output| output.is_export);
                 exported.map(|output| (output.name.clone(), output.action)).collect()
@@ -89,8 +103,8 @@ impl<'a> Deployer<'a> {
         })
     }
 
-    /// Plans each stack once its dependencies are deployed, and applies exactly that plan if `approve` accepts it.
-    /// A plan with no changes needs no approval.
+    /// Plans each stack once its dependencies are deployed, and applies exactly that plan if
+    /// `approve` accepts it. A plan with no changes needs no approval.
     pub fn deploy(
         &self,
         patterns: &[impl AsRef<str>],
@@ -116,14 +130,17 @@ impl<'a> Deployer<'a> {
         approve: impl Fn(&Plan) -> bool + Sync,
     ) -> Result<BTreeMap<String, Summary>> {
         let mut live: Vec<&str> = patterns.iter().map(AsRef::as_ref).collect();
-        let mut stacks: Vec<_> = self.assembly.dropped().iter().filter(|stack| live.contains(&&*stack.name)).collect();
+        let mut stacks: Vec<_> =
+            self.assembly.dropped().iter().filter(|stack| live.contains(&&*stack.name)).collect();
         live.retain(|pattern| stacks.iter().all(|dropped| dropped.name != *pattern));
         if stacks.is_empty() || !live.is_empty() {
             stacks.extend(self.assembly.select(&live)?);
         }
         self.check_complete(&stacks, Order::DependantsFirst)?;
         session::check_cloud_workspaces(self, &stacks)?;
-        self.each(&stacks, Order::DependantsFirst, |session| session.converge(Goal::Destroy, &approve))
+        self.each(&stacks, Order::DependantsFirst, |session| {
+            session.converge(Goal::Destroy, &approve)
+        })
     }
 
     /// Reads each stack's outputs from its state.
@@ -161,25 +178,31 @@ impl<'a> Deployer<'a> {
         if missing.is_empty() || self.options.ignore_missing_dependencies {
             return Ok(());
         }
-        let relation = if let Order::DependantsFirst = order { "are needed by" } else { "depend on" };
+        let relation =
+            if let Order::DependantsFirst = order { "are needed by" } else { "depend on" };
         Err(Error::refused(
             format_args!("the chosen stacks {relation} {}", missing.join(", ")),
             "choose those too, or pass `--ignore-missing-stack-dependencies`",
         ))
     }
 
-    /// A state that no stack uses is the sign of a renamed stack or a changed backend, which would start from nothing.
+    /// A state that no stack uses is the sign of a renamed stack or a changed backend, which would
+    /// start from nothing.
     fn check_no_stray_state(&self, chosen: &[&Stack]) -> Result<()> {
         if self.options.ignore_stray_state {
             return Ok(());
         }
         let migrating = chosen.iter().filter(|_| self.options.migrate_state);
-        let strays =
-            local_state::strays(self.assembly, migrating.filter_map(|s| session::former_local_state(self, s)))?;
+        let strays = local_state::strays(
+            self.assembly,
+            migrating.filter_map(|s| session::former_local_state(self, s)),
+        )?;
         if strays.is_empty() {
             return Ok(());
         }
-        let shown = strays.iter().map(|file| file.strip_prefix(self.assembly.root()).unwrap_or(file).display());
+        let shown = strays
+            .iter()
+            .map(|file| file.strip_prefix(self.assembly.root()).unwrap_or(file).display());
         Err(Error::refused(
             format_args!(
                 "no stack uses the state in {}, so deploying could create its resources a second time",
@@ -196,7 +219,8 @@ impl<'a> Deployer<'a> {
     fn check_dropped_stacks_are_empty(&self) -> Result<()> {
         let variables = Variables::new(self.assembly.root(), &self.options)?;
         for stack in self.assembly.dropped().iter().filter(|_| !self.options.ignore_stray_state) {
-            let answer = Session::open(self, stack, &variables).and_then(|session| session.has_resources());
+            let answer =
+                Session::open(self, stack, &variables).and_then(|session| session.has_resources());
             (self.observer)(stack, answer.as_ref().map_or_else(Event::Failed, |_| Event::Finished));
             self.interrupt.check()?;
             let state = match answer {
@@ -223,7 +247,11 @@ impl<'a> Deployer<'a> {
 }
 
 fn check_annotations(stacks: &[&Stack]) -> Result<()> {
-    match stacks.iter().flat_map(|stack| &stack.annotations).find(|annotation| annotation.level == Level::Error) {
+    match stacks
+        .iter()
+        .flat_map(|stack| &stack.annotations)
+        .find(|annotation| annotation.level == Level::Error)
+    {
         Some(error) => Err(Error::refused(
             format_args!("{} has an error: {}", error.construct_path, error.message),
             "mend it, and synthesize again",

@@ -25,7 +25,8 @@ pub struct Diagnostic {
     pub address: Option<String>,
     /// The construct that it is about.
     pub construct_path: Option<String>,
-    /// The Rust that caused it: the argument's setter if the engine names an argument, or else the element.
+    /// The Rust that caused it: the argument's setter if the engine names an argument, or else the
+    /// element.
     pub location: Option<Location>,
     /// Further facts, such as `var.size is 3`, or a place in a module's own files.
     pub notes: Vec<String>,
@@ -42,7 +43,8 @@ pub enum Severity {
 }
 
 impl Diagnostic {
-    /// Translates a diagnostic of the engine. Its snippet is dropped: it is JSON, and may hold a secret.
+    /// Translates a diagnostic of the engine. Its snippet is dropped: it is JSON, and may hold a
+    /// secret.
     pub(crate) fn new(raw: &Value, sources: &Sources, secrets: &Secrets) -> Self {
         let text = |value: &Value| secrets.hide(value.as_str().unwrap_or_default().trim());
         let (file, start) = (raw["range"]["filename"].as_str(), &raw["range"]["start"]);
@@ -50,14 +52,19 @@ impl Diagnostic {
         let byte = start["byte"].as_u64().filter(|_| is_ours).and_then(|byte| byte.try_into().ok());
         let origin = sources.origin(byte, raw["address"].as_str());
 
-        // An error about a provider or a variable can arise while the engine is busy with some resource.
-        let instance = raw["address"].as_str().filter(|at| origin.is_none_or(|o| o.address == split_block(at).0));
+        // An error about a provider or a variable can arise while the engine is busy with some
+        // resource.
+        let instance = raw["address"]
+            .as_str()
+            .filter(|at| origin.is_none_or(|o| o.address == split_block(at).0));
         let address = instance.or(origin.map(|origin| origin.address));
-        let construct_path = origin.map(|origin| origin.construct_path).or_else(|| sources.construct_path(address?));
+        let construct_path =
+            origin.map(|origin| origin.construct_path).or_else(|| sources.construct_path(address?));
 
         let values = raw["snippet"]["values"].as_array().into_iter().flatten();
-        let mut notes: Vec<_> =
-            values.map(|value| format!("{} {}", text(&value["traversal"]), text(&value["statement"]))).collect();
+        let mut notes: Vec<_> = values
+            .map(|value| format!("{} {}", text(&value["traversal"]), text(&value["statement"])))
+            .collect();
         if file.is_some_and(|file| ENGINE_REQUIREMENTS.contains(&file)) {
             // The line's comment names the feature that the engine lacks.
             notes.push(text(&raw["snippet"]["code"]));
@@ -65,16 +72,22 @@ impl Diagnostic {
             notes.push(format!("at {file}:{}", start["line"]));
         }
         let diagnostic = Self {
-            severity: if raw["severity"] == "warning" { Severity::Warning } else { Severity::Error },
+            severity: if raw["severity"] == "warning" {
+                Severity::Warning
+            } else {
+                Severity::Error
+            },
             summary: text(&raw["summary"]),
             detail: text(&raw["detail"]),
             address: address.map(str::to_owned),
             construct_path: construct_path.map(str::to_owned),
-            location: origin.map(|origin| sources.locate(origin.file, origin.line, origin.column, secrets)),
+            location: origin
+                .map(|origin| sources.locate(origin.file, origin.line, origin.column, secrets)),
             notes,
         };
         let Some(producer) = undeployed_producer(raw, sources) else { return diagnostic };
-        // The engine's words are about the blocks that link the stacks, which the user did not write.
+        // The engine's words are about the blocks that link the stacks, which the user did not
+        // write.
         Self {
             summary: format!("this reads a value that stack {producer} has not deployed yet"),
             detail: format!("Deploy {producer} first, in the same workspace."),
@@ -93,7 +106,9 @@ impl Diagnostic {
             let key = (one.summary.clone(), one.detail.clone(), one.notes.clone(), place);
             let position = *positions.entry(key).or_insert(groups.len());
             match groups.get_mut(position) {
-                Some((first, others)) => others.extend(one.address.filter(|_| first.address.is_some())),
+                Some((first, others)) => {
+                    others.extend(one.address.filter(|_| first.address.is_some()))
+                }
                 None => groups.push((one, Vec::new())),
             }
         }
@@ -102,7 +117,9 @@ impl Diagnostic {
             let more = others.len().saturating_sub(LISTED);
             others.truncate(LISTED);
             others.extend((more > 0).then(|| format!("and {more} more")));
-            first.notes.extend((!others.is_empty()).then(|| format!("the same in {}", others.join(", "))));
+            first
+                .notes
+                .extend((!others.is_empty()).then(|| format!("the same in {}", others.join(", "))));
             first
         };
         groups.into_iter().map(finish).collect()
@@ -110,7 +127,15 @@ impl Diagnostic {
 
     pub(crate) fn warning(summary: String, detail: String) -> Self {
         let severity = Severity::Warning;
-        Self { severity, summary, detail, address: None, construct_path: None, location: None, notes: Vec::new() }
+        Self {
+            severity,
+            summary,
+            detail,
+            address: None,
+            construct_path: None,
+            location: None,
+            notes: Vec::new(),
+        }
     }
 }
 
@@ -120,8 +145,11 @@ fn undeployed_producer<'a>(raw: &Value, sources: &'a Sources) -> Option<&'a str>
         return sources.producer(raw["address"].as_str()?);
     }
     // The engine describes the longest part of a reference that exists.
-    let mut described = raw["snippet"]["values"].as_array()?.iter().filter_map(|value| value["traversal"].as_str());
-    described.find_map(|reference| sources.producer(reference).filter(|_| split_block(reference).1 == ".outputs"))
+    let mut described =
+        raw["snippet"]["values"].as_array()?.iter().filter_map(|value| value["traversal"].as_str());
+    described.find_map(|reference| {
+        sources.producer(reference).filter(|_| split_block(reference).1 == ".outputs")
+    })
 }
 
 impl fmt::Display for Diagnostic {

@@ -28,7 +28,8 @@ pub struct Version {
 }
 
 impl Engine {
-    /// The program that `TERRAFORM_BINARY_NAME` names, or else `terraform`, or else `tofu`. Starts no process.
+    /// The program that `TERRAFORM_BINARY_NAME` names, or else `terraform`, or else `tofu`. Starts
+    /// no process.
     pub fn find() -> Result<Self> {
         match std::env::var_os(env::ENGINE).filter(|name| !name.is_empty()) {
             Some(name) => Self::named(name),
@@ -41,14 +42,19 @@ impl Engine {
     /// The program with this name on the `PATH`, or at this path.
     pub fn named(name: impl AsRef<OsStr>) -> Result<Self> {
         let name = name.as_ref();
-        let program = which::which(name).map_err(|_| Error::NoEngine(format!("`{}`", name.display())))?;
-        let program = std::path::absolute(&program).map_err(cdk_project::Error::io("find", &program))?;
+        let program =
+            which::which(name).map_err(|_| Error::NoEngine(format!("`{}`", name.display())))?;
+        let program =
+            std::path::absolute(&program).map_err(cdk_project::Error::io("find", &program))?;
         Ok(Self { program, env: Vec::new() })
     }
 
     /// Sets environment variables, such as credentials, for every run.
     #[must_use]
-    pub fn envs(mut self, env: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
+    pub fn envs(
+        mut self,
+        env: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
         self.env.extend(env.into_iter().map(|(name, value)| (name.into(), value.into())));
         self
     }
@@ -66,10 +72,12 @@ impl Engine {
     /// Asks the program for its version.
     pub fn version(&self) -> Result<Version> {
         let args = ["version", "-json"];
-        serde_json::from_slice(&self.run(Path::new("."), &args)?).map_err(|cause| self.failure(args[0], cause))
+        serde_json::from_slice(&self.run(Path::new("."), &args)?)
+            .map_err(|cause| self.failure(args[0], cause))
     }
 
-    /// The command that runs the engine in `folder`, with no prompts and no check for a newer release.
+    /// The command that runs the engine in `folder`, with no prompts and no check for a newer
+    /// release.
     pub fn command(&self, folder: &Path) -> Command {
         let mut command = Command::new(&self.program);
         command.current_dir(folder).stdin(Stdio::null());
@@ -78,9 +86,14 @@ impl Engine {
         command
     }
 
-    /// Runs a command that takes no lock, such as `providers schema -json`, and returns its standard output.
+    /// Runs a command that takes no lock, such as `providers schema -json`, and returns its
+    /// standard output.
     pub fn run(&self, folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
-        let output = self.command(folder).args(args).output().map_err(cdk_project::Error::io("run", &self.program))?;
+        let output = self
+            .command(folder)
+            .args(args)
+            .output()
+            .map_err(cdk_project::Error::io("run", &self.program))?;
         if !output.status.success() {
             let subcommand = args.first().copied().unwrap_or_default();
             return Err(self.failure(subcommand, String::from_utf8_lossy(&output.stderr).trim()));
@@ -91,10 +104,17 @@ impl Engine {
     /// The value that the engine will see in an environment variable, unless it is empty.
     pub(crate) fn var(&self, name: &str) -> Option<String> {
         let given = self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
-        given.or_else(|| std::env::var_os(name))?.into_string().ok().filter(|value| !value.is_empty())
+        given
+            .or_else(|| std::env::var_os(name))?
+            .into_string()
+            .ok()
+            .filter(|value| !value.is_empty())
     }
 
     pub(crate) fn failure(&self, subcommand: &str, printed: impl ToString) -> Error {
-        Error::Command { command: format!("{} {subcommand}", self.name()), printed: printed.to_string() }
+        Error::Command {
+            command: format!("{} {subcommand}", self.name()),
+            printed: printed.to_string(),
+        }
     }
 }

@@ -85,5 +85,6 @@ fn summary<S: Serializer>(plan: &&Plan, serializer: S) -> Result<S::Ok, S::Error
 
 fn failure<S: Serializer>(error: &&Error, serializer: S) -> Result<S::Ok, S::Error> {
     let diagnostics = if let Error::Rejected(diagnostics) = error { &diagnostics[..] } else { &[] };
-    serde_json::json!({ "message": error.to_string(), "diagnostics": diagnostics }).serialize(serializer)
+    serde_json::json!({ "message": error.to_string(), "diagnostics": diagnostics })
+        .serialize(serializer)
 }

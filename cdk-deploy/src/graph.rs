@@ -17,7 +17,8 @@ use crate::{Result, Stack};
 pub struct Graph {
     /// For each stack's name and Terraform address, the construct path.
     pub nodes: BTreeMap<(String, String), String>,
-    /// Each node, and one that it depends on: directly, through locals, or through another stack's outputs.
+    /// Each node, and one that it depends on: directly, through locals, or through another stack's
+    /// outputs.
     pub edges: BTreeSet<((String, String), (String, String))>,
 }
 
@@ -29,13 +30,18 @@ impl Graph {
             let config = stack.config()?;
             let sources = Sources::new(&stack.folder, stack, &config);
             let mut note = |address: String, body: &Value| {
-                let mut found = References { stack: &stack.name, sources: &sources, found: BTreeSet::new() };
+                let mut found =
+                    References { stack: &stack.name, sources: &sources, found: BTreeSet::new() };
                 found.search(body);
                 references.insert((stack.name.clone(), address), found.found);
             };
-            entries(&config.tree["locals"]).for_each(|(name, body)| note(format!("local.{name}"), body));
-            entries(&config.tree["output"]).for_each(|(name, body)| note(format!("output.{name}"), body));
-            for (address, body) in config.elements().filter(|(address, _)| !address.contains(IMPORT_PREFIX)) {
+            entries(&config.tree["locals"])
+                .for_each(|(name, body)| note(format!("local.{name}"), body));
+            entries(&config.tree["output"])
+                .for_each(|(name, body)| note(format!("output.{name}"), body));
+            for (address, body) in
+                config.elements().filter(|(address, _)| !address.contains(IMPORT_PREFIX))
+            {
                 graph.nodes.insert((stack.name.clone(), address.clone()), sources.name(&address));
                 note(address, body);
             }
@@ -43,7 +49,12 @@ impl Graph {
         for node in graph.nodes.keys() {
             let (mut pending, mut seen) = (vec![node], BTreeSet::new());
             while let Some(current) = pending.pop() {
-                for target in references.get(current).into_iter().flatten().filter(|target| seen.insert(*target)) {
+                for target in references
+                    .get(current)
+                    .into_iter()
+                    .flatten()
+                    .filter(|target| seen.insert(*target))
+                {
                     if graph.nodes.contains_key(target) {
                         graph.edges.insert((node.clone(), target.clone()));
                     } else {
@@ -72,11 +83,18 @@ impl References<'_> {
             Value::Array(items) => items.iter().for_each(|item| self.search(item)),
             Value::Object(fields) => {
                 // These two hold bare addresses.
-                let bare = [&value["depends_on"], &value["replace_triggered_by"]].map(Value::as_array);
+                let bare =
+                    [&value["depends_on"], &value["replace_triggered_by"]].map(Value::as_array);
                 for address in bare.into_iter().flatten().flatten().filter_map(Value::as_str) {
-                    address.parse::<Expression>().iter().for_each(|address| self.visit_expr(address));
+                    address
+                        .parse::<Expression>()
+                        .iter()
+                        .for_each(|address| self.visit_expr(address));
                 }
-                fields.iter().filter(|(key, _)| *key != "//").for_each(|(_, field)| self.search(field));
+                fields
+                    .iter()
+                    .filter(|(key, _)| *key != "//")
+                    .for_each(|(_, field)| self.search(field));
             }
             _ => {}
         }
@@ -93,8 +111,13 @@ impl Visit for References<'_> {
             let names: Vec<&str> = [root.as_str()].into_iter().chain(attributes).collect();
             let producer = self.sources.producer(&names.join("."));
             self.found.insert(match (producer, &names[..]) {
-                (Some(producer), [_, _, _, "outputs", name, ..]) => (producer.to_owned(), format!("output.{name}")),
-                _ => (self.stack.to_owned(), crate::sources::split_block(&names.join(".")).0.to_owned()),
+                (Some(producer), [_, _, _, "outputs", name, ..]) => {
+                    (producer.to_owned(), format!("output.{name}"))
+                }
+                _ => (
+                    self.stack.to_owned(),
+                    crate::sources::split_block(&names.join(".")).0.to_owned(),
+                ),
             });
         }
         visit_traversal(self, traversal);

@@ -1,7 +1,8 @@
 //! Plans, applies and destroys the stacks of a cdktf-rs app, with Terraform or OpenTofu.
 //!
-//! An [`Assembly`] is what an app synthesized. A [`Deployer`] runs an [`Engine`] on its stacks, in dependency
-//! order and in parallel, and gives back typed [`Plan`]s, [`Diagnostic`]s and [`Outputs`].
+//! An [`Assembly`] is what an app synthesized. A [`Deployer`] runs an [`Engine`] on its stacks, in
+//! dependency order and in parallel, and gives back typed [`Plan`]s, [`Diagnostic`]s and
+//! [`Outputs`].
 //!
 //! ```no_run
 //! use cdk_deploy::{Assembly, Deployer, Engine, Project};

@@ -23,7 +23,8 @@ pub struct LocalState {
 impl LocalState {
     /// The paths of a backend that runs in `folder`, if it is local.
     pub fn new(folder: &Path, (kind, settings): (&str, &Value)) -> Option<Self> {
-        let path = |key, default| real_path(&folder.join(settings[key].as_str().unwrap_or(default)));
+        let path =
+            |key, default| real_path(&folder.join(settings[key].as_str().unwrap_or(default)));
         (kind == "local").then(|| Self {
             file: path("path", DEFAULT_FILE),
             workspace_dir: path("workspace_dir", "terraform.tfstate.d"),
@@ -44,29 +45,41 @@ impl LocalState {
     pub fn set_aside(&self, workspace: &str) -> Result<Option<PathBuf>> {
         let file = &self.file_of(workspace);
         let mut names = (1..).map(|n| file.with_added_extension(format!("migrated-{n}")));
-        let Some(free) = names.find(|name| !name.exists()).filter(|_| file.exists()) else { return Ok(None) };
+        let Some(free) = names.find(|name| !name.exists()).filter(|_| file.exists()) else {
+            return Ok(None);
+        };
         fs::rename(file, &free).map_err(cdk_project::Error::io("rename", file))?;
         Ok(Some(free))
     }
 
-    /// A workspace's state and its backup, if a crash or a full disk seems to have emptied the state. The engine
-    /// would take it for a new one, and overwrite the backup.
+    /// A workspace's state and its backup, if a crash or a full disk seems to have emptied the
+    /// state. The engine would take it for a new one, and overwrite the backup.
     pub fn emptied(&self, workspace: &str) -> Option<(PathBuf, PathBuf)> {
         let file = self.file_of(workspace);
         let backup = file.with_added_extension("backup");
-        (file.metadata().is_ok_and(|file| file.len() == 0) && file_has_resources(&backup)).then_some((file, backup))
+        (file.metadata().is_ok_and(|file| file.len() == 0) && file_has_resources(&backup))
+            .then_some((file, backup))
     }
 
     /// An existing workspace whose name differs from this new one only in case.
     pub fn other_spelling(&self, workspace: &str) -> Option<String> {
-        let names = children(&self.workspace_dir).filter_map(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
+        let names = children(&self.workspace_dir)
+            .filter_map(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
         let mut alike: Vec<_> = names.filter(|name| name.eq_ignore_ascii_case(workspace)).collect();
-        if workspace == "default" || alike.iter().any(|name| name == workspace) { None } else { alike.pop() }
+        if workspace == "default" || alike.iter().any(|name| name == workspace) {
+            None
+        } else {
+            alike.pop()
+        }
     }
 
     /// The state of a workspace.
     pub fn file_of(&self, workspace: &str) -> PathBuf {
-        if workspace == "default" { self.file.clone() } else { self.workspace_dir.join(workspace).join(DEFAULT_FILE) }
+        if workspace == "default" {
+            self.file.clone()
+        } else {
+            self.workspace_dir.join(workspace).join(DEFAULT_FILE)
+        }
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {
@@ -74,21 +87,32 @@ impl LocalState {
     }
 }
 
-/// State files that track resources although no stack of the program uses them. Files in `expected` are excused.
-pub fn strays(assembly: &Assembly, expected: impl IntoIterator<Item = LocalState>) -> Result<Vec<PathBuf>> {
-    let stack_folders = assembly.stacks().iter().chain(assembly.dropped()).map(|stack| stack.folder.as_path());
+/// State files that track resources although no stack of the program uses them. Files in `expected`
+/// are excused.
+pub fn strays(
+    assembly: &Assembly,
+    expected: impl IntoIterator<Item = LocalState>,
+) -> Result<Vec<PathBuf>> {
+    let stack_folders =
+        assembly.stacks().iter().chain(assembly.dropped()).map(|stack| stack.folder.as_path());
     let mut found = BTreeSet::new();
     for path in stack_folders.chain([assembly.root()]).flat_map(children) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        // The engine writes `errored.tfstate` when it cannot reach the backend at the end of an apply.
-        if name.starts_with("terraform.") && name.ends_with(".tfstate") || name == "errored.tfstate" {
+        // The engine writes `errored.tfstate` when it cannot reach the backend at the end of an
+        // apply.
+        if name.starts_with("terraform.") && name.ends_with(".tfstate") || name == "errored.tfstate"
+        {
             found.insert(real_path(&path));
         } else if name.starts_with("terraform.") && name.ends_with(".tfstate.d") {
             found.extend(workspace_files(&path));
         }
     }
     for stack in assembly.dropped() {
-        found.extend(LocalState::new(&stack.folder, stack.config()?.backend()).iter().flat_map(LocalState::files));
+        found.extend(
+            LocalState::new(&stack.folder, stack.config()?.backend())
+                .iter()
+                .flat_map(LocalState::files),
+        );
     }
     let mut owners = Vec::from_iter(expected);
     for stack in assembly.stacks().iter().filter(|_| !found.is_empty()) {

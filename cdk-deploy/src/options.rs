@@ -7,7 +7,8 @@ pub struct Options {
     pub vars: Vec<(String, String)>,
     /// Files of variables. They override the project's `terraform.tfvars` and `*.auto.tfvars`.
     pub var_files: Vec<PathBuf>,
-    /// The workspace, which is created if need be. By default, the one selected in each stack's folder.
+    /// The workspace, which is created if need be. By default, the one selected in each stack's
+    /// folder.
     pub workspace: Option<String>,
     /// How long to wait for the state's lock, such as `30s`. Five minutes by default.
     pub lock_timeout: String,
@@ -17,7 +18,8 @@ pub struct Options {
     pub engine_parallelism: Option<usize>,
     /// Only bring the state up to date with the real resources.
     pub refresh_only: bool,
-    /// Copy the state if a stack's backend has changed. State in the new backend is never overwritten.
+    /// Copy the state if a stack's backend has changed. State in the new backend is never
+    /// overwritten.
     pub migrate_state: bool,
     /// Deploy stacks without those that they need, and destroy them without those that need them.
     pub ignore_missing_dependencies: bool,
@@ -33,7 +35,8 @@ impl Default for Options {
             vars: Vec::new(),
             var_files: Vec::new(),
             workspace: None,
-            // Never none: the first applies of stacks that share a PostgreSQL database take one lock.
+            // Never none: the first applies of stacks that share a PostgreSQL database take one
+            // lock.
             lock_timeout: "5m".into(),
             parallelism: 8,
             engine_parallelism: None,

@@ -20,15 +20,17 @@ mod imp {
         command
     }
 
-    /// Keeps the terminal's Ctrl-C from the child. In a mere process group, a provisioner that prompts on the
-    /// terminal would be suspended for ever; in a session of its own, it fails and says why.
+    /// Keeps the terminal's Ctrl-C from the child. In a mere process group, a provisioner that
+    /// prompts on the terminal would be suspended for ever; in a session of its own, it fails and
+    /// says why.
     pub fn detach(command: &mut Command) {
-        // SAFETY: `setsid` is one system call, which is async-signal-safe, and its error allocates nothing.
+        // SAFETY: `setsid` is one system call, which is async-signal-safe, and its error allocates
+        // nothing.
         unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
     }
 
-    /// Asks a detached child to stop. Only the child is told: a wrapper script that forwards signals would
-    /// otherwise deliver a second one.
+    /// Asks a detached child to stop. Only the child is told: a wrapper script that forwards
+    /// signals would otherwise deliver a second one.
     pub fn interrupt(child: &Child) {
         // This fails only if the child has ended.
         let _ = kill_process(Pid::from_child(child), Signal::INT);
@@ -72,7 +74,14 @@ mod imp {
     pub fn make_private(folder: &Path) -> io::Result<()> {
         let mut icacls = Command::new("icacls");
         // S-1-3-4 stands for the owner.
-        let output = icacls.arg(folder).args(["/inheritance:r", "/grant:r", "*S-1-3-4:(OI)(CI)F"]).output()?;
-        if output.status.success() { Ok(()) } else { Err(io::Error::other(String::from_utf8_lossy(&output.stderr))) }
+        let output = icacls
+            .arg(folder)
+            .args(["/inheritance:r", "/grant:r", "*S-1-3-4:(OI)(CI)F"])
+            .output()?;
+        if output.status.success() {
+            Ok(())
+        } else {
+            Err(io::Error::other(String::from_utf8_lossy(&output.stderr)))
+        }
     }
 }

@@ -31,7 +31,9 @@ pub struct Output {
 
 impl Outputs {
     pub(crate) fn new(stack: &str, mut by_name: BTreeMap<String, Output>, tree: Value) -> Self {
-        by_name.retain(|name, _| !name.starts_with(EXPORT_PREFIX) && !name.starts_with(NULL_EXPORT_PREFIX));
+        by_name.retain(|name, _| {
+            !name.starts_with(EXPORT_PREFIX) && !name.starts_with(NULL_EXPORT_PREFIX)
+        });
         Self { stack: stack.to_owned(), by_name, tree }
     }
 
@@ -40,19 +42,26 @@ impl Outputs {
         self.by_name.iter().map(|(name, output)| (name.as_str(), output))
     }
 
-    /// Reads the outputs, sensitive ones too, into a struct with a field for each output that is wanted.
+    /// Reads the outputs, sensitive ones too, into a struct with a field for each output that is
+    /// wanted.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_value(self.by_name(true)).map_err(|cause| {
             // The message may quote the value that did not fit.
             let mut secrets = Secrets::default();
-            self.by_name.values().filter(|output| output.sensitive).for_each(|output| secrets.learn(&output.value));
+            self.by_name
+                .values()
+                .filter(|output| output.sensitive)
+                .for_each(|output| secrets.learn(&output.value));
             Error::OutputType { stack: self.stack.clone(), cause: secrets.hide(&cause.to_string()) }
         })
     }
 
     /// An object of the values by name.
     pub fn by_name(&self, with_sensitive: bool) -> Value {
-        self.by_name.keys().filter_map(|name| Some((name.clone(), self.value(name, with_sensitive)?))).collect()
+        self.by_name
+            .keys()
+            .filter_map(|name| Some((name.clone(), self.value(name, with_sensitive)?)))
+            .collect()
     }
 
     /// An object of the values, nested by construct path below the stack.
@@ -64,14 +73,21 @@ impl Outputs {
     }
 
     fn fill(&self, tree: &Value, with_sensitive: bool) -> Option<Value> {
-        let Value::Object(branches) = tree else { return self.value(tree.as_str()?, with_sensitive) };
-        let filled: Map<_, _> =
-            branches.iter().filter_map(|(id, branch)| Some((id.clone(), self.fill(branch, with_sensitive)?))).collect();
+        let Value::Object(branches) = tree else {
+            return self.value(tree.as_str()?, with_sensitive);
+        };
+        let filled: Map<_, _> = branches
+            .iter()
+            .filter_map(|(id, branch)| Some((id.clone(), self.fill(branch, with_sensitive)?)))
+            .collect();
         (!filled.is_empty()).then(|| filled.into())
     }
 
     fn value(&self, name: &str, with_sensitive: bool) -> Option<Value> {
-        self.by_name.get(name).filter(|output| with_sensitive || !output.sensitive).map(|output| output.value.clone())
+        self.by_name
+            .get(name)
+            .filter(|output| with_sensitive || !output.sensitive)
+            .map(|output| output.value.clone())
     }
 }
 

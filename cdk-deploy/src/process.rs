@@ -1,8 +1,9 @@
 //! Running a command that holds the state's lock, so that nothing can stop it half way.
 //!
-//! The engine saves state and releases its lock after one interrupt. After a second it exits at once, even in the
-//! middle of writing state, and a closed pipe kills it outright. So it is detached from the terminal, writes to a
-//! file, is signalled at most once and is never killed. If this process dies, the engine finishes alone.
+//! The engine saves state and releases its lock after one interrupt. After a second it exits at
+//! once, even in the middle of writing state, and a closed pipe kills it outright. So it is
+//! detached from the terminal, writes to a file, is signalled at most once and is never killed. If
+//! this process dies, the engine finishes alone.
 
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
@@ -15,7 +16,8 @@ use crate::{Error, Result, os};
 
 /// A request to stop, which a signal handler or another thread can raise. Clones share the request.
 ///
-/// Running stacks finish the operations under way, save their state and release their locks. No others start.
+/// Running stacks finish the operations under way, save their state and release their locks. No
+/// others start.
 #[derive(Debug, Clone, Default)]
 pub struct Interrupt(Arc<AtomicBool>);
 
@@ -35,7 +37,8 @@ impl Interrupt {
     }
 }
 
-/// Runs `command` to its end, handing each line that it prints to `on_line`. The log lives in `scratch`.
+/// Runs `command` to its end, handing each line that it prints to `on_line`. The log lives in
+/// `scratch`.
 pub(crate) fn follow(
     mut command: Command,
     scratch: &Path,
@@ -44,7 +47,8 @@ pub(crate) fn follow(
 ) -> io::Result<ExitStatus> {
     let log = tempfile::Builder::new().prefix("log-").append(true).tempfile_in(scratch)?;
     let mut reader = BufReader::new(log.reopen()?);
-    let mut child = command.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?).spawn()?;
+    let mut child =
+        command.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?).spawn()?;
 
     let (start, mut signalled, mut line) = (Instant::now(), false, Vec::new());
     loop {
@@ -63,6 +67,8 @@ pub(crate) fn follow(
             return Ok(status);
         }
         // A quick command is not kept waiting, and a slow one costs no processor time.
-        std::thread::sleep((start.elapsed() / 50).clamp(Duration::from_millis(2), Duration::from_millis(40)));
+        std::thread::sleep(
+            (start.elapsed() / 50).clamp(Duration::from_millis(2), Duration::from_millis(40)),
+        );
     }
 }

@@ -25,8 +25,8 @@ impl Order {
     }
 }
 
-/// Runs `job` for each stack, at most `limit` at once, and tells `ended` of every stack's end. After a failure, the
-/// stacks that wait for the failed one are not started, and all others go on.
+/// Runs `job` for each stack, at most `limit` at once, and tells `ended` of every stack's end.
+/// After a failure, the stacks that wait for the failed one are not started, and all others go on.
 pub fn run<T: Send>(
     stacks: &[&Stack],
     order: Order,
@@ -34,22 +34,29 @@ pub fn run<T: Send>(
     job: impl Fn(&Stack) -> Result<T> + Sync,
     ended: impl Fn(&Stack, &Result<T>),
 ) -> Result<BTreeMap<String, T>> {
-    let awaited = |stack| (0..stacks.len()).filter(|other| order.waits(stack, stacks[*other])).collect::<Vec<_>>();
+    let awaited = |stack| {
+        (0..stacks.len()).filter(|other| order.waits(stack, stacks[*other])).collect::<Vec<_>>()
+    };
     let mut waiting: Vec<_> = stacks.iter().map(|stack| awaited(stack)).enumerate().collect();
     let mut results: Vec<Option<Result<T>>> = stacks.iter().map(|_| None).collect();
     let (sender, receiver) = mpsc::channel();
     std::thread::scope(|threads| {
         let mut running = 0;
         loop {
-            let is_ready = |(_, awaited): &mut (usize, Vec<usize>)| awaited.iter().all(|i| results[*i].is_some());
+            let is_ready = |(_, awaited): &mut (usize, Vec<usize>)| {
+                awaited.iter().all(|i| results[*i].is_some())
+            };
             for (index, awaited) in waiting.extract_if(.., is_ready).take(limit.max(1) - running) {
-                let failed = awaited.into_iter().find(|other| matches!(results[*other], Some(Err(_))));
+                let failed =
+                    awaited.into_iter().find(|other| matches!(results[*other], Some(Err(_))));
                 let (sender, job) = (sender.clone(), &job);
                 let work = move || match failed {
                     Some(other) => Err(Error::Blocked(stacks[other].name.clone())),
                     None => job(stacks[index]),
                 };
-                threads.spawn(move || sender.send((index, catch_unwind(AssertUnwindSafe(work)))).is_ok());
+                threads.spawn(move || {
+                    sender.send((index, catch_unwind(AssertUnwindSafe(work)))).is_ok()
+                });
                 running += 1;
             }
             let Some((index, result)) = receiver.iter().take(running).next() else { break };
@@ -63,7 +70,9 @@ pub fn run<T: Send>(
     let (mut finished, mut unfinished) = (BTreeMap::new(), Vec::new());
     for (stack, result) in stacks.iter().zip(results) {
         // Only dropped stacks, which were written at different times, can wait for each other.
-        match result.unwrap_or_else(|| Err(Error::Blocked("a stack that waits for this one".into()))) {
+        match result
+            .unwrap_or_else(|| Err(Error::Blocked("a stack that waits for this one".into())))
+        {
             Ok(value) => drop(finished.insert(stack.name.clone(), value)),
             Err(error) => unfinished.push((stack.name.clone(), error)),
         }

@@ -1,7 +1,8 @@
 //! Removing sensitive values from text.
 //!
-//! The engine hides a sensitive value in a plan, but not where a provider quotes it in an error, or copies it to an
-//! attribute that is not marked. So we collect the values themselves, and search everything that we hand on.
+//! The engine hides a sensitive value in a plan, but not where a provider quotes it in an error, or
+//! copies it to an attribute that is not marked. So we collect the values themselves, and search
+//! everything that we hand on.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -14,7 +15,8 @@ const MASK: &str = "(sensitive)";
 /// Shorter values are parts of too many ordinary words.
 const SHORTEST_IN_MESSAGES: usize = 4;
 
-/// A plan has its own marks, and must stay readable where a provider calls a value such as `prod` sensitive.
+/// A plan has its own marks, and must stay readable where a provider calls a value such as `prod`
+/// sensitive.
 const SHORTEST_IN_PLANS: usize = 8;
 
 /// The sensitive values that one stack is known to have.
@@ -42,8 +44,10 @@ impl Secrets {
     pub fn learn_text(&mut self, text: &str) {
         let json = Value::from(text).to_string();
         let quoted = &json[1..json.len() - 1];
-        let quoted_by_go = quoted.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-        let long_lines = text.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST_IN_PLANS);
+        let quoted_by_go =
+            quoted.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+        let long_lines =
+            text.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST_IN_PLANS);
         for form in [text, quoted, &quoted_by_go].into_iter().chain(long_lines) {
             if form.len() >= SHORTEST_IN_MESSAGES && self.values.insert(form.to_owned()) {
                 self.searcher.take();
@@ -51,12 +55,14 @@ impl Secrets {
         }
     }
 
-    /// Takes the values learned so far for ones that the user, and not merely a provider, calls secret.
+    /// Takes the values learned so far for ones that the user, and not merely a provider, calls
+    /// secret.
     pub fn emphasize(&mut self) {
         self.emphatic.clone_from(&self.values);
     }
 
-    /// Learns what is marked as sensitive anywhere in a plan, a state or a set of outputs, in the engine's JSON.
+    /// Learns what is marked as sensitive anywhere in a plan, a state or a set of outputs, in the
+    /// engine's JSON.
     pub fn learn_marked(&mut self, document: &Value) {
         const MARKS: [(&str, &str); 4] = [
             ("values", "sensitive_values"),
@@ -67,7 +73,9 @@ impl Secrets {
         match document {
             Value::Array(items) => items.iter().for_each(|item| self.learn_marked(item)),
             Value::Object(fields) => {
-                MARKS.iter().for_each(|(value, marks)| self.learn_where(&document[value], &document[marks]));
+                MARKS.iter().for_each(|(value, marks)| {
+                    self.learn_where(&document[value], &document[marks])
+                });
                 fields.values().for_each(|field| self.learn_marked(field));
             }
             _ => {}
@@ -77,8 +85,12 @@ impl Secrets {
     fn learn_where(&mut self, value: &Value, marks: &Value) {
         match marks {
             Value::Bool(true) => self.learn(value),
-            Value::Array(items) => (0..).zip(items).for_each(|(index, marks)| self.learn_where(&value[index], marks)),
-            Value::Object(fields) => fields.iter().for_each(|(key, marks)| self.learn_where(&value[key], marks)),
+            Value::Array(items) => {
+                (0..).zip(items).for_each(|(index, marks)| self.learn_where(&value[index], marks))
+            }
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, marks)| self.learn_where(&value[key], marks))
+            }
             _ => {}
         }
     }
@@ -94,11 +106,14 @@ impl Secrets {
     }
 
     fn mask(&self, text: &str, shortest: usize) -> String {
-        // Only gigabytes of secrets exceed the searcher's limits. Hiding everything is then the safe answer.
-        let Some(searcher) = self.searcher.get_or_init(|| AhoCorasick::new(&self.values).ok()) else {
+        // Only gigabytes of secrets exceed the searcher's limits. Hiding everything is then the
+        // safe answer.
+        let Some(searcher) = self.searcher.get_or_init(|| AhoCorasick::new(&self.values).ok())
+        else {
             return MASK.into();
         };
-        let counts = |found: &Match| found.len() >= shortest || self.emphatic.contains(&text[found.range()]);
+        let counts =
+            |found: &Match| found.len() >= shortest || self.emphatic.contains(&text[found.range()]);
         let mut found: Vec<_> = searcher.find_overlapping_iter(text).filter(counts).collect();
         found.sort_by_key(|found| found.start());
         let (mut masked, mut copied) = (String::new(), 0);
@@ -129,8 +144,11 @@ mod tests {
     #[test]
     fn only_marked_values_are_learned() {
         let mut secrets = Secrets::default();
-        let change = json!({"after": {"a": ["public", "private"]}, "after_sensitive": {"a": [false, true]}});
-        secrets.learn_marked(&json!({"changes": [change], "outputs": {"o": {"value": 123456, "sensitive": true}}}));
+        let change =
+            json!({"after": {"a": ["public", "private"]}, "after_sensitive": {"a": [false, true]}});
+        secrets.learn_marked(
+            &json!({"changes": [change], "outputs": {"o": {"value": 123456, "sensitive": true}}}),
+        );
         assert_eq!(secrets.hide("public private 123456"), "public (sensitive) (sensitive)");
     }
 }

@@ -22,7 +22,8 @@ pub struct Location {
     pub line: u32,
     /// The column, counted in characters from 1.
     pub column: u32,
-    /// The line's text up to the column, and from it, without secrets. `None` if the file cannot be read.
+    /// The line's text up to the column, and from it, without secrets. `None` if the file cannot be
+    /// read.
     #[serde(skip)]
     pub text: Option<(String, String)>,
 }
@@ -36,12 +37,14 @@ impl fmt::Display for Location {
 /// Splits an instance's address into the block of the stack that makes it, and the rest:
 /// `module.a[0].local_file.b` gives `module.a` and `[0].local_file.b`.
 pub fn split_block(address: &str) -> (&str, &str) {
-    let names = if address.starts_with("data.") || address.starts_with("ephemeral.") { 3 } else { 2 };
+    let names =
+        if address.starts_with("data.") || address.starts_with("ephemeral.") { 3 } else { 2 };
     let mut ends = address.match_indices(['.', '[']).map(|(index, _)| index);
     address.split_at(ends.nth(names - 1).unwrap_or(address.len()))
 }
 
-/// What is known of where one stack came from. A stack that CDKTF wrote has construct paths, but no Rust.
+/// What is known of where one stack came from. A stack that CDKTF wrote has construct paths, but no
+/// Rust.
 pub struct Sources {
     project_root: PathBuf,
     map: SourceMap,
@@ -57,15 +60,24 @@ impl Sources {
     pub fn new(project_root: &Path, stack: &Stack, config: &Config) -> Self {
         // Without the map errors are less pleasant, which is no reason to refuse a deploy.
         let map = SourceMap::read(&stack.folder).unwrap_or_default();
-        let in_config = config
-            .elements()
-            .filter_map(|(address, body)| Some((address, body["//"]["metadata"]["path"].as_str()?.to_owned())));
-        let in_map = map.origins().map(|origin| (origin.address.to_owned(), origin.construct_path.to_owned()));
+        let in_config = config.elements().filter_map(|(address, body)| {
+            Some((address, body["//"]["metadata"]["path"].as_str()?.to_owned()))
+        });
+        let in_map = map
+            .origins()
+            .map(|origin| (origin.address.to_owned(), origin.construct_path.to_owned()));
         let paths = in_config.chain(in_map).collect();
-        let import =
-            |producer: &String| (format!("data.terraform_remote_state.{}", import_name(producer)), producer.clone());
+        let import = |producer: &String| {
+            (format!("data.terraform_remote_state.{}", import_name(producer)), producer.clone())
+        };
         let producers = stack.dependencies.iter().map(import).collect();
-        Self { project_root: project_root.to_owned(), paths, map, former_paths: BTreeMap::new(), producers }
+        Self {
+            project_root: project_root.to_owned(),
+            paths,
+            map,
+            former_paths: BTreeMap::new(),
+            producers,
+        }
     }
 
     /// Adds what [`Sources::remember`] recorded, if anything.
@@ -73,9 +85,15 @@ impl Sources {
         Self { former_paths: files::read_json(memory, 1024).unwrap_or_default(), ..self }
     }
 
-    /// Records the present construct paths, and those of `lost` blocks, whose deletion may yet fail.
-    pub fn remember<'a>(&self, memory: &Path, lost: impl Iterator<Item = &'a str>) -> cdk_project::Result<bool> {
-        let lost = lost.filter_map(|address| self.former_paths.get_key_value(split_block(address).0));
+    /// Records the present construct paths, and those of `lost` blocks, whose deletion may yet
+    /// fail.
+    pub fn remember<'a>(
+        &self,
+        memory: &Path,
+        lost: impl Iterator<Item = &'a str>,
+    ) -> cdk_project::Result<bool> {
+        let lost =
+            lost.filter_map(|address| self.former_paths.get_key_value(split_block(address).0));
         let paths: BTreeMap<_, _> = lost.chain(&self.paths).collect();
         files::write_if_changed(memory, serde_json::json!(paths).to_string().as_bytes())
     }
@@ -83,10 +101,13 @@ impl Sources {
     /// Learns the Rust literals that were given to sensitive arguments.
     pub fn teach(&self, config: &Config, secrets: &mut Secrets) {
         for bytes in self.map.secret_bytes() {
-            let argument = config.text.get(bytes.start as usize..bytes.end as usize).unwrap_or_default();
+            let argument =
+                config.text.get(bytes.start as usize..bytes.end as usize).unwrap_or_default();
             let argument = argument.replace("$${", "${").replace("%%{", "%{");
             let as_json = serde_json::from_str(&format!("{{{argument}}}"));
-            secrets.learn(&as_json.or_else(|_| hcl::from_str(&format!("{argument}\n"))).unwrap_or_default());
+            secrets.learn(
+                &as_json.or_else(|_| hcl::from_str(&format!("{argument}\n"))).unwrap_or_default(),
+            );
         }
     }
 
@@ -130,8 +151,8 @@ impl Sources {
         path.replace(char::is_control, "\u{fffd}") + split_block(address).1
     }
 
-    /// The call that wrote a byte of the configuration, or else the one that added the block at `address`.
-    /// The engine's line numbers are of no use: it counts a `\n` in a string as a line.
+    /// The call that wrote a byte of the configuration, or else the one that added the block at
+    /// `address`. The engine's line numbers are of no use: it counts a `\n` in a string as a line.
     pub fn origin(&self, byte: Option<u32>, address: Option<&str>) -> Option<Origin<'_>> {
         byte.and_then(|byte| self.map.at_byte(byte)).or_else(|| {
             let block = split_block(address?).0;
@@ -147,13 +168,23 @@ impl Sources {
 
     pub fn locate(&self, file: &str, line: u32, column: u32, secrets: &Secrets) -> Location {
         let read_line = || {
-            // The compiler names files from the root of the Cargo workspace, which may be above the project.
-            let path = self.project_root.ancestors().map(|folder| folder.join(file)).find(|path| path.is_file())?;
+            // The compiler names files from the root of the Cargo workspace, which may be above the
+            // project.
+            let path = self
+                .project_root
+                .ancestors()
+                .map(|folder| folder.join(file))
+                .find(|path| path.is_file())?;
             let source = files::read_text(&path, 64).ok()?;
             let mut text = source.lines().nth(line.checked_sub(1)? as usize)?.to_owned();
-            let index = |text: &str, column: u32| Some(text.char_indices().nth(column.checked_sub(1)? as usize)?.0);
-            // Escapes and macros spell a secret in ways that no search finds, so the line ends at its setter.
-            let is_here = |at: &&Position| at.1 == line && self.map.files.get(at.0 as usize).is_some_and(|f| f == file);
+            let index = |text: &str, column: u32| {
+                Some(text.char_indices().nth(column.checked_sub(1)? as usize)?.0)
+            };
+            // Escapes and macros spell a secret in ways that no search finds, so the line ends at
+            // its setter.
+            let is_here = |at: &&Position| {
+                at.1 == line && self.map.files.get(at.0 as usize).is_some_and(|f| f == file)
+            };
             if let Some(setter) = self.map.secrets.iter().filter(is_here).map(|at| at.2).min() {
                 let start = index(&text, setter).filter(|_| column <= setter)?;
                 text.replace_range(start + text[start..].find('(')?.., "(…)");

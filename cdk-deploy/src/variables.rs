@@ -23,14 +23,20 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     /// Finds the files that Terraform would load if it ran in the project's folder.
     pub fn new(project_root: &Path, options: &'a Options) -> Result<Self> {
-        let listing = fs::read_dir(project_root).map_err(cdk_project::Error::io("read", project_root))?;
+        let listing =
+            fs::read_dir(project_root).map_err(cdk_project::Error::io("read", project_root))?;
         let is_automatic = |path: &PathBuf| {
-            path.to_str().is_some_and(|path| path.ends_with(".auto.tfvars") || path.ends_with(".auto.tfvars.json"))
+            path.to_str().is_some_and(|path| {
+                path.ends_with(".auto.tfvars") || path.ends_with(".auto.tfvars.json")
+            })
         };
-        let mut automatic: Vec<_> = listing.flatten().map(|entry| entry.path()).filter(is_automatic).collect();
+        let mut automatic: Vec<_> =
+            listing.flatten().map(|entry| entry.path()).filter(is_automatic).collect();
         automatic.sort();
-        let standard = ["terraform.tfvars", "terraform.tfvars.json"].map(|name| project_root.join(name));
-        let mut files: Vec<_> = standard.into_iter().chain(automatic).filter(|path| path.is_file()).collect();
+        let standard =
+            ["terraform.tfvars", "terraform.tfvars.json"].map(|name| project_root.join(name));
+        let mut files: Vec<_> =
+            standard.into_iter().chain(automatic).filter(|path| path.is_file()).collect();
         for file in &options.var_files {
             fs::metadata(file).map_err(cdk_project::Error::io("read", file))?;
             files.push(std::path::absolute(file).map_err(cdk_project::Error::io("read", file))?);
@@ -38,10 +44,12 @@ impl<'a> Variables<'a> {
         Ok(Self { files, options, are_files_used: OnceLock::new() })
     }
 
-    /// Each stack gets only the variables that it declares, so the engine cannot notice a misspelt one.
+    /// Each stack gets only the variables that it declares, so the engine cannot notice a misspelt
+    /// one.
     pub fn check_declared(&self, stacks: &[&Stack]) -> Result<()> {
         let declared = declared(stacks.iter().copied().filter(|_| !self.options.vars.is_empty()))?;
-        let Some((name, _)) = self.options.vars.iter().find(|(name, _)| !declared.contains(name)) else {
+        let Some((name, _)) = self.options.vars.iter().find(|(name, _)| !declared.contains(name))
+        else {
             return Ok(());
         };
         let names = Vec::from_iter(declared).join(", ");
@@ -49,36 +57,58 @@ impl<'a> Variables<'a> {
         Err(Error::refused(format_args!("no chosen stack has a variable `{name}`"), fix))
     }
 
-    /// Whether one of `stacks` declares each variable in the files. The others then have no cause to warn of it.
+    /// Whether one of `stacks` declares each variable in the files. The others then have no cause
+    /// to warn of it.
     pub fn are_files_used(&self, stacks: &[Stack]) -> bool {
         *self.are_files_used.get_or_init(|| {
             let declared = declared(stacks.iter()).unwrap_or_default();
-            self.read_files().iter().flat_map(config::entries).all(|(name, _)| declared.contains(name))
+            self.read_files()
+                .iter()
+                .flat_map(config::entries)
+                .all(|(name, _)| declared.contains(name))
         })
     }
 
     /// The arguments that pass the variables to a stack.
     pub fn args(&self, config: &Config) -> Vec<OsString> {
         let files = self.files.iter().flat_map(|file| ["-var-file".into(), file.into()]);
-        let declared = self.options.vars.iter().filter(|(name, _)| config.variables().any(|(known, _)| known == name));
-        files.chain(declared.flat_map(|(name, value)| ["-var".into(), format!("{name}={value}").into()])).collect()
+        let declared = self
+            .options
+            .vars
+            .iter()
+            .filter(|(name, _)| config.variables().any(|(known, _)| known == name));
+        files
+            .chain(
+                declared
+                    .flat_map(|(name, value)| ["-var".into(), format!("{name}={value}").into()]),
+            )
+            .collect()
     }
 
-    /// Learns the values of sensitive and ephemeral variables, for errors that come before there is a plan.
+    /// Learns the values of sensitive and ephemeral variables, for errors that come before there is
+    /// a plan.
     pub fn teach(&self, config: &Config, engine: &Engine, secrets: &mut Secrets) {
-        let is_secret = |(_, body): &(&str, &Value)| body["sensitive"] == true || body["ephemeral"] == true;
+        let is_secret =
+            |(_, body): &(&str, &Value)| body["sensitive"] == true || body["ephemeral"] == true;
         let variables: Vec<_> = config.variables().filter(is_secret).collect();
         if variables.is_empty() {
             return;
         }
         let files = self.read_files();
-        let passed_on = self.options.plan_args.iter().map(|arg| arg.strip_prefix("-var=").unwrap_or(arg));
+        let passed_on =
+            self.options.plan_args.iter().map(|arg| arg.strip_prefix("-var=").unwrap_or(arg));
         let vars = self.options.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let vars: Vec<_> = vars.chain(passed_on.filter_map(|arg| arg.split_once('='))).collect();
         for (name, body) in variables {
-            files.iter().map(|file| &file[name]).chain([&body["default"]]).for_each(|value| secrets.learn(value));
+            files
+                .iter()
+                .map(|file| &file[name])
+                .chain([&body["default"]])
+                .for_each(|value| secrets.learn(value));
             let from_env = engine.var(&format!("TF_VAR_{name}"));
-            for text in vars.iter().filter(|var| var.0 == name).map(|var| var.1).chain(from_env.as_deref()) {
+            for text in
+                vars.iter().filter(|var| var.0 == name).map(|var| var.1).chain(from_env.as_deref())
+            {
                 secrets.learn_text(text);
                 if text.trim_start().starts_with(['[', '{']) {
                     secrets.learn(&hcl::from_str(&format!("value = {text}")).unwrap_or_default());
@@ -89,7 +119,10 @@ impl<'a> Variables<'a> {
 
     /// The engine reports a file that cannot be read.
     fn read_files(&self) -> Vec<Value> {
-        self.files.iter().filter_map(|file| config::parse(file, &files::read_text(file, 64).ok()?).ok()).collect()
+        self.files
+            .iter()
+            .filter_map(|file| config::parse(file, &files::read_text(file, 64).ok()?).ok())
+            .collect()
     }
 }
 

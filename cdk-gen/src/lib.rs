@@ -1,8 +1,8 @@
 //! Generates typed Rust crates from Terraform provider schemas.
 //!
-//! A [`Schema`](schema::Schema) is lowered to an ordered [`model`], which holds every Rust name, and
-//! [`provider_code`] writes that model out. [`Get`] does all of it for a project, and keeps `cdktf.json`,
-//! `cdktf.lock` and `Cargo.toml` in step:
+//! A [`Schema`](schema::Schema) is lowered to an ordered [`model`], which holds every Rust name,
+//! and [`provider_code`] writes that model out. [`Get`] does all of it for a project, and keeps
+//! `cdktf.json`, `cdktf.lock` and `Cargo.toml` in step:
 //!
 //! ```no_run
 //! let project = cdk_project::Project::find(".".as_ref())?;

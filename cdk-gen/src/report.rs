@@ -78,11 +78,15 @@ impl Comparison<'_> {
     fn elements(&mut self) {
         let (old, new) = (self.old, self.new);
         let is_new = |kind, name: &str| old.element(kind, name).is_none();
-        self.report.added_types += new.elements.iter().filter(|after| is_new(after.kind, &after.type_name)).count();
+        self.report.added_types +=
+            new.elements.iter().filter(|after| is_new(after.kind, &after.type_name)).count();
         for before in &old.elements {
-            let prefix = if before.kind == Kind::Provider { Some("provider") } else { before.kind.module() };
-            let path =
-                prefix.map_or_else(|| before.type_name.clone(), |prefix| format!("{prefix}.{}", before.type_name));
+            let prefix =
+                if before.kind == Kind::Provider { Some("provider") } else { before.kind.module() };
+            let path = prefix.map_or_else(
+                || before.type_name.clone(),
+                |prefix| format!("{prefix}.{}", before.type_name),
+            );
             let Some(after) = new.element(before.kind, &before.type_name) else {
                 self.note(&path, Effect::Removed);
                 continue;
@@ -105,7 +109,9 @@ impl Comparison<'_> {
             self.deprecation(&path, &before.docs, &after.docs);
             let [from, to] = [before, after].map(|function| {
                 let inputs = function.parameters.iter();
-                let inputs = inputs.map(|input| format!("{}{}", input.ty, if input.variadic { "..." } else { "" }));
+                let inputs = inputs.map(|input| {
+                    format!("{}{}", input.ty, if input.variadic { "..." } else { "" })
+                });
                 format!("({}) -> {}", Vec::from_iter(inputs).join(", "), function.returns)
             });
             self.retyping(&path, from, to);
@@ -120,7 +126,9 @@ impl Comparison<'_> {
             let path = format!("{path}.{}", after.name);
             match old.field(&after.name) {
                 Some(before) => self.field(&path, before, after, new.writable),
-                None if after.presence == Presence::Required => self.note(&path, Effect::NowRequired),
+                None if after.presence == Presence::Required => {
+                    self.note(&path, Effect::NowRequired)
+                }
                 None => self.report.added_fields += 1,
             }
         }
@@ -128,8 +136,11 @@ impl Comparison<'_> {
 
     fn field(&mut self, path: &str, before: &Field, after: &Field, in_writable: bool) {
         match (before.presence, after.presence) {
-            (Presence::Optional | Presence::Computed, Presence::Required) => self.note(path, Effect::NowRequired),
-            // In an object that became read-only, so did every field; that is said once, of the object.
+            (Presence::Optional | Presence::Computed, Presence::Required) => {
+                self.note(path, Effect::NowRequired)
+            }
+            // In an object that became read-only, so did every field; that is said once, of the
+            // object.
             (Presence::Optional | Presence::Required, Presence::Computed) if in_writable => {
                 self.note(path, Effect::NowReadOnly)
             }
@@ -137,12 +148,17 @@ impl Comparison<'_> {
         }
         self.deprecation(path, &before.docs, &after.docs);
         self.retyping(path, before.ty.to_string(), after.ty.to_string());
-        if let (Form::Block { max: from, .. }, Form::Block { max: to, .. }) = (before.form, after.form)
+        if let (Form::Block { max: from, .. }, Form::Block { max: to, .. }) =
+            (before.form, after.form)
             && before.ty.to_string() == after.ty.to_string()
             && to != 0
             && (from == 0 || to < from)
         {
-            let from = if from == 0 { "any number of blocks".into() } else { format!("at most {from} blocks") };
+            let from = if from == 0 {
+                "any number of blocks".into()
+            } else {
+                format!("at most {from} blocks")
+            };
             self.retyping(path, from, format!("at most {to}"));
         }
         let (old, new) = (self.old, self.new);

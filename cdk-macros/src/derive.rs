@@ -10,7 +10,9 @@ use syn::{Attribute, Data, DataEnum, DeriveInput, Error, Fields, FieldsNamed, Li
 use crate::tokens::{is_mark, split_at_commas};
 
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
-    let unsupported = |what: &str| Err(Error::new(input.ident.span(), format!("a Terraform type cannot be {what}")));
+    let unsupported = |what: &str| {
+        Err(Error::new(input.ident.span(), format!("a Terraform type cannot be {what}")))
+    };
     if !input.generics.params.is_empty() {
         return unsupported("generic; for borrowed text use `String` or `&'static str`");
     }
@@ -34,11 +36,13 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 fn object(input: &DeriveInput, fields: &FieldsNamed) -> Result<TokenStream> {
     let DeriveInput { ident: name, vis, .. } = input;
     let reference = format_ident!("{name}Ref");
-    let (mut entries, mut constraints, mut getters, mut keys) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut entries, mut constraints, mut getters, mut keys) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for field in &fields.named {
         let (ident, ty) = (field.ident.as_ref().expect("the fields are named"), &field.ty);
         let options = Options::parse(&field.attrs)?;
-        let key = unique(options.rename.unwrap_or_else(|| ident.unraw().to_string()), ident, &mut keys)?;
+        let key =
+            unique(options.rename.unwrap_or_else(|| ident.unraw().to_string()), ident, &mut keys)?;
         let field_type = quote_spanned!(ty.span()=> <#ty as ::cdk_core::OptionalValue>::Ty);
         let default = match options.default {
             Some(value) => quote!(Some(::cdk_core::binding::argument::<#field_type>(#value))),
@@ -92,10 +96,12 @@ fn choice(name: &Ident, data: &DataEnum) -> Result<TokenStream> {
     for variant in &data.variants {
         let options = Options::parse(&variant.attrs)?;
         if !matches!(variant.fields, Fields::Unit) || options.default.is_some() {
-            let message = "an enum is a Terraform string, so a variant cannot hold data or have a default";
+            let message =
+                "an enum is a Terraform string, so a variant cannot hold data or have a default";
             return Err(Error::new(variant.ident.span(), message));
         }
-        let text = options.rename.unwrap_or_else(|| variant.ident.unraw().to_string().to_snake_case());
+        let text =
+            options.rename.unwrap_or_else(|| variant.ident.unraw().to_string().to_snake_case());
         unique(text, &variant.ident, &mut texts)?;
     }
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
@@ -142,13 +148,22 @@ impl Options {
             for option in split_at_commas(attribute.meta.require_list()?.tokens.clone())? {
                 let value = || option.iter().skip(2).cloned().collect();
                 match &option[..] {
-                    [TokenTree::Ident(key), equals, _, ..] if is_mark(equals, '=') && key == "rename" => {
+                    [TokenTree::Ident(key), equals, _, ..]
+                        if is_mark(equals, '=') && key == "rename" =>
+                    {
                         options.rename = Some(syn::parse2::<LitStr>(value())?.value());
                     }
-                    [TokenTree::Ident(key), equals, _, ..] if is_mark(equals, '=') && key == "default" => {
+                    [TokenTree::Ident(key), equals, _, ..]
+                        if is_mark(equals, '=') && key == "default" =>
+                    {
                         options.default = Some(value());
                     }
-                    _ => return Err(Error::new(option[0].span(), "expected `rename = \"name\"` or `default = value`")),
+                    _ => {
+                        return Err(Error::new(
+                            option[0].span(),
+                            "expected `rename = \"name\"` or `default = value`",
+                        ));
+                    }
                 }
             }
         }

@@ -22,5 +22,8 @@ pub fn object(input: TokenStream) -> TokenStream {
 /// Its helper attribute is `#[value(..)]`.
 #[proc_macro_derive(Value, attributes(value))]
 pub fn derive_value(input: TokenStream) -> TokenStream {
-    syn::parse(input).and_then(|input| derive::expand(&input)).unwrap_or_else(syn::Error::into_compile_error).into()
+    syn::parse(input)
+        .and_then(|input| derive::expand(&input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }

@@ -19,9 +19,14 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
 fn value(tokens: &[TokenTree]) -> Result<TokenStream> {
     Ok(match tokens {
         [TokenTree::Ident(word)] if word == "null" => quote!(::cdk_core::binding::Term::Null),
-        [TokenTree::Group(group)] if group.delimiter() == Delimiter::Brace => object(group.stream())?,
+        [TokenTree::Group(group)] if group.delimiter() == Delimiter::Brace => {
+            object(group.stream())?
+        }
         [TokenTree::Group(group)] if group.delimiter() == Delimiter::Bracket => {
-            let items = split_at_commas(group.stream())?.iter().map(|item| value(item)).collect::<Result<Vec<_>>>()?;
+            let items = split_at_commas(group.stream())?
+                .iter()
+                .map(|item| value(item))
+                .collect::<Result<Vec<_>>>()?;
             quote!(::cdk_core::binding::list(::std::vec![#(#items),*]))
         }
         _ => quote_spanned!(tokens[0].span()=> ::cdk_core::binding::nullable(&(#(#tokens)*))),
@@ -42,7 +47,8 @@ fn object(input: TokenStream) -> Result<TokenStream> {
 
 /// The position of the first `:` that is not part of a `::`.
 fn key_end(tokens: &[TokenTree]) -> Option<usize> {
-    let starts_path_separator = |index: usize| is_joined(&tokens[index], ':', tokens.get(index + 1));
+    let starts_path_separator =
+        |index: usize| is_joined(&tokens[index], ':', tokens.get(index + 1));
     (0..tokens.len()).find(|&index| {
         is_mark(&tokens[index], ':')
             && !starts_path_separator(index)

@@ -42,10 +42,14 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
             next_position += 1;
             Some(next_position - 1)
         } else {
-            hole.parse().ok().or_else(|| arguments.iter().position(|argument| argument.name.as_ref() == Some(&hole)))
+            hole.parse().ok().or_else(|| {
+                arguments.iter().position(|argument| argument.name.as_ref() == Some(&hole))
+            })
         };
         if let Some(index) = index {
-            let missing = || error(format!("the template needs at least {} arguments", index.saturating_add(1)));
+            let missing = || {
+                error(format!("the template needs at least {} arguments", index.saturating_add(1)))
+            };
             arguments.get_mut(index).ok_or_else(missing)?.used = true;
             let variable = variable(index);
             parts.push(quote!(::core::clone::Clone::clone(&#variable)));
@@ -80,7 +84,8 @@ fn argument(tokens: &[TokenTree]) -> Argument {
     Argument { name, value: value.iter().cloned().collect(), span: tokens[0].span(), used: false }
 }
 
-/// The variable that a hole names. It has the span of the literal, so that it resolves in the caller's scope.
+/// The variable that a hole names. It has the span of the literal, so that it resolves in the
+/// caller's scope.
 fn captured(hole: &str, span: Span) -> std::result::Result<Ident, String> {
     match Ident::parse_any.parse_str(hole) {
         Ok(mut name) if hole == hole.trim() => {
@@ -104,12 +109,17 @@ fn parse(format: &str) -> std::result::Result<Vec<Piece>, String> {
         if rest.starts_with("{{") || rest.starts_with("}}") {
             text.push_str(&rest[..1]);
             rest = &rest[2..];
-        } else if let Some((hole, after)) = rest.strip_prefix('{').and_then(|open| open.split_once('}')) {
+        } else if let Some((hole, after)) =
+            rest.strip_prefix('{').and_then(|open| open.split_once('}'))
+        {
             pieces.extend((!text.is_empty()).then(|| Piece::Text(std::mem::take(&mut text))));
             pieces.push(Piece::Hole(hole.to_owned()));
             rest = after;
         } else {
-            return Err(format!("unmatched `{0}` in the template: write `{0}{0}` for a literal brace", &rest[..1]));
+            return Err(format!(
+                "unmatched `{0}` in the template: write `{0}{0}` for a literal brace",
+                &rest[..1]
+            ));
         }
     }
     text.push_str(rest);

@@ -20,7 +20,8 @@ pub fn split_at_commas(input: TokenStream) -> syn::Result<Vec<Vec<TokenTree>>> {
     let mut open_angles = 0;
     for token in input {
         let follows = |mark| piece.last().is_some_and(|last| is_mark(last, mark));
-        let follows_path_separator = matches!(&piece[..], [.., first, second] if is_joined(first, ':', Some(second)));
+        let follows_path_separator =
+            matches!(&piece[..], [.., first, second] if is_joined(first, ':', Some(second)));
         if is_mark(&token, '<') && (open_angles > 0 || follows_path_separator) {
             open_angles += 1;
         } else if is_mark(&token, '>') && open_angles > 0 && !follows('-') {

@@ -22,7 +22,8 @@ pub struct Config {
     pub terraform_providers: Vec<ProviderRequest>,
     /// The Terraform modules to generate crates for.
     pub terraform_modules: Vec<ModuleRequest>,
-    /// The files of JSON Schemas to generate crates for: Helm's `values.schema.json`, or Kubernetes CRDs.
+    /// The files of JSON Schemas to generate crates for: Helm's `values.schema.json`, or Kubernetes
+    /// CRDs.
     pub json_schemas: Vec<JsonSchemaRequest>,
     /// Any JSON, handed to the app.
     pub context: Map<String, Value>,
@@ -75,11 +76,14 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Reads the text of a `cdktf.json`. The error gives the cause and, where there is one, the fix.
+    /// Reads the text of a `cdktf.json`. The error gives the cause and, where there is one, the
+    /// fix.
     pub fn parse(text: &str) -> Result<Self, String> {
         // Serde would also take an array, as the fields in order.
         if !text.trim_start().starts_with('{') {
-            return Err("the file must hold a JSON object; `{}` gives every setting its default".into());
+            return Err(
+                "the file must hold a JSON object; `{}` gives every setting its default".into()
+            );
         }
         let config: Self = serde_json::from_str(text).map_err(explain)?;
         let mut sources = HashMap::new();
@@ -102,19 +106,28 @@ impl Config {
     /// The JSON Schema of `cdktf.json`, with which editors complete and check it.
     #[cfg(feature = "json-schema")]
     pub fn json_schema() -> Value {
-        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>().to_value()
+        schemars::generate::SchemaSettings::draft07()
+            .into_generator()
+            .into_root_schema_for::<Self>()
+            .to_value()
     }
 }
 
-/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion, at whatever depth it arose.
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion, at whatever depth
+/// it arose.
 fn explain(error: serde_json::Error) -> String {
     let message = error.to_string();
     let suggestion = || {
-        let (field, expected) = message.strip_prefix("unknown field `")?.rsplit_once("`, expected ")?;
+        let (field, expected) =
+            message.strip_prefix("unknown field `")?.rsplit_once("`, expected ")?;
         let known = || expected.split('`').skip(1).step_by(2);
-        let ends_alike = |name: &&str| field.len() > 3 && name.to_lowercase().ends_with(&field.to_lowercase());
+        let ends_alike =
+            |name: &&str| field.len() > 3 && name.to_lowercase().ends_with(&field.to_lowercase());
         let meant = closest(field, known()).or_else(|| known().find(ends_alike))?;
-        Some(format!("unknown field `{field}` at line {}\n  fix: did you mean `{meant}`?", error.line()))
+        Some(format!(
+            "unknown field `{field}` at line {}\n  fix: did you mean `{meant}`?",
+            error.line()
+        ))
     };
     suggestion().unwrap_or(message)
 }
@@ -142,9 +155,15 @@ mod tests {
             (r#"{ "terraformProvider": [] }"#, "did you mean `terraformProviders`?"),
             (r#"{ "providers": [] }"#, "did you mean `terraformProviders`?"),
             (r#"{ "code_maker_output": "" }"#, "did you mean `codeMakerOutput`?"),
-            (r#"{ "terraformProviders": [{ "name": "aws", "includes": [] }] }"#, "did you mean `include`?"),
+            (
+                r#"{ "terraformProviders": [{ "name": "aws", "includes": [] }] }"#,
+                "did you mean `include`?",
+            ),
             (r#"{ "zebra": 1 }"#, "unknown field `zebra`, expected one of `app`"),
-            (r#"{ "terraformProviders": ["random", "acme/random"] }"#, "hashicorp/random and acme/random"),
+            (
+                r#"{ "terraformProviders": ["random", "acme/random"] }"#,
+                "hashicorp/random and acme/random",
+            ),
             (r#"{ "terraformProviders": [1] }"#, "expected a string such as"),
             (r#"{ "terraformProviders": [{}] }"#, "needs a `name` or a `source`"),
             ("[]", "must hold a JSON object"),

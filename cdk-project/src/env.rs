@@ -14,7 +14,8 @@ pub const HCL_OUTPUT: &str = "SYNTH_HCL_OUTPUT";
 
 /// Whether [`HCL_OUTPUT`] is set to ask for HCL.
 pub fn asks_for_hcl() -> bool {
-    std::env::var_os(HCL_OUTPUT).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+    std::env::var_os(HCL_OUTPUT)
+        .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
 }
 
 /// The name or path of the engine, `terraform` by default.

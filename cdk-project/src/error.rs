@@ -49,7 +49,9 @@ impl fmt::Display for Error {
                  fix: run `cargo cdktf init`, or put a cdktf.json holding `{{}}` in the project's folder",
                 start.display()
             ),
-            Self::Io { action, path, source } => write!(f, "cannot {action} {}: {source}", path.display()),
+            Self::Io { action, path, source } => {
+                write!(f, "cannot {action} {}: {source}", path.display())
+            }
             Self::Invalid { path, cause } => write!(f, "{}: {cause}", path.display()),
         }
     }

@@ -18,7 +18,10 @@ pub fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
         file.take(limit + 1).read_to_string(&mut text).map_err(Error::io("read", path))?;
     }
     if stated_size.max(text.len() as u64) > limit {
-        return Err(Error::invalid(path, format!("the file is larger than the limit of {limit_mib} MiB")));
+        return Err(Error::invalid(
+            path,
+            format!("the file is larger than the limit of {limit_mib} MiB"),
+        ));
     }
     if text.starts_with('\u{feff}') {
         text.remove(0);
@@ -42,8 +45,8 @@ pub fn write_if_changed(path: &Path, content: &[u8]) -> Result<bool> {
 /// Files that are all written out before any replaces its predecessor, so that a full disk changes
 /// nothing. Dropping the batch discards them.
 ///
-/// A file's draft has a fixed name, so the next run clears up after a killed one. Writers that may run
-/// at the same time hold a [`lock`].
+/// A file's draft has a fixed name, so the next run clears up after a killed one. Writers that may
+/// run at the same time hold a [`lock`].
 #[derive(Debug, Default)]
 pub struct Batch {
     staged: Vec<PathBuf>,
@@ -92,13 +95,14 @@ impl Drop for Batch {
     }
 }
 
-/// Waits for the exclusive lock on the file at `path`, which is created with its folders if need be.
-/// The lock ends when the returned file is dropped or the process dies.
+/// Waits for the exclusive lock on the file at `path`, which is created with its folders if need
+/// be. The lock ends when the returned file is dropped or the process dies.
 pub fn lock(path: &Path) -> Result<File> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     }
-    let file = File::options().create(true).append(true).open(path).map_err(Error::io("write", path))?;
+    let file =
+        File::options().create(true).append(true).open(path).map_err(Error::io("write", path))?;
     file.lock().map_err(Error::io("lock", path))?;
     Ok(file)
 }

@@ -56,7 +56,12 @@ pub struct LockedModule {
 impl LockedModule {
     /// The entry for `request` before anything is chosen.
     pub fn unresolved(request: &ModuleRequest) -> Self {
-        Self { source: request.source.clone(), constraint: request.version.clone(), version: None, commit: None }
+        Self {
+            source: request.source.clone(),
+            constraint: request.version.clone(),
+            version: None,
+            commit: None,
+        }
     }
 }
 
@@ -72,7 +77,8 @@ impl LockFile {
         }
         let fix = "restore it, or delete it and run `cargo cdktf get`, which chooses the newest allowed versions";
         let text = files::read_text(&path, 16)?;
-        serde_json::from_str(&text).map_err(|cause| Error::invalid(&path, format!("{cause}\n  fix: {fix}")))
+        serde_json::from_str(&text)
+            .map_err(|cause| Error::invalid(&path, format!("{cause}\n  fix: {fix}")))
     }
 
     /// The text of the file.
@@ -91,10 +97,14 @@ impl LockFile {
         (locked.source == request.source && locked.constraint == request.version).then_some(locked)
     }
 
-    /// The version that was chosen for `request`, unless its source or constraint has changed since.
+    /// The version that was chosen for `request`, unless its source or constraint has changed
+    /// since.
     pub fn version_for(&self, request: &ProviderRequest) -> Option<&str> {
         let locked = self.providers.get(&request.name)?;
-        locked.version.as_deref().filter(|_| locked.source == request.source && locked.constraint == request.version)
+        locked
+            .version
+            .as_deref()
+            .filter(|_| locked.source == request.source && locked.constraint == request.version)
     }
 }
 
@@ -105,10 +115,16 @@ mod tests {
     #[test]
     fn a_damaged_key_does_not_unlock_a_version() {
         let root = tempfile::tempdir().unwrap();
-        for text in [r#"{"Providers": {}}"#, r#"{"providers": {"a": {"source": "a/a", "verson": "1.0.0"}}}"#] {
+        for text in [
+            r#"{"Providers": {}}"#,
+            r#"{"providers": {"a": {"source": "a/a", "verson": "1.0.0"}}}"#,
+        ] {
             std::fs::write(root.path().join(LockFile::FILE_NAME), text).unwrap();
             let message = LockFile::read(root.path()).unwrap_err().to_string();
-            assert!(message.contains("unknown field") && message.contains("fix: restore it"), "{message}");
+            assert!(
+                message.contains("unknown field") && message.contains("fix: restore it"),
+                "{message}"
+            );
         }
     }
 }

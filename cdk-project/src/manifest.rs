@@ -17,7 +17,8 @@ pub const JSON_CONFIG: &str = "cdk.tf.json";
 /// A stack's configuration, as HCL.
 pub const HCL_CONFIG: &str = "cdk.tf";
 
-/// Beside a configuration that uses a recent feature: the versions of Terraform, and of OpenTofu, that have it.
+/// Beside a configuration that uses a recent feature: the versions of Terraform, and of OpenTofu,
+/// that have it.
 pub const ENGINE_REQUIREMENTS: [&str; 2] = ["cdk-engine.tf", "cdk-engine.tofu"];
 
 /// The stacks that the last synthesis wrote.
@@ -95,8 +96,8 @@ impl Manifest {
     /// The manifest's name in the output folder.
     pub const FILE_NAME: &str = "manifest.json";
 
-    /// The file in the output folder that synthesis locks. It also sets the file's time, which tells the command
-    /// line that the app did synthesize, even if nothing changed.
+    /// The file in the output folder that synthesis locks. It also sets the file's time, which
+    /// tells the command line that the app did synthesize, even if nothing changed.
     pub const LOCK_FILE_NAME: &str = ".synth.lock";
 
     /// Reads the manifest of `output_dir`.
@@ -104,11 +105,12 @@ impl Manifest {
         files::read_json(&output_dir.join(Self::FILE_NAME), 256)
     }
 
-    /// The stacks whose configuration is still in `output_dir` although the program no longer has them,
-    /// in order of name. Synthesis leaves them there, so that they can be destroyed.
+    /// The stacks whose configuration is still in `output_dir` although the program no longer has
+    /// them, in order of name. Synthesis leaves them there, so that they can be destroyed.
     pub fn dropped_stacks(&self, output_dir: &Path) -> Vec<Stack> {
         let folders = fs::read_dir(output_dir.join("stacks")).into_iter().flatten().flatten();
-        let mut names: Vec<String> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
+        let mut names: Vec<String> =
+            folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
         names.push(DEFAULT_STACK.into());
         names.sort();
         names.dedup();

@@ -15,10 +15,12 @@ impl Project {
     /// The name of the file that marks a project.
     pub const FILE_NAME: &str = "cdktf.json";
 
-    /// Opens the project of the running program: the nearest at or above the package that Cargo is running, or
-    /// outside Cargo the working folder.
+    /// Opens the project of the running program: the nearest at or above the package that Cargo is
+    /// running, or outside Cargo the working folder.
     pub fn of_app() -> Result<Self> {
-        Self::find(std::env::var_os("CARGO_MANIFEST_DIR").as_deref().map_or(Path::new("."), Path::new))
+        Self::find(
+            std::env::var_os("CARGO_MANIFEST_DIR").as_deref().map_or(Path::new("."), Path::new),
+        )
     }
 
     /// Opens the nearest project at or above `start`.
@@ -34,7 +36,8 @@ impl Project {
     pub fn open(root: &Path) -> Result<Self> {
         let root = root.canonicalize().map_err(Error::io("open", root))?;
         let path = root.join(Self::FILE_NAME);
-        let config = Config::parse(&files::read_text(&path, 16)?).map_err(|cause| Error::invalid(&path, cause))?;
+        let config = Config::parse(&files::read_text(&path, 16)?)
+            .map_err(|cause| Error::invalid(&path, cause))?;
         Ok(Self { root, config })
     }
 

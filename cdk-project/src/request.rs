@@ -1,4 +1,5 @@
-//! The entries of `terraformProviders`, `terraformModules` and `jsonSchemas`: each a string or an object.
+//! The entries of `terraformProviders`, `terraformModules` and `jsonSchemas`: each a string or an
+//! object.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -23,7 +24,8 @@ pub struct ProviderRequest {
     pub include: Option<Vec<String>>,
     /// Whether the schema's descriptions become documentation.
     pub docs: bool,
-    /// A saved `providers schema -json` file to use instead of Terraform, relative to the project folder.
+    /// A saved `providers schema -json` file to use instead of Terraform, relative to the project
+    /// folder.
     pub schema: Option<String>,
 }
 
@@ -54,7 +56,8 @@ pub struct JsonSchemaRequest {
 impl ProviderRequest {
     /// The same request under another name, if Terraform would take it.
     pub fn named(self, name: &str) -> Result<Self, String> {
-        let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric());
+        let is_word =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric());
         if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.split('-').all(is_word) {
             return Err(format!(
                 "Terraform does not take `{name}` as a provider's name; give {} a `name` that starts with \
@@ -70,7 +73,8 @@ impl ProviderRequest {
         last_part(&self.source)
     }
 
-    /// A digest of all that decides the generated API. Bindings record it, so that stale ones are noticed.
+    /// A digest of all that decides the generated API. Bindings record it, so that stale ones are
+    /// noticed.
     pub fn fingerprint(&self) -> String {
         let include = self.include.as_ref().map(std::collections::BTreeSet::from_iter);
         fingerprint(&serde_json::json!([self.source, self.version, include, self.schema]))
@@ -80,10 +84,13 @@ impl ProviderRequest {
 impl ModuleRequest {
     /// Whether the source is a folder on this machine.
     pub fn is_local(&self) -> bool {
-        self.source.starts_with("./") || self.source.starts_with("../") || Path::new(&self.source).is_absolute()
+        self.source.starts_with("./")
+            || self.source.starts_with("../")
+            || Path::new(&self.source).is_absolute()
     }
 
-    /// A digest of the source and the constraint. Bindings record it, so that stale ones are noticed.
+    /// A digest of the source and the constraint. Bindings record it, so that stale ones are
+    /// noticed.
     pub fn fingerprint(&self) -> String {
         fingerprint(&serde_json::json!([self.source, self.version]))
     }
@@ -112,24 +119,45 @@ impl TryFrom<Entry<ProviderFields>> for ProviderRequest {
             Entry::Fields(fields) => fields,
             Entry::Text(text) => {
                 let (source, version) = text.split_once('@').unwrap_or((&text, ""));
-                ProviderFields { source: Some(source.into()), version: Some(version.into()), ..Default::default() }
+                ProviderFields {
+                    source: Some(source.into()),
+                    version: Some(version.into()),
+                    ..Default::default()
+                }
             }
         };
-        let written =
-            fields.source.as_ref().or(fields.name.as_ref()).ok_or("a provider needs a `name` or a `source`")?;
+        let written = fields
+            .source
+            .as_ref()
+            .or(fields.name.as_ref())
+            .ok_or("a provider needs a `name` or a `source`")?;
         let mut source = written.trim().to_lowercase();
         if !source.contains('/') {
-            source = format!("{}/{source}", fields.namespace.as_deref().unwrap_or("hashicorp").to_lowercase());
+            source = format!(
+                "{}/{source}",
+                fields.namespace.as_deref().unwrap_or("hashicorp").to_lowercase()
+            );
         }
         let is_part = |part: &str| {
-            part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c))
+            part.starts_with(char::is_alphanumeric)
+                && part.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c))
         };
         if source.split('/').count() > 3 || !source.split('/').all(is_part) {
-            return Err(format!("`{written}` is not a provider address; write [[host/]namespace/]name[@constraint]"));
+            return Err(format!(
+                "`{written}` is not a provider address; write [[host/]namespace/]name[@constraint]"
+            ));
         }
         let name = fields.name.unwrap_or_else(|| last_part(&source).to_owned());
         let (version, docs) = (constraint(fields.version), fields.docs != Some(false));
-        Self { name: String::new(), source, version, include: fields.include, docs, schema: fields.schema }.named(&name)
+        Self {
+            name: String::new(),
+            source,
+            version,
+            include: fields.include,
+            docs,
+            schema: fields.schema,
+        }
+        .named(&name)
     }
 }
 
@@ -150,14 +178,17 @@ impl TryFrom<Entry<ModuleFields>> for ModuleRequest {
             Entry::Fields(fields) => fields,
             // Paths and URLs hold `@` too, as in `git@example.com:vpc.git`.
             Entry::Text(text) => match text.split_once('@') {
-                Some((source, version)) if is_registry_module(source) => {
-                    ModuleFields { name: None, source: source.into(), version: Some(version.into()) }
-                }
+                Some((source, version)) if is_registry_module(source) => ModuleFields {
+                    name: None,
+                    source: source.into(),
+                    version: Some(version.into()),
+                },
                 _ => ModuleFields { name: None, source: text, version: None },
             },
         };
         let (source, version) = (source.trim(), constraint(version));
-        let source = if source.starts_with('.') { source.replace('\\', "/") } else { source.to_owned() };
+        let source =
+            if source.starts_with('.') { source.replace('\\', "/") } else { source.to_owned() };
         if version.is_some() && !is_registry_module(&source) {
             return Err(format!(
                 "only a module from a registry takes a `version`, and {source} is not one; for Git, add `?ref=TAG`"
@@ -180,7 +211,9 @@ impl TryFrom<Entry<JsonSchemaFields>> for JsonSchemaRequest {
             Entry::Text(source) => JsonSchemaFields { name: None, source },
         };
         if source.contains("://") {
-            return Err(format!("`jsonSchemas` takes paths, not URLs: save {source} in the project"));
+            return Err(format!(
+                "`jsonSchemas` takes paths, not URLs: save {source} in the project"
+            ));
         }
         let source = source.replace('\\', "/");
         let (folder, file) = source.rsplit_once('/').unwrap_or(("", &source));
@@ -216,7 +249,9 @@ fn crate_name(name: &str, source: &str) -> Result<String, String> {
 
 fn is_registry_module(source: &str) -> bool {
     let package = source.split("//").next().unwrap_or(source);
-    let is_other = [".", "/", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| source.starts_with(start));
+    let is_other = [".", "/", "git@", "github.com/", "bitbucket.org/"]
+        .iter()
+        .any(|start| source.starts_with(start));
     !is_other && !source.contains("::") && matches!(package.split('/').count(), 3 | 4)
 }
 
@@ -233,7 +268,8 @@ fn last_part(source: &str) -> &str {
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct ProviderFields {
-    /// The name of the generated crate, and of the provider in Terraform. By default the last part of `source`.
+    /// The name of the generated crate, and of the provider in Terraform. By default the last part
+    /// of `source`.
     name: Option<String>,
     /// `[[host/]namespace/]type`. By default `name`.
     source: Option<String>,
@@ -254,7 +290,8 @@ struct ProviderFields {
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct ModuleFields {
-    /// The name of the generated crate. By default the module's name in its registry, or the last part of `source`.
+    /// The name of the generated crate. By default the module's name in its registry, or the last
+    /// part of `source`.
     name: Option<String>,
     /// A registry address, a URL, or a path relative to the project folder.
     source: String,
@@ -267,7 +304,8 @@ struct ModuleFields {
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct JsonSchemaFields {
-    /// The name of the generated crate. By default the file's, or `CHART-values` for `CHART/values.schema.json`.
+    /// The name of the generated crate. By default the file's, or `CHART-values` for
+    /// `CHART/values.schema.json`.
     name: Option<String>,
     /// The path of a JSON Schema, or of CustomResourceDefinitions in YAML or JSON.
     source: String,
@@ -316,12 +354,30 @@ mod tests {
         for (entry, name, source, version) in [
             (json!("aws"), "aws", "hashicorp/aws", None),
             (json!("DataDog/Datadog@ ~> 3.0"), "datadog", "datadog/datadog", Some("~> 3.0")),
-            (json!("example.com:8443/acme/in-house@1.0"), "in-house", "example.com:8443/acme/in-house", Some("1.0")),
-            (json!({ "name": "old", "source": "random", "version": "3.1" }), "old", "hashicorp/random", Some("3.1")),
-            (json!({ "name": "docker", "namespace": "kreuzwerker" }), "docker", "kreuzwerker/docker", None),
+            (
+                json!("example.com:8443/acme/in-house@1.0"),
+                "in-house",
+                "example.com:8443/acme/in-house",
+                Some("1.0"),
+            ),
+            (
+                json!({ "name": "old", "source": "random", "version": "3.1" }),
+                "old",
+                "hashicorp/random",
+                Some("3.1"),
+            ),
+            (
+                json!({ "name": "docker", "namespace": "kreuzwerker" }),
+                "docker",
+                "kreuzwerker/docker",
+                None,
+            ),
         ] {
             let request: ProviderRequest = from_value(entry).unwrap();
-            assert_eq!((&*request.name, &*request.source, request.version.as_deref()), (name, source, version));
+            assert_eq!(
+                (&*request.name, &*request.source, request.version.as_deref()),
+                (name, source, version)
+            );
         }
         for wrong in ["", "a/b/c/d", "../aws", "acme/", "aws 6.0", "acme/1st", "a_b", "${x}"] {
             assert!(wrong.parse::<ProviderRequest>().is_err(), "{wrong}");
@@ -337,7 +393,11 @@ mod tests {
             ("git::ssh://git@example.com/acme/vpc.git", None),
             ("./a/b@2", None),
         ] {
-            assert_eq!(from_value::<ModuleRequest>(json!(text)).unwrap().version.as_deref(), version, "{text}");
+            assert_eq!(
+                from_value::<ModuleRequest>(json!(text)).unwrap().version.as_deref(),
+                version,
+                "{text}"
+            );
         }
     }
 
@@ -364,7 +424,10 @@ mod tests {
     fn the_fingerprint_follows_meaning_not_spelling() {
         let of = |entry| from_value::<ProviderRequest>(entry).unwrap().fingerprint();
         let with = |include: &[&str]| of(json!({ "name": "aws", "include": include }));
-        assert_eq!(of(json!("aws@6")), of(json!({ "source": "hashicorp/aws", "version": "6", "docs": false })));
+        assert_eq!(
+            of(json!("aws@6")),
+            of(json!({ "source": "hashicorp/aws", "version": "6", "docs": false }))
+        );
         assert_eq!(with(&["a", "b"]), with(&["b", "a"]));
         assert_ne!(with(&["a"]), with(&["a", "b"]));
         assert_ne!(of(json!("aws@6")), of(json!("aws@5")));

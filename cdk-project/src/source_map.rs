@@ -1,7 +1,7 @@
 //! `source-map.json`: which line of Rust wrote which bytes of a stack's configuration.
 //!
-//! It sits beside the configuration, which stays free of anything that depends on the machine. Rows are
-//! arrays, because a large stack has hundreds of thousands of them.
+//! It sits beside the configuration, which stays free of anything that depends on the machine. Rows
+//! are arrays, because a large stack has hundreds of thousands of them.
 
 use std::ops::Range;
 use std::panic::Location;
@@ -15,13 +15,15 @@ use crate::{Result, files};
 /// The origins of everything in one stack's configuration.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct SourceMap {
-    /// Rust files as the compiler named them: absolute, or relative to the root of the Cargo workspace.
+    /// Rust files as the compiler named them: absolute, or relative to the root of the Cargo
+    /// workspace.
     pub files: Vec<String>,
     /// The call of `app.synth()`.
     pub synth: Position,
     /// The top-level blocks, in the order of the configuration.
     pub elements: Vec<Element>,
-    /// The calls that give a literal to a sensitive argument. Neither they nor what they wrote may be shown.
+    /// The calls that give a literal to a sensitive argument. Neither they nor what they wrote may
+    /// be shown.
     pub secrets: Vec<Position>,
 }
 
@@ -33,8 +35,8 @@ pub struct Position(pub u32, pub u32, pub u32);
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 pub struct Span(pub u32, pub u32, pub Position);
 
-/// A top-level block: its Terraform address, its construct path, its span, and the spans of its arguments
-/// and nested blocks at any depth.
+/// A top-level block: its Terraform address, its construct path, its span, and the spans of its
+/// arguments and nested blocks at any depth.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Element(pub String, pub String, pub Span, pub Vec<Span>);
 
@@ -87,7 +89,11 @@ impl SourceMap {
         self.elements.iter().filter_map(|element| self.origin(element, element.2.2))
     }
 
-    fn origin<'a>(&'a self, element: &'a Element, Position(file, line, column): Position) -> Option<Origin<'a>> {
+    fn origin<'a>(
+        &'a self,
+        element: &'a Element,
+        Position(file, line, column): Position,
+    ) -> Option<Origin<'a>> {
         let file = self.files.get(file as usize)?;
         Some(Origin { address: &element.0, construct_path: &element.1, file, line, column })
     }
@@ -124,18 +130,22 @@ impl Writer {
         self.rows.push_str("]]");
     }
 
-    /// The text of the map, with its [`synth`](SourceMap::synth) and [`secrets`](SourceMap::secrets).
+    /// The text of the map, with its [`synth`](SourceMap::synth) and
+    /// [`secrets`](SourceMap::secrets).
     pub fn finish(mut self, synth: Call, secrets: impl Iterator<Item = Call>) -> Vec<u8> {
-        let mut position = |call: Call| serde_json::json!([self.file(call), call.line(), call.column()]);
-        let (synth, secrets) = (position(synth), secrets.map(position).collect::<serde_json::Value>());
+        let mut position =
+            |call: Call| serde_json::json!([self.file(call), call.line(), call.column()]);
+        let (synth, secrets) =
+            (position(synth), secrets.map(position).collect::<serde_json::Value>());
         let files = serde_json::json!(self.files);
         let opening = if self.rows.is_empty() { "{\"elements\":[" } else { "" };
-        self.rows += &format!(r#"{opening}],"files":{files},"secrets":{secrets},"synth":{synth}}}"#);
+        self.rows +=
+            &format!(r#"{opening}],"files":{files},"secrets":{secrets},"synth":{synth}}}"#);
         self.rows.into_bytes()
     }
 
-    /// Numbers are most of a map. Formatting them here is several times faster than `write!` or a library, above all
-    /// in the debug build of `cargo run`.
+    /// Numbers are most of a map. Formatting them here is several times faster than `write!` or a
+    /// library, above all in the debug build of `cargo run`.
     fn span(&mut self, is_first: bool, (bytes, call): &(Range<usize>, Call)) {
         let (file, line, column) = (self.file(call), call.line() as usize, call.column() as usize);
         let mut text = [b']'; 128];
@@ -163,11 +173,12 @@ impl Writer {
     }
 
     fn file(&mut self, call: Call) -> usize {
-        self.files.iter().rposition(|file| std::ptr::eq(*file, call.file()) || *file == call.file()).unwrap_or_else(
-            || {
+        self.files
+            .iter()
+            .rposition(|file| std::ptr::eq(*file, call.file()) || *file == call.file())
+            .unwrap_or_else(|| {
                 self.files.push(call.file());
                 self.files.len() - 1
-            },
-        )
+            })
     }
 }

@@ -1,4 +1,5 @@
-//! A project in a temporary folder, in which a test synthesizes a program and lets a real engine judge it.
+//! A project in a temporary folder, in which a test synthesizes a program and lets a real engine
+//! judge it.
 
 #[cfg(doctest)]
 mod manual;
@@ -19,7 +20,8 @@ pub struct Project {
 
 impl Default for Project {
     fn default() -> Self {
-        let project = Self { folder: tempfile::tempdir().expect("a temporary folder"), writes_hcl: false };
+        let project =
+            Self { folder: tempfile::tempdir().expect("a temporary folder"), writes_hcl: false };
         project.write("cdktf.json", "{}");
         project
     }
@@ -39,14 +41,16 @@ impl Project {
     /// Writes a file of the project, and the folders above it.
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.root().join(path);
-        fs::create_dir_all(path.parent().expect("a file is in a folder")).expect("the folder can be made");
+        fs::create_dir_all(path.parent().expect("a file is in a folder"))
+            .expect("the folder can be made");
         fs::write(path, content).expect("the file can be written");
     }
 
     /// Reads a file of the project.
     #[track_caller]
     pub fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.root().join(path)).unwrap_or_else(|error| panic!("cannot read {path}: {error}"))
+        fs::read_to_string(self.root().join(path))
+            .unwrap_or_else(|error| panic!("cannot read {path}: {error}"))
     }
 
     /// Builds an app with `program`, and synthesizes it.
@@ -72,7 +76,9 @@ impl Project {
 
     /// The folder of `stack`.
     pub fn folder(&self, stack: &str) -> PathBuf {
-        self.root().join("cdktf.out").join(cdk_project::manifest::Stack::new(stack, "").working_directory)
+        self.root()
+            .join("cdktf.out")
+            .join(cdk_project::manifest::Stack::new(stack, "").working_directory)
     }
 
     /// The synthesized `cdk.tf.json` of `stack`.
@@ -95,7 +101,8 @@ impl Project {
     }
 }
 
-/// Applies a default stack with `engine`, checks that the next plan is empty, and returns the outputs.
+/// Applies a default stack with `engine`, checks that the next plan is empty, and returns the
+/// outputs.
 #[track_caller]
 pub fn applied_outputs(engine: &str, program: impl FnOnce(&Stack)) -> Value {
     applied_outputs_in(&Project::default(), engine, program)
@@ -118,7 +125,10 @@ pub fn applied_outputs_in(project: &Project, engine: &str, program: impl FnOnce(
 pub fn app_faults(program: impl FnOnce(&App)) -> String {
     let project = Project::default();
     let error = project.try_synth(program).expect_err("synthesis fails");
-    assert!(!project.root().join("cdktf.out").exists(), "synthesis wrote something despite {error}");
+    assert!(
+        !project.root().join("cdktf.out").exists(),
+        "synthesis wrote something despite {error}"
+    );
     error.to_string()
 }
 

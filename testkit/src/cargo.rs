@@ -10,26 +10,36 @@ use crate::{repo_root, succeed};
 
 /// Cargo in `folder`, which holds a package or workspace of its own.
 ///
-/// It starts from this repository's `Cargo.lock`, so it needs no network, and shares one target folder with all
-/// other tests, so `cdk-core` is built once. Programs that tests run therefore need distinct package names.
-/// Cargo knows a package by its path below its workspace, so generated crates that differ but are built by
-/// concurrent tests, or kept between runs, need distinct folders too.
+/// It starts from this repository's `Cargo.lock`, so it needs no network, and shares one target
+/// folder with all other tests, so `cdk-core` is built once. Programs that tests run therefore need
+/// distinct package names. Cargo knows a package by its path below its workspace, so generated
+/// crates that differ but are built by concurrent tests, or kept between runs, need distinct
+/// folders too.
 pub fn cargo(folder: &Path) -> Command {
     if !folder.join("Cargo.lock").exists() {
-        fs::copy(repo_root().join("Cargo.lock"), folder.join("Cargo.lock")).expect("the folder is writable");
+        fs::copy(repo_root().join("Cargo.lock"), folder.join("Cargo.lock"))
+            .expect("the folder is writable");
     }
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(folder).env("CARGO_TARGET_DIR", repo_root().join("target/nested"));
-    command.envs([("CARGO_NET_OFFLINE", "true"), ("CARGO_INCREMENTAL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]);
+    command.envs([
+        ("CARGO_NET_OFFLINE", "true"),
+        ("CARGO_INCREMENTAL", "0"),
+        ("CARGO_PROFILE_DEV_DEBUG", "false"),
+    ]);
     command.env("CARGO_TERM_COLOR", "never");
     command
 }
 
-/// Copies the files of the example in `package` into `project`, without those that running it left behind.
+/// Copies the files of the example in `package` into `project`, without those that running it left
+/// behind.
 #[track_caller]
 pub fn copy_example(package: &Path, project: &Path) {
     fs::create_dir_all(project).expect("the folder is writable");
-    for entry in fs::read_dir(package).expect("the example is there").map(|entry| entry.expect("a readable folder")) {
+    for entry in fs::read_dir(package)
+        .expect("the example is there")
+        .map(|entry| entry.expect("a readable folder"))
+    {
         let (name, source) = (entry.file_name(), entry.path());
         if name == "target" || name == "cdktf.out" || name.to_string_lossy().contains(".tfstate") {
             continue;
@@ -42,8 +52,8 @@ pub fn copy_example(package: &Path, project: &Path) {
     }
 }
 
-/// Runs an example's `program` in a temporary copy of `package`, so that neither output nor state lands in the
-/// repository.
+/// Runs an example's `program` in a temporary copy of `package`, so that neither output nor state
+/// lands in the repository.
 #[track_caller]
 pub fn run_example(program: &str, package: &str) -> TempDir {
     let project = tempfile::tempdir().expect("a temporary folder");

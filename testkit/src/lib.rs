@@ -1,4 +1,5 @@
-//! Real tools for this workspace's tests. `scripts/tools.sh` installs them; a missing one fails the test.
+//! Real tools for this workspace's tests. `scripts/tools.sh` installs them; a missing one fails the
+//! test.
 
 mod cargo;
 mod moto;
@@ -27,7 +28,9 @@ pub fn repo_root() -> &'static Path {
 pub fn run(command: &mut Command) -> Output {
     match command.output() {
         Ok(output) => output,
-        Err(error) => panic!("cannot start {command:?}: {error}\nRun the tests with scripts/test.sh."),
+        Err(error) => {
+            panic!("cannot start {command:?}: {error}\nRun the tests with scripts/test.sh.")
+        }
     }
 }
 
@@ -36,11 +39,14 @@ pub fn run(command: &mut Command) -> Output {
 pub fn spawn(command: &mut Command) -> Child {
     match command.spawn() {
         Ok(child) => child,
-        Err(error) => panic!("cannot start {command:?}: {error}\nRun the tests with scripts/test.sh."),
+        Err(error) => {
+            panic!("cannot start {command:?}: {error}\nRun the tests with scripts/test.sh.")
+        }
     }
 }
 
-/// Calls `check` until it gives a value. Fails, naming `what`, if a busy machine would have got there by now.
+/// Calls `check` until it gives a value. Fails, naming `what`, if a busy machine would have got
+/// there by now.
 #[track_caller]
 pub fn wait_until<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
@@ -71,11 +77,18 @@ pub fn fail(command: &mut Command) -> String {
 
 /// Standard output, then standard error.
 pub fn printed(output: &Output) -> String {
-    format!("{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr))
+    format!(
+        "{}{}",
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr)
+    )
 }
 
-/// The same `count` values of `strategy` on every run, so that one Terraform run can judge them all.
+/// The same `count` values of `strategy` on every run, so that one Terraform run can judge them
+/// all.
 pub fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
     let mut runner = TestRunner::deterministic();
-    (0..count).map(|_| strategy.new_tree(&mut runner).expect("the strategy has values").current()).collect()
+    (0..count)
+        .map(|_| strategy.new_tree(&mut runner).expect("the strategy has values").current())
+        .collect()
 }

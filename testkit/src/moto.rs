@@ -24,7 +24,10 @@ impl Moto {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let log = folder.path().join("log");
         let mut command = Command::new("moto_server");
-        command.args(["--host", "127.0.0.1", "--port", "0"]).stdin(Stdio::null()).stdout(Stdio::null());
+        command
+            .args(["--host", "127.0.0.1", "--port", "0"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
         let server = spawn(command.stderr(File::create(&log).expect("a log file")));
         let mut moto = Self { server, endpoint: String::new(), _folder: folder };
         moto.endpoint = wait_until("moto listens", || {
@@ -43,7 +46,13 @@ impl Moto {
     /// Creates an S3 bucket, as a backend needs one.
     #[track_caller]
     pub fn create_bucket(&self, name: &str) {
-        succeed(Command::new("curl").args(["-fsS", "--noproxy", "*", "-XPUT", &format!("{}/{name}", self.endpoint)]));
+        succeed(Command::new("curl").args([
+            "-fsS",
+            "--noproxy",
+            "*",
+            "-XPUT",
+            &format!("{}/{name}", self.endpoint),
+        ]));
     }
 
     /// The variables that send the AWS provider and the `s3` backend here, and nowhere else.
@@ -54,7 +63,8 @@ impl Moto {
             ("AWS_SECRET_ACCESS_KEY", "test"),
             ("AWS_REGION", "us-east-1"),
             ("AWS_EC2_METADATA_DISABLED", "true"),
-            // S3 Control puts the account id before the host name, which only a proxy can bring back here.
+            // S3 Control puts the account id before the host name, which only a proxy can bring
+            // back here.
             ("HTTP_PROXY", self.endpoint()),
             ("HTTPS_PROXY", self.endpoint()),
             ("NO_PROXY", "localhost"),

@@ -20,16 +20,30 @@ impl Postgres {
     #[track_caller]
     pub fn start() -> Self {
         let mut server = Self { folder: tempfile::tempdir().expect("a temporary folder"), port: 0 };
-        succeed(server.tool("initdb").args(["--no-sync", "--auth=trust", "--username=postgres", "--locale=C"]));
+        succeed(server.tool("initdb").args([
+            "--no-sync",
+            "--auth=trust",
+            "--username=postgres",
+            "--locale=C",
+        ]));
         // Another test may take a free port before the server does.
         for _ in 0..5 {
-            server.port = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a port").port();
+            server.port = TcpListener::bind("127.0.0.1:0")
+                .and_then(|free| free.local_addr())
+                .expect("a port")
+                .port();
             let options = format!("-F -h 127.0.0.1 -p {} -c unix_socket_directories=", server.port);
-            if run(server.tool("pg_ctl").args(["start", "--wait", "--log=log", "-o", &options])).status.success() {
+            if run(server.tool("pg_ctl").args(["start", "--wait", "--log=log", "-o", &options]))
+                .status
+                .success()
+            {
                 return server;
             }
         }
-        panic!("PostgreSQL did not start: {:?}", std::fs::read_to_string(server.folder.path().join("log")));
+        panic!(
+            "PostgreSQL did not start: {:?}",
+            std::fs::read_to_string(server.folder.path().join("log"))
+        );
     }
 
     /// What the backend takes as `conn_str`, or in `PG_CONN_STR`.
@@ -40,7 +54,9 @@ impl Postgres {
     /// Runs `sql`, and returns its rows, one a line.
     #[track_caller]
     pub fn query(&self, sql: &str) -> String {
-        succeed(Command::new("psql").args(["-XAtc", sql, &self.connection_string()])).trim_end().to_owned()
+        succeed(Command::new("psql").args(["-XAtc", sql, &self.connection_string()]))
+            .trim_end()
+            .to_owned()
     }
 
     fn tool(&self, name: &str) -> Command {
@@ -65,10 +81,12 @@ fn unprivileged(program: &str, folder: &Path) -> Command {
     if succeed(Command::new("id").arg("-u")).trim() != "0" {
         return Command::new(program);
     }
-    // `nobody` cannot reach tools below a private folder, such as root's home, and a copy would still look for its
-    // files there. In a user namespace, root keeps its own files and only goes by that name.
+    // `nobody` cannot reach tools below a private folder, such as root's home, and a copy would
+    // still look for its files there. In a user namespace, root keeps its own files and only goes
+    // by that name.
     let installed = std::env::var_os("CDKTF_TOOLS").map(|tools| Path::new(&tools).join("postgres"));
-    let is_private = |folder: &Path| folder.metadata().is_ok_and(|metadata| metadata.mode() & 1 == 0);
+    let is_private =
+        |folder: &Path| folder.metadata().is_ok_and(|metadata| metadata.mode() & 1 == 0);
     if installed.is_some_and(|path| path.exists() && path.ancestors().any(is_private)) {
         let mut command = Command::new("unshare");
         command.args([&format!("--map-user={NOBODY}"), &format!("--map-group={NOBODY}"), program]);
@@ -97,8 +115,10 @@ mod tests {
     fn servers_answer_until_they_are_dropped() {
         let (postgres, moto) = (Postgres::start(), Moto::start());
         assert_eq!(postgres.query("select 6 * 7"), "42");
-        let addresses = [format!("127.0.0.1:{}", postgres.port), moto.endpoint().replace("http://", "")];
-        let (mut connection, mut answer) = (TcpStream::connect(&addresses[1]).unwrap(), String::new());
+        let addresses =
+            [format!("127.0.0.1:{}", postgres.port), moto.endpoint().replace("http://", "")];
+        let (mut connection, mut answer) =
+            (TcpStream::connect(&addresses[1]).unwrap(), String::new());
         connection.write_all(b"GET /moto-api/data.json HTTP/1.0\r\n\r\n").unwrap();
         connection.read_to_string(&mut answer).unwrap();
         assert!(answer.contains("200 OK"), "{answer}");

@@ -25,7 +25,10 @@ impl Terraform {
     }
 
     /// Sets environment variables for every run.
-    pub fn envs(mut self, env: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+    pub fn envs(
+        mut self,
+        env: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
         self.env.extend(env.into_iter().map(|(name, value)| (name.into(), value.into())));
         self
     }
@@ -33,7 +36,11 @@ impl Terraform {
     /// The command for `args`, with no prompts.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(&self.engine);
-        command.args(args).current_dir(&self.folder).env("TF_INPUT", "0").envs(self.env.iter().cloned());
+        command
+            .args(args)
+            .current_dir(&self.folder)
+            .env("TF_INPUT", "0")
+            .envs(self.env.iter().cloned());
         command
     }
 
@@ -65,7 +72,9 @@ impl Terraform {
     /// The value of each output, by name.
     #[track_caller]
     pub fn outputs(&self) -> Value {
-        let Value::Object(outputs) = self.json(&["output", "-json"]) else { panic!("outputs are an object") };
+        let Value::Object(outputs) = self.json(&["output", "-json"]) else {
+            panic!("outputs are an object")
+        };
         outputs.into_iter().map(|(name, mut output)| (name, output["value"].take())).collect()
     }
 
@@ -78,12 +87,13 @@ impl Terraform {
         self.json(&["show", "-json", path])
     }
 
-    /// What a new plan would do, as sorted lines such as `create local_file.a`, `delete+create local_file.b`
-    /// and `move local_file.c`.
+    /// What a new plan would do, as sorted lines such as `create local_file.a`,
+    /// `delete+create local_file.b` and `move local_file.c`.
     #[track_caller]
     pub fn changes(&self) -> Vec<String> {
         let describe = |resource: &Value| {
-            let actions: Vec<&str> = resource["change"]["actions"].as_array()?.iter().flat_map(Value::as_str).collect();
+            let actions: Vec<&str> =
+                resource["change"]["actions"].as_array()?.iter().flat_map(Value::as_str).collect();
             let action = match actions[..] {
                 ["no-op"] => resource.get("previous_address").map(|_| "move".to_owned())?,
                 _ => actions.join("+"),
@@ -91,7 +101,8 @@ impl Terraform {
             Some(format!("{action} {}", resource["address"].as_str()?))
         };
         let plan = self.plan();
-        let mut lines: Vec<_> = plan["resource_changes"].as_array().into_iter().flatten().flat_map(describe).collect();
+        let mut lines: Vec<_> =
+            plan["resource_changes"].as_array().into_iter().flatten().flat_map(describe).collect();
         lines.sort();
         lines
     }

@@ -30,7 +30,9 @@ pub fn run(args: Args) -> Result<()> {
         ("app", project.map(|project| project.config.app)),
     ];
     if args.json {
-        ui::print(Value::Object(Map::from_iter(facts.map(|(name, fact)| (name.to_owned(), fact.into())))));
+        ui::print(Value::Object(Map::from_iter(
+            facts.map(|(name, fact)| (name.to_owned(), fact.into())),
+        )));
     } else {
         for (name, fact) in facts {
             ui::print(format_args!("{name}: {}", fact.as_deref().unwrap_or("not found")));

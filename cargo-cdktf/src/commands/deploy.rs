@@ -19,10 +19,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (reporter, options) = (Reporter::approving(&args.stacks, "deploy", args.auto_approve)?, args.plan.options()?);
+    let (reporter, options) =
+        (Reporter::approving(&args.stacks, "deploy", args.auto_approve)?, args.plan.options()?);
     let outputs = reporter.run(&args.source.assembly()?, options, |deployer| {
         deployer.deploy(&args.stacks.patterns, |plan| reporter.approve(plan))
     })?;
     reporter.show_outputs(&outputs);
-    args.outputs_file.write(|all| outputs.iter().map(|(stack, its)| (stack, its.by_construct_path(all))).collect())
+    args.outputs_file.write(|all| {
+        outputs.iter().map(|(stack, its)| (stack, its.by_construct_path(all))).collect()
+    })
 }

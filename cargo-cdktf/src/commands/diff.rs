@@ -20,8 +20,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (reporter, options) = (Reporter::new(&args.stacks)?, args.plan.options()?);
-    let is_detailed = args.detailed_exitcode || options.plan_args.iter().any(|arg| arg == "-detailed-exitcode");
-    let plans = reporter.run(&args.source.assembly()?, options, |deployer| deployer.diff(&args.stacks.patterns))?;
+    let is_detailed =
+        args.detailed_exitcode || options.plan_args.iter().any(|arg| arg == "-detailed-exitcode");
+    let plans = reporter
+        .run(&args.source.assembly()?, options, |deployer| deployer.diff(&args.stacks.patterns))?;
     let has_changes = plans.values().any(|plan| plan.as_ref().is_none_or(|plan| plan.has_changes));
     Ok(ExitCode::from(if is_detailed && has_changes { 2 } else { 0 }))
 }

@@ -34,13 +34,15 @@ pub fn run(args: Args) -> Result<()> {
         get.output = Path::new(".").canonicalize()?.join(output);
     }
     if !args.check {
-        let outcome = args.upgrade_modules.map_or_else(|| get.run(), |names| get.upgrade_modules(&names))?;
+        let outcome =
+            args.upgrade_modules.map_or_else(|| get.run(), |names| get.upgrade_modules(&names))?;
         show(&project, &outcome, false);
         return Ok(());
     }
     let stale = get.check()?.changed;
     if !stale.is_empty() {
-        let list = String::from_iter(stale.iter().map(|path| format!("  {}\n", shown(&project, path))));
+        let list =
+            String::from_iter(stale.iter().map(|path| format!("  {}\n", shown(&project, path))));
         bail!("these files are out of step with cdktf.json:\n{list}  fix: run `cargo cdktf get`");
     }
     ui::status("Checked", "the bindings are up to date");
@@ -55,8 +57,10 @@ pub fn generator(project: &Project) -> Result<Get> {
     if !get.manifest.exists() {
         let here = Path::new(".").canonicalize()?;
         let inside = here.ancestors().take_while(|folder| folder.starts_with(&project.root));
-        get.manifest =
-            inside.map(|folder| folder.join("Cargo.toml")).find(|path| path.exists()).unwrap_or(get.manifest);
+        get.manifest = inside
+            .map(|folder| folder.join("Cargo.toml"))
+            .find(|path| path.exists())
+            .unwrap_or(get.manifest);
     }
     Ok(get)
 }
@@ -70,11 +74,17 @@ pub fn show(project: &Project, outcome: &Outcome, whole_report: bool) {
         let verb = if one.changed { "Generated" } else { "Fresh" };
         ui::status(verb, format_args!("{} from {}", shown(project, &one.folder), one.origin));
         if one.changed && one.dependency != one.package {
-            ui::status("Named", format_args!("`{}` in Rust, as Cargo.toml says", one.dependency.replace('-', "_")));
+            ui::status(
+                "Named",
+                format_args!("`{}` in Rust, as Cargo.toml says", one.dependency.replace('-', "_")),
+            );
         }
     }
     for folder in &outcome.unused {
-        ui::status("Unused", format_args!("{}; delete it unless another project needs it", shown(project, folder)));
+        ui::status(
+            "Unused",
+            format_args!("{}; delete it unless another project needs it", shown(project, folder)),
+        );
     }
     for one in &outcome.crates {
         one.upgrade.iter().for_each(|upgrade| show_upgrade(&one.package, upgrade, whole_report));
@@ -86,11 +96,15 @@ fn show_upgrade(package: &str, Upgrade { from, to, report }: &Upgrade, whole: bo
     let report = match report {
         Ok(report) => report,
         Err(cause) => {
-            return ui::note(format_args!("  no report, since the schema of {from} is not to be had: {cause}"));
+            return ui::note(format_args!(
+                "  no report, since the schema of {from} is not to be had: {cause}"
+            ));
         }
     };
     let limit = if whole { usize::MAX } else { SHORT_REPORT };
-    for alike in report.changes.chunk_by(|a, b| std::mem::discriminant(&a.effect) == std::mem::discriminant(&b.effect))
+    for alike in report
+        .changes
+        .chunk_by(|a, b| std::mem::discriminant(&a.effect) == std::mem::discriminant(&b.effect))
     {
         alike.iter().take(limit).for_each(|change| ui::print(format_args!("  {change}")));
         if alike.len() > limit {
@@ -100,7 +114,10 @@ fn show_upgrade(package: &str, Upgrade { from, to, report }: &Upgrade, whole: bo
     if report.changes.is_empty() {
         ui::print("  nothing was removed, made required, retyped or deprecated");
     }
-    ui::print(format_args!("  new types: {}; new fields: {}", report.added_types, report.added_fields));
+    ui::print(format_args!(
+        "  new types: {}; new fields: {}",
+        report.added_types, report.added_fields
+    ));
 }
 
 fn shown(project: &Project, path: &Path) -> String {

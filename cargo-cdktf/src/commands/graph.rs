@@ -27,7 +27,8 @@ enum Format {
     Dot,
 }
 
-/// Nodes are numbered, so that only their labels need escaping. An arrow points to what is depended on.
+/// Nodes are numbered, so that only their labels need escaping. An arrow points to what is depended
+/// on.
 struct Drawing {
     /// The stack's box that each node is in, if any, and the lines of its label.
     nodes: Vec<(Option<String>, Vec<String>)>,
@@ -37,14 +38,20 @@ struct Drawing {
 pub fn run(args: Args) -> Result<()> {
     let assembly = args.source.assembly()?;
     let stacks = assembly.select(&args.patterns)?;
-    let drawing = if args.resources { of_resources(&Graph::of_resources(&stacks)?) } else { of_stacks(&stacks) };
+    let drawing = if args.resources {
+        of_resources(&Graph::of_resources(&stacks)?)
+    } else {
+        of_stacks(&stacks)
+    };
     ui::print(args.format.draw(&drawing));
     Ok(())
 }
 
 fn of_stacks(stacks: &[&Stack]) -> Drawing {
     let numbers: BTreeMap<_, _> = stacks.iter().map(|stack| &stack.name).zip(0..).collect();
-    let edges = stacks.iter().flat_map(|stack| stack.dependencies.iter().map(|dependency| (&stack.name, dependency)));
+    let edges = stacks
+        .iter()
+        .flat_map(|stack| stack.dependencies.iter().map(|dependency| (&stack.name, dependency)));
     Drawing {
         nodes: stacks.iter().map(|stack| (None, vec![stack.name.clone()])).collect(),
         arrows: edges.filter_map(|(from, to)| Some((numbers[from], *numbers.get(to)?))).collect(),
@@ -66,22 +73,36 @@ fn of_resources(graph: &Graph) -> Drawing {
 
 impl Format {
     fn draw(self, drawing: &Drawing) -> String {
-        let pick = |mermaid: String, dot: String| if let Self::Mermaid = self { mermaid } else { dot };
-        let mut lines = vec![pick("flowchart RL".into(), "digraph {\n  rankdir=RL\n  node [shape=box]".into())];
+        let pick =
+            |mermaid: String, dot: String| if let Self::Mermaid = self { mermaid } else { dot };
+        let mut lines =
+            vec![pick("flowchart RL".into(), "digraph {\n  rankdir=RL\n  node [shape=box]".into())];
         let mut number = 0;
         for group in drawing.nodes.chunk_by(|a, b| a.0 == b.0) {
             let title = group[0].0.as_ref().map(|stack| self.label(std::slice::from_ref(stack)));
             lines.extend(title.iter().map(|title| {
-                pick(format!("  subgraph s{number}[{title}]"), format!("  subgraph cluster_{number} {{ label={title}"))
+                pick(
+                    format!("  subgraph s{number}[{title}]"),
+                    format!("  subgraph cluster_{number} {{ label={title}"),
+                )
             }));
             for (_, label) in group {
-                let (indent, label) = (if title.is_some() { "    " } else { "  " }, self.label(label));
-                lines.push(pick(format!("{indent}n{number}[{label}]"), format!("{indent}n{number} [label={label}]")));
+                let (indent, label) =
+                    (if title.is_some() { "    " } else { "  " }, self.label(label));
+                lines.push(pick(
+                    format!("{indent}n{number}[{label}]"),
+                    format!("{indent}n{number} [label={label}]"),
+                ));
                 number += 1;
             }
             lines.extend(title.map(|_| pick("  end".into(), "  }".into())));
         }
-        lines.extend(drawing.arrows.iter().map(|(a, b)| pick(format!("  n{a} --> n{b}"), format!("  n{a} -> n{b}"))));
+        lines.extend(
+            drawing
+                .arrows
+                .iter()
+                .map(|(a, b)| pick(format!("  n{a} --> n{b}"), format!("  n{a} -> n{b}"))),
+        );
         lines.join("\n") + &pick(String::new(), "\n}".into())
     }
 
@@ -92,7 +113,8 @@ impl Format {
             Self::Dot if c == '\\' => r"\\".into(),
             Self::Dot => format!("&#{};", u32::from(c)),
         };
-        let lines: Vec<String> = lines.iter().map(|line| line.chars().map(escape).collect()).collect();
+        let lines: Vec<String> =
+            lines.iter().map(|line| line.chars().map(escape).collect()).collect();
         format!("\"{}\"", lines.join(if let Self::Mermaid = self { "<br>" } else { r"\n" }))
     }
 }

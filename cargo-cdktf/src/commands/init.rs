@@ -20,7 +20,8 @@ pub struct Args {
     /// The name of the Cargo package [default: the folder's name]
     #[arg(long, value_name = "NAME")]
     project_name: Option<String>,
-    /// Where cdk-core comes from: a checkout of cdktf-rs, or its git URL [default: where this tool came from]
+    /// Where cdk-core comes from: a checkout of cdktf-rs, or its git URL [default: where this tool
+    /// came from]
     #[arg(long, value_name = "PATH|GIT_URL")]
     sdk: Option<String>,
     /// Convert the Terraform configuration in this folder, as `convert` does
@@ -35,15 +36,25 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     if let Some(source) = &args.from_terraform_project {
-        return convert::project(source, &args.folder, args.project_name, args.sdk.as_deref(), &args.conversion);
+        return convert::project(
+            source,
+            &args.folder,
+            args.project_name,
+            args.sdk.as_deref(),
+            &args.conversion,
+        );
     }
     // A comma separates providers, unless it is a part of a version constraint.
-    let split = |list: &String| Vec::from_iter(list.split(|c| c == ',' && !list.contains('@')).map(str::parse));
-    let providers = args.providers.iter().flat_map(split).collect::<Result<Vec<ProviderRequest>, _>>();
+    let split = |list: &String| {
+        Vec::from_iter(list.split(|c| c == ',' && !list.contains('@')).map(str::parse))
+    };
+    let providers =
+        args.providers.iter().flat_map(split).collect::<Result<Vec<ProviderRequest>, _>>();
     let providers = providers.map_err(anyhow::Error::msg)?;
 
     let sources = [("main.rs".into(), include_str!("../../templates/main.rs").into())].into();
-    let new = NewProject { name: args.project_name, sdk: sdk::locate(args.sdk.as_deref())?, sources };
+    let new =
+        NewProject { name: args.project_name, sdk: sdk::locate(args.sdk.as_deref())?, sources };
     let project = new.create(&args.folder)?;
     ui::status("Created", format_args!("a project in {}", project.root.display()));
     if !providers.is_empty() {
@@ -51,6 +62,8 @@ pub fn run(args: Args) -> Result<()> {
         let advice = "the project was made without its providers; add them there with `cargo cdktf provider add`";
         show(&project, &added.context(advice)?, false);
     }
-    ui::note("\nThe program is src/main.rs. Run `cargo cdktf deploy` in the project's folder to apply it.");
+    ui::note(
+        "\nThe program is src/main.rs. Run `cargo cdktf deploy` in the project's folder to apply it.",
+    );
     Ok(())
 }

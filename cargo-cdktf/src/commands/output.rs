@@ -21,11 +21,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let (reporter, options) =
         (Reporter::new(&args.stacks)?, Options { workspace: args.workspace, ..Options::default() });
-    let outputs =
-        reporter.run(&args.source.assembly()?, options, |deployer| deployer.outputs(&args.stacks.patterns))?;
+    let outputs = reporter.run(&args.source.assembly()?, options, |deployer| {
+        deployer.outputs(&args.stacks.patterns)
+    })?;
     reporter.show_outputs(&outputs);
     for (stack, _) in outputs.iter().filter(|(_, its)| its.iter().next().is_none()) {
         ui::note(format_args!("stack {stack} has no outputs, or is not deployed yet"));
     }
-    args.outputs_file.write(|all| outputs.iter().map(|(stack, its)| (stack, its.by_name(all))).collect())
+    args.outputs_file
+        .write(|all| outputs.iter().map(|(stack, its)| (stack, its.by_name(all))).collect())
 }

@@ -21,7 +21,8 @@ enum Command {
         /// The name of the crate, and of the provider in Terraform
         #[arg(long)]
         name: Option<String>,
-        /// Generate only the types that match these globs, such as aws_vpc "aws_s3_*"; adds to an earlier list
+        /// Generate only the types that match these globs, such as aws_vpc "aws_s3_*"; adds to an
+        /// earlier list
         #[arg(long, value_name = "GLOB", num_args = 1..)]
         include: Vec<String>,
     },
@@ -60,7 +61,9 @@ pub fn run(args: Args) -> Result<()> {
             let outcome = generator(&project)?.upgrade(&providers)?;
             show(&project, &outcome, full_report);
             if outcome.changed.is_empty() {
-                ui::note("nothing newer fits the constraints in cdktf.json; to change one, upgrade NAME@CONSTRAINT");
+                ui::note(
+                    "nothing newer fits the constraints in cdktf.json; to change one, upgrade NAME@CONSTRAINT",
+                );
             }
         }
         Command::List { json } => list(&project, json)?,
@@ -72,17 +75,27 @@ fn list(project: &Project, as_json: bool) -> Result<()> {
     const COLUMNS: [&str; 4] = ["name", "source", "constraint", "version"];
     let lock = LockFile::read(&project.root)?;
     let rows = Vec::from_iter(project.config.terraform_providers.iter().map(|request| {
-        [Some(&*request.name), Some(&*request.source), request.version.as_deref(), lock.version_for(request)]
+        [
+            Some(&*request.name),
+            Some(&*request.source),
+            request.version.as_deref(),
+            lock.version_for(request),
+        ]
     }));
     if as_json {
-        let objects = rows.iter().map(|row| Value::from_iter(COLUMNS.into_iter().zip(row.map(|cell| json!(cell)))));
+        let objects = rows
+            .iter()
+            .map(|row| Value::from_iter(COLUMNS.into_iter().zip(row.map(|cell| json!(cell)))));
         ui::print(Value::from_iter(objects));
         return Ok(());
     }
-    let table = Vec::from_iter([COLUMNS].into_iter().chain(rows.iter().map(|row| row.map(|cell| cell.unwrap_or("-")))));
+    let table = Vec::from_iter(
+        [COLUMNS].into_iter().chain(rows.iter().map(|row| row.map(|cell| cell.unwrap_or("-")))),
+    );
     let width = |column: usize| table.iter().map(|row| row[column].len()).max().unwrap_or_default();
     for row in &table {
-        let cells = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
+        let cells =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
         ui::print(String::from_iter(cells).trim_end());
     }
     Ok(())

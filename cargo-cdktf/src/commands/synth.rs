@@ -16,10 +16,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let project = args.app.project()?;
-    let assembly =
-        announce(if args.hcl { Assembly::synthesize_hcl(&project) } else { Assembly::synthesize(&project) }?, true);
+    let assembly = announce(
+        if args.hcl { Assembly::synthesize_hcl(&project) } else { Assembly::synthesize(&project) }?,
+        true,
+    );
     let mut annotations = assembly.stacks().iter().flat_map(|stack| &stack.annotations);
-    ensure!(annotations.all(|annotation| annotation.level != Level::Error), "the app reported errors");
+    ensure!(
+        annotations.all(|annotation| annotation.level != Level::Error),
+        "the app reported errors"
+    );
     for stack in assembly.stacks() {
         let folder = stack.folder.strip_prefix(&project.root).unwrap_or(&stack.folder);
         ui::status("Synthesized", format_args!("{} into {}", stack.name, folder.display()));

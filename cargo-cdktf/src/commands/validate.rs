@@ -16,7 +16,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let reporter = Reporter::new(&args.stacks)?;
-    reporter.run(&args.source.assembly()?, Options::default(), |deployer| deployer.validate(&args.stacks.patterns))?;
+    reporter.run(&args.source.assembly()?, Options::default(), |deployer| {
+        deployer.validate(&args.stacks.patterns)
+    })?;
     ui::status("Validated", "with no errors");
     Ok(())
 }

@@ -31,21 +31,28 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (reporter, options, project) = (Reporter::new(&args.stacks)?, args.plan.options()?, args.app.project()?);
+    let (reporter, options, project) =
+        (Reporter::new(&args.stacks)?, args.plan.options()?, args.app.project()?);
     let patterns = project.config.watch_pattern.iter().flatten();
-    let globs =
-        GlobSet::new(patterns.map(|glob| Glob::new(glob.trim_start_matches("./"))).collect::<Result<Vec<_>, _>>()?)?;
+    let globs = GlobSet::new(
+        patterns
+            .map(|glob| Glob::new(glob.trim_start_matches("./")))
+            .collect::<Result<Vec<_>, _>>()?,
+    )?;
     let once = || {
         let assembly = announce(Assembly::synthesize(&args.app.project()?)?, true);
         reporter.run(&assembly, options.clone(), |deployer| match args.auto_approve {
-            true => deployer.deploy(&args.stacks.patterns, |_| true).map(|outputs| reporter.show_outputs(&outputs)),
+            true => deployer
+                .deploy(&args.stacks.patterns, |_| true)
+                .map(|outputs| reporter.show_outputs(&outputs)),
             false => deployer.diff(&args.stacks.patterns).map(drop),
         })
     };
     while !ui::interrupt().is_raised() {
         let before = snapshot(&project, &globs);
         once().unwrap_or_else(|error| ui::error(format_args!("{error:#}")));
-        // Files that the run itself wrote must not start the next one, but an edit made meanwhile must.
+        // Files that the run itself wrote must not start the next one, but an edit made meanwhile
+        // must.
         let after = snapshot(&project, &globs);
         if program_files(&before).eq(program_files(&after)) {
             ui::status("Watching", "for changes; Ctrl-C stops");
@@ -76,14 +83,19 @@ fn snapshot(project: &Project, globs: &GlobSet) -> Snapshot {
             && !entry.file_name().to_string_lossy().contains(".tfstate")
     });
     let describe = |entry: ignore::DirEntry| {
-        let (metadata, path) = (entry.path().metadata().ok()?, entry.path().strip_prefix(&project.root).ok()?);
+        let (metadata, path) =
+            (entry.path().metadata().ok()?, entry.path().strip_prefix(&project.root).ok()?);
         let is_watched = metadata.is_file() && (globs.is_empty() || globs.is_match(path));
         is_watched.then(|| (path.to_owned(), (metadata.len(), metadata.modified().ok())))
     };
     walk.build().flatten().filter_map(describe).collect()
 }
 
-fn program_files(snapshot: &Snapshot) -> impl Iterator<Item = (&PathBuf, &(u64, Option<SystemTime>))> {
+fn program_files(
+    snapshot: &Snapshot,
+) -> impl Iterator<Item = (&PathBuf, &(u64, Option<SystemTime>))> {
     let endings = [".rs", "Cargo.toml", Project::FILE_NAME, ".tfvars", ".tfvars.json", ".tf"];
-    snapshot.iter().filter(move |(path, _)| endings.iter().any(|ending| path.to_string_lossy().ends_with(ending)))
+    snapshot.iter().filter(move |(path, _)| {
+        endings.iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    })
 }

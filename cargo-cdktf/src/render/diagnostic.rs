@@ -14,8 +14,10 @@ pub fn diagnostic(stack: &str, diagnostic: &Diagnostic) -> String {
     let mut notes: Vec<&str> = diagnostic.notes.iter().map(String::as_str).collect();
     match diagnostic.location.as_ref().map(|location| (location, &location.text)) {
         Some((location, Some((before, after)))) => {
-            let call = AnnotationKind::Primary.span(before.len()..before.len() + call_length(after));
-            let line = Snippet::source(format!("{before}{after}")).line_start(location.line as usize);
+            let call =
+                AnnotationKind::Primary.span(before.len()..before.len() + call_length(after));
+            let line =
+                Snippet::source(format!("{before}{after}")).line_start(location.line as usize);
             group = group.element(line.path(&location.file).annotation(call.label(&subject)));
         }
         unreadable => {
@@ -26,7 +28,8 @@ pub fn diagnostic(stack: &str, diagnostic: &Diagnostic) -> String {
             notes.push(&subject);
         }
     }
-    let notes = [diagnostic.detail.as_str()].into_iter().filter(|detail| !detail.is_empty()).chain(notes);
+    let notes =
+        [diagnostic.detail.as_str()].into_iter().filter(|detail| !detail.is_empty()).chain(notes);
     let group = group.elements(notes.map(|note| Level::NOTE.message(note)));
     Renderer::styled().render(&[group]) + "\n"
 }

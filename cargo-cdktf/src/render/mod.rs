@@ -1,4 +1,5 @@
-//! Plans and diagnostics as coloured text. The colours are dropped where the text is printed, if need be.
+//! Plans and diagnostics as coloured text. The colours are dropped where the text is printed, if
+//! need be.
 
 mod diagnostic;
 mod plan;

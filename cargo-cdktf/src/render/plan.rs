@@ -15,16 +15,21 @@ pub fn plan(plan: &Plan) -> String {
         return format!("{title}: no changes");
     }
     let mut lines = vec![format!("\n{title}")];
-    let mut changes: Vec<_> = plan.changes.iter().filter(|change| change.action != Action::Delete).collect();
+    let mut changes: Vec<_> =
+        plan.changes.iter().filter(|change| change.action != Action::Delete).collect();
     changes.sort_by_key(|change| change.action);
     for change in changes {
         lines.push(headline(change));
-        lines.extend(change.attributes.iter().filter(|_| change.action != Action::Forget).map(attribute));
+        lines.extend(
+            change.attributes.iter().filter(|_| change.action != Action::Forget).map(attribute),
+        );
     }
     for change in &plan.drift {
         let what = if change.action == Action::Delete { "vanished" } else { "drifted" };
         lines.push(format!("{NOTABLE}  ! {what:<8}{NOTABLE:#} {}", change.name));
-        lines.extend(change.attributes.iter().filter(|_| change.action != Action::Delete).map(attribute));
+        lines.extend(
+            change.attributes.iter().filter(|_| change.action != Action::Delete).map(attribute),
+        );
     }
     // An export that comes or goes says little but its long generated name.
     let (exports, outputs): (Vec<_>, Vec<_>) =
@@ -33,17 +38,21 @@ pub fn plan(plan: &Plan) -> String {
         let (style, sign, _) = look(output.action);
         let head = format!("{style}{sign:>3} output  {style:#}");
         match &output.values[..] {
-            [whole] if whole.path == output.name => lines.push(format!("{head} {}", attribute(whole).trim_start())),
-            parts => lines.extend([format!("{head} {}", output.name)].into_iter().chain(parts.iter().map(attribute))),
+            [whole] if whole.path == output.name => {
+                lines.push(format!("{head} {}", attribute(whole).trim_start()))
+            }
+            parts => lines.extend(
+                [format!("{head} {}", output.name)].into_iter().chain(parts.iter().map(attribute)),
+            ),
         }
     }
     for action in [Action::Create, Action::Delete] {
         let (style, sign, _) = look(action);
         let count = exports.iter().filter(|export| export.action == action).count();
         let values = if count == 1 { "value" } else { "values" };
-        lines.extend(
-            (count > 0).then(|| format!("{style}{sign:>3} export  {style:#} {count} {values} for other stacks")),
-        );
+        lines.extend((count > 0).then(|| {
+            format!("{style}{sign:>3} export  {style:#} {count} {values} for other stacks")
+        }));
     }
     lines.push(format!("\n{title}: {}", plan.summary));
     lines.extend(losses(plan));
@@ -52,7 +61,10 @@ pub fn plan(plan: &Plan) -> String {
 }
 
 pub fn applied(plan: &Plan) -> String {
-    let title = format!("{STRONG}Stack {}, workspace {}{STRONG:#}: {:#}", plan.stack, plan.workspace, plan.summary);
+    let title = format!(
+        "{STRONG}Stack {}, workspace {}{STRONG:#}: {:#}",
+        plan.stack, plan.workspace, plan.summary
+    );
     [title].into_iter().chain(losses(plan)).collect::<Vec<_>>().join("\n")
 }
 
@@ -94,7 +106,11 @@ fn headline(change: &Change) -> String {
 }
 
 fn attribute(change: &AttributeChange) -> String {
-    let cause = if change.forces_replacement { format!(" {BAD}# forces replacement{BAD:#}") } else { String::new() };
+    let cause = if change.forces_replacement {
+        format!(" {BAD}# forces replacement{BAD:#}")
+    } else {
+        String::new()
+    };
     let show = |side: &Option<Shown>| match side {
         Some(Shown::Known(value)) => value.to_string(),
         Some(Shown::Unknown) => "(known after apply)".into(),
@@ -102,7 +118,9 @@ fn attribute(change: &AttributeChange) -> String {
         None => "null".into(),
     };
     let value = match (as_document(&change.before), as_document(&change.after)) {
-        (Some(old), Some(new)) if old != new && old.lines().count().max(new.lines().count()) > 1 => {
+        (Some(old), Some(new))
+            if old != new && old.lines().count().max(new.lines().count()) > 1 =>
+        {
             return format!("      {} ={cause}{}", change.path, line_diff(&old, &new));
         }
         _ if change.before.is_none() => show(&change.after),
@@ -124,7 +142,8 @@ fn as_document(side: &Option<Shown>) -> Option<String> {
 }
 
 fn line_diff(old: &str, new: &str) -> String {
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
+    let diff =
+        TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
     let show = |line: similar::Change<&str>| {
         let style = match line.tag() {
             ChangeTag::Equal => Style::new(),
@@ -132,21 +151,26 @@ fn line_diff(old: &str, new: &str) -> String {
             ChangeTag::Insert => GOOD,
         };
         // Control characters could redraw the terminal, and hide a part of the plan.
-        let escape = |c: char| if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.into() };
+        let escape = |c: char| {
+            if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.into() }
+        };
         let text: String = line.value().trim_end_matches('\n').chars().map(escape).collect();
         format!("\n        {style}{}{style:#} {text}", line.tag())
     };
     let hunks = diff.grouped_ops(3).into_iter();
-    let hunks = hunks.map(|hunk| hunk.iter().flat_map(|op| diff.iter_changes(op)).map(show).collect::<String>());
+    let hunks = hunks
+        .map(|hunk| hunk.iter().flat_map(|op| diff.iter_changes(op)).map(show).collect::<String>());
     hunks.collect::<Vec<_>>().join("\n          ...")
 }
 
 fn renames(renames: &[Rename]) -> Vec<String> {
     let Some(first) = renames.first() else { return Vec::new() };
-    let mut lines =
-        vec![format!("\n{NOTABLE}warning{NOTABLE:#}: this plan deletes and creates what looks like the same resource")];
+    let mut lines = vec![format!(
+        "\n{NOTABLE}warning{NOTABLE:#}: this plan deletes and creates what looks like the same resource"
+    )];
     for rename in renames {
-        let doubt = if rename.is_ambiguous { " (others look the same: check this pair)" } else { "" };
+        let doubt =
+            if rename.is_ambiguous { " (others look the same: check this pair)" } else { "" };
         lines.push(format!("  {} seems to be {} now{doubt}", rename.from, rename.name));
     }
     lines.push(match &first.before {

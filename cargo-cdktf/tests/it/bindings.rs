@@ -7,7 +7,8 @@ use crate::sandbox::Sandbox;
 fn package() -> Sandbox {
     let sandbox = Sandbox::new("terraform");
     sandbox.write("cdktf.json", "{}");
-    sandbox.write("Cargo.toml", "[package]\nname = \"app\"\n\n[dependencies]\ncdk-core = \"0.1\"\n");
+    sandbox
+        .write("Cargo.toml", "[package]\nname = \"app\"\n\n[dependencies]\ncdk-core = \"0.1\"\n");
     sandbox
 }
 
@@ -15,11 +16,18 @@ fn package() -> Sandbox {
 fn include_takes_several_names_and_widens() {
     let sandbox = package();
     sandbox.write("cdktf.json", "{\n  \"terraformProviders\": [\"null@3.3.0\"]\n}\n");
-    assert!(sandbox.fails("provider add random@3.9.0 --include random_id,random_pet").contains("with no commas"));
+    assert!(
+        sandbox
+            .fails("provider add random@3.9.0 --include random_id,random_pet")
+            .contains("with no commas")
+    );
     sandbox.ok("provider add random@3.9.0 --include random_id random_pet");
     sandbox.ok("provider add random --include random_uuid");
     let text = sandbox.read("cdktf.json");
-    assert!(text.contains("[\n    \"null@3.3.0\",\n    {\n") && text.ends_with("    }\n  ]\n}\n"), "{text}");
+    assert!(
+        text.contains("[\n    \"null@3.3.0\",\n    {\n") && text.ends_with("    }\n  ]\n}\n"),
+        "{text}"
+    );
     assert!(text.contains(r#"["random_id", "random_pet", "random_uuid"]"#), "{text}");
 }
 
@@ -33,7 +41,10 @@ fn add_check_upgrade_and_list() {
 
     sandbox.edit("cdktf.json", "random_string", "random_s*");
     let printed = sandbox.fails("get --check");
-    assert!(printed.contains("bindings/dice/src/lib.rs\n  fix: run `cargo cdktf get`"), "{printed}");
+    assert!(
+        printed.contains("bindings/dice/src/lib.rs\n  fix: run `cargo cdktf get`"),
+        "{printed}"
+    );
     sandbox.ok("get");
 
     assert!(sandbox.ok("provider upgrade").contains("nothing newer fits"));
@@ -55,7 +66,8 @@ fn add_check_upgrade_and_list() {
 fn a_missing_engine_is_named_but_only_when_it_is_needed() {
     let mut sandbox = package();
     sandbox.ok("provider add null@3.3.0");
-    sandbox.env = vec![("PATH".into(), String::new()), ("TERRAFORM_BINARY_NAME".into(), String::new())];
+    sandbox.env =
+        vec![("PATH".into(), String::new()), ("TERRAFORM_BINARY_NAME".into(), String::new())];
     sandbox.ok("get");
     sandbox.ok("get --check");
     let printed = sandbox.fails("provider add time");

@@ -12,9 +12,14 @@ use crate::sandbox::{Sandbox, assert_has, assert_lacks};
 
 /// The content of each file below `folder`, without the providers that `init` has linked there.
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().map(Result::unwrap);
+    let entries =
+        ignore::WalkBuilder::new(folder).standard_filters(false).build().map(Result::unwrap);
     let files = entries.filter(|entry| entry.file_type().unwrap().is_file());
-    files.map(|file| (file.path().strip_prefix(folder).unwrap().into(), fs::read(file.path()).unwrap())).collect()
+    files
+        .map(|file| {
+            (file.path().strip_prefix(folder).unwrap().into(), fs::read(file.path()).unwrap())
+        })
+        .collect()
 }
 
 fn suite(name: &str) -> PathBuf {
@@ -34,7 +39,8 @@ fn engine_in(sandbox: &Sandbox, folder: &str) -> Terraform {
     Terraform::new(sandbox.engine, sandbox.path(folder)).envs(sandbox.env.clone())
 }
 
-/// Runs the project in `folder`, which must have no warning, and returns the engine in its stack's folder.
+/// Runs the project in `folder`, which must have no warning, and returns the engine in its stack's
+/// folder.
 #[track_caller]
 fn run(sandbox: &Sandbox, folder: &str) -> Terraform {
     let output = testkit::run(testkit::cargo(&sandbox.path(folder)).args(["run", "--quiet"]));
@@ -52,7 +58,10 @@ fn the_whole_language_plans_no_change() {
     assert_lacks(&printed, &["warning"]);
     assert!(contents(&sandbox.path("old")) == before, "the source folder has changed");
     let project = contents(&sandbox.path("converted-language"));
-    assert!(project.keys().all(|path| !path.to_string_lossy().contains("tfstate")), "the state was copied");
+    assert!(
+        project.keys().all(|path| !path.to_string_lossy().contains("tfstate")),
+        "the state was copied"
+    );
 
     // The project needs nothing of the source folder but the state.
     for name in ["modules", "templates", "src", "out"] {
@@ -63,22 +72,38 @@ fn the_whole_language_plans_no_change() {
 
     // What an empty plan cannot show.
     let config = sandbox.read_json("converted-language/cdktf.out/cdk.tf.json");
-    let (resources, counted) = (&config["resource"], &config["resource"]["local_file"]["counted"]["lifecycle"]);
+    let (resources, counted) =
+        (&config["resource"], &config["resource"]["local_file"]["counted"]["lifecycle"]);
     assert_eq!(config["variable"]["type"], json!({ "default": "plain" }));
     assert_eq!(config["terraform"]["required_version"], ">= 1.11");
-    assert_eq!(resources["random_id"]["shared"]["depends_on"], json!(["module.single", "random_pet.shared"]));
+    assert_eq!(
+        resources["random_id"]["shared"]["depends_on"],
+        json!(["module.single", "random_pet.shared"])
+    );
     assert_eq!(resources["random_pet"]["shared"]["provider"], "random.other");
     assert_eq!(counted["ignore_changes"], json!(["file_permission", "directory_permission"]));
     assert_eq!(counted["replace_triggered_by"], json!(["random_id.shared.hex"]));
     assert_eq!(counted["create_before_destroy"], false);
-    assert_eq!(resources["null_resource"]["zoned"]["provisioner"][1]["local-exec"]["when"], "destroy");
+    assert_eq!(
+        resources["null_resource"]["zoned"]["provisioner"][1]["local-exec"]["when"],
+        "destroy"
+    );
     assert_eq!(config["removed"][0]["lifecycle"]["destroy"], false);
     assert_eq!(config["import"].as_array().unwrap().len(), 2);
 
     let code = |module: &str| sandbox.read(&format!("converted-language/src/{module}.rs"));
-    assert_has(&code("types"), &["pub struct Server {", "// Where it listens.", "#[value(default = 80)]"]);
-    assert_has(&code("variables"), &["// Who owns it all.", "let owner = Variable::<String>::builder()"]);
-    assert_has(&code("resources"), &["// a string, which Terraform converts", ".length(", "// The last word."]);
+    assert_has(
+        &code("types"),
+        &["pub struct Server {", "// Where it listens.", "#[value(default = 80)]"],
+    );
+    assert_has(
+        &code("variables"),
+        &["// Who owns it all.", "let owner = Variable::<String>::builder()"],
+    );
+    assert_has(
+        &code("resources"),
+        &["// a string, which Terraform converts", ".length(", "// The last word."],
+    );
 }
 
 #[test]
@@ -92,15 +117,25 @@ fn for_each_stays_or_becomes_a_loop_that_only_moves() {
         &[".for_each(vm_configs.key_by(|v| v.name()), |b, each|"],
     );
 
-    let printed = sandbox.ok("init converted-loops --from-terraform-project old --native-loops --move-state");
+    let printed =
+        sandbox.ok("init converted-loops --from-terraform-project old --native-loops --move-state");
     assert_has(
         &printed,
-        &["main.tf:49: `terraform_data.awaited` keeps", "`terraform_data.clashing` keeps", "moved from"],
+        &[
+            "main.tf:49: `terraform_data.awaited` keeps",
+            "`terraform_data.clashing` keeps",
+            "moved from",
+        ],
     );
     let code = sandbox.read("converted-loops/src/main.rs");
     assert_has(
         &code,
-        &["pub struct VmConfig {", "// The large one.", "for vm_config in &vm_configs {", ".moved_from("],
+        &[
+            "pub struct VmConfig {",
+            "// The large one.",
+            "for vm_config in &vm_configs {",
+            ".moved_from(",
+        ],
     );
     assert_eq!(code.matches("\"alpha\"").count(), 1, "{code}");
 
@@ -108,10 +143,16 @@ fn for_each_stays_or_becomes_a_loop_that_only_moves() {
     assert_has(&engine_in(&sandbox, "old").fail(&["plan", "-no-color"]), &["moved_to_rust.tf"]);
     let converted = run(&sandbox, "converted-loops");
     let changes = converted.changes();
-    assert!(changes.len() == 10 && changes.iter().all(|change| change.starts_with("move ")), "{changes:?}");
+    assert!(
+        changes.len() == 10 && changes.iter().all(|change| change.starts_with("move ")),
+        "{changes:?}"
+    );
     assert!(changes.contains(&"move module.port-http.terraform_data.port".into()), "{changes:?}");
     let outputs = converted.plan()["output_changes"].take();
-    assert!(outputs.as_object().unwrap().values().all(|change| change["actions"] == json!(["no-op"])), "{outputs}");
+    assert!(
+        outputs.as_object().unwrap().values().all(|change| change["actions"] == json!(["no-op"])),
+        "{outputs}"
+    );
 }
 
 #[test]
@@ -141,12 +182,17 @@ fn a_workspace_and_paths_outside_the_folder_are_kept() {
     engine_in(&sandbox, "network").apply();
     let old = engine_in(&sandbox, "envs/prod").init();
     old.run(&["workspace", "new", "blue"]);
-    sandbox
-        .write("envs/prod/remote_override.tf", r#"data "terraform_remote_state" "network" { workspace = "default" }"#);
+    sandbox.write(
+        "envs/prod/remote_override.tf",
+        r#"data "terraform_remote_state" "network" { workspace = "default" }"#,
+    );
     old.apply();
 
     let printed = sandbox.ok("convert envs/prod --out converted-workspace");
-    assert_has(&printed, &["`blue` stays selected", "used where it is", "main.tf:7: `../../network/", "README.md"]);
+    assert_has(
+        &printed,
+        &["`blue` stays selected", "used where it is", "main.tf:7: `../../network/", "README.md"],
+    );
     run(&sandbox, "converted-workspace").assert_settled();
     let mut diff = sandbox.command("diff --skip-synth --detailed-exitcode");
     testkit::succeed(diff.current_dir(sandbox.path("converted-workspace")));
@@ -180,8 +226,14 @@ fn a_refusal_leaves_nothing_behind() {
         assert_has(&sandbox.fails("convert old --out new"), parts);
         assert!(!sandbox.path("new").exists());
     };
-    refused("resource \"random_pet\" \"a\" {\n  lenght = 1\n}", &["main.tf:2:", "`lenght`", "did you mean `length`"]);
-    refused("\nresource \"random_pets\" \"a\" {}", &["main.tf:2:", "no resource `random_pets`", "`random_pet`"]);
+    refused(
+        "resource \"random_pet\" \"a\" {\n  lenght = 1\n}",
+        &["main.tf:2:", "`lenght`", "did you mean `length`"],
+    );
+    refused(
+        "\nresource \"random_pets\" \"a\" {}",
+        &["main.tf:2:", "no resource `random_pets`", "`random_pet`"],
+    );
     refused("resource \"random_id\" \"a\" {}", &["main.tf:1:", "`random_id` needs `byte_length`"]);
     refused("resource \"random_pet\" \"a\" {\n  length {}\n}", &["main.tf:2:", "needs a `=`"]);
     refused("\n\nresource \"nonesuch_thing\" \"a\" {}", &["main.tf:3", "hashicorp/nonesuch"]);
@@ -211,7 +263,10 @@ fn standard_input_gives_the_program_of_the_manual() {
     let sample = |fence: &str| manual.split_once(fence).unwrap().1.split_once("```").unwrap().0;
     sandbox.write("sample.tf", sample("```hcl\n"));
     let input = fs::File::open(sandbox.path("sample.tf")).unwrap();
-    assert_eq!(testkit::succeed(sandbox.command("convert").stdin(input)), sample("```rust,no_run\n"));
+    assert_eq!(
+        testkit::succeed(sandbox.command("convert").stdin(input)),
+        sample("```rust,no_run\n")
+    );
 }
 
 #[test]
@@ -234,5 +289,8 @@ fn the_comparison_tool_tells_equal_plans_from_different_ones() {
         "two.tfvars",
     ]);
     let printed = testkit::fail(compare.args(["--tool", env!("CARGO_BIN_EXE_cargo-cdktf")]));
-    assert_has(&printed, &["0 compiler warnings", "one.tfvars: the same (1 resources", "two.tfvars: DIFFERENT"]);
+    assert_has(
+        &printed,
+        &["0 compiler warnings", "one.tfvars: the same (1 resources", "two.tfvars: DIFFERENT"],
+    );
 }

@@ -32,10 +32,15 @@ impl Sandbox {
     pub fn rust(engine: &'static str, args: &str) -> Self {
         static PROJECTS: AtomicUsize = AtomicUsize::new(0);
         let mut sandbox = Self::new(engine);
-        sandbox.ok(&format!("init --project-name new-{} {args}", PROJECTS.fetch_add(1, Ordering::Relaxed)));
+        sandbox.ok(&format!(
+            "init --project-name new-{} {args}",
+            PROJECTS.fetch_add(1, Ordering::Relaxed)
+        ));
         let text = |text: &OsStr| text.to_str().unwrap().to_owned();
         let cargo = testkit::cargo(&sandbox.root);
-        sandbox.env.extend(cargo.get_envs().filter_map(|(name, value)| Some((text(name), text(value?)))));
+        sandbox
+            .env
+            .extend(cargo.get_envs().filter_map(|(name, value)| Some((text(name), text(value?)))));
         sandbox
     }
 
@@ -47,7 +52,8 @@ impl Sandbox {
         sandbox
     }
 
-    /// Writes configurations by stack name, as an app would. A stack's `after` lists its dependencies.
+    /// Writes configurations by stack name, as an app would. A stack's `after` lists its
+    /// dependencies.
     pub fn set_stacks(&self, stacks: Value) {
         let mut entries = Map::new();
         for (name, mut config) in stacks.as_object().unwrap().clone() {
@@ -63,7 +69,10 @@ impl Sandbox {
             });
             entries.insert(name, entry);
         }
-        self.write("cdktf.out/manifest.json", &json!({"version": "0.1.0", "stacks": entries}).to_string());
+        self.write(
+            "cdktf.out/manifest.json",
+            &json!({"version": "0.1.0", "stacks": entries}).to_string(),
+        );
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -95,7 +104,10 @@ impl Sandbox {
     /// Any program, in the project's folder and environment.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(&self.root).env("TERRAFORM_BINARY_NAME", self.engine).envs(self.env.iter().cloned());
+        command
+            .current_dir(&self.root)
+            .env("TERRAFORM_BINARY_NAME", self.engine)
+            .envs(self.env.iter().cloned());
         command
     }
 
@@ -118,7 +130,12 @@ impl Sandbox {
     pub fn exits(&self, code: i32, args: &str) -> String {
         let output = testkit::run(&mut self.command(args));
         let printed = testkit::printed(&output);
-        assert_eq!(output.status.code(), Some(code), "`{args}` on {} printed:\n{printed}", self.engine);
+        assert_eq!(
+            output.status.code(),
+            Some(code),
+            "`{args}` on {} printed:\n{printed}",
+            self.engine
+        );
         printed
     }
 
@@ -141,7 +158,11 @@ impl Sandbox {
 
     /// The plain engine, in a stack's folder.
     pub fn terraform(&self, stack: &str) -> Terraform {
-        let folder = if stack == "default" { "cdktf.out".into() } else { format!("cdktf.out/stacks/{stack}") };
+        let folder = if stack == "default" {
+            "cdktf.out".into()
+        } else {
+            format!("cdktf.out/stacks/{stack}")
+        };
         Terraform::new(self.engine, self.path(&folder)).envs(self.env.clone())
     }
 
@@ -187,7 +208,10 @@ pub fn with(mut stack: Value, key: &str, value: Value) -> Value {
 pub fn assert_has(text: &str, parts: &[&str]) {
     let mut rest = text;
     for part in parts {
-        rest = rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is missing or out of order in:\n{text}")).1;
+        rest = rest
+            .split_once(part)
+            .unwrap_or_else(|| panic!("`{part}` is missing or out of order in:\n{text}"))
+            .1;
     }
 }
 

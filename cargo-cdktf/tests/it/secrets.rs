@@ -28,11 +28,15 @@ fn no_command_prints_a_secret() {
         assert_eq!(sandbox.read_json("public.json"), json!({"web": {"plain": 1}}));
 
         sandbox.set_stacks(json!({"web": stack("!")}));
-        printed += &sandbox.ok("output --outputs-file all.json --outputs-file-include-sensitive-outputs");
+        printed +=
+            &sandbox.ok("output --outputs-file all.json --outputs-file-include-sensitive-outputs");
         for args in ["output --json", "diff", "diff --json", "destroy --auto-approve --json"] {
             printed += &sandbox.ok(args);
         }
-        assert_lacks(&printed, &["t0ken", sandbox.read_json("all.json")["web"]["password"].as_str().unwrap()]);
+        assert_lacks(
+            &printed,
+            &["t0ken", sandbox.read_json("all.json")["web"]["password"].as_str().unwrap()],
+        );
         #[cfg(unix)]
         assert_eq!(crate::terminal::mode(&sandbox.path("all.json")), 0o600);
     }
@@ -41,7 +45,8 @@ fn no_command_prints_a_secret() {
 #[test]
 fn an_error_that_quotes_a_secret_is_masked() {
     for engine in ENGINES {
-        let failing = json!([{"local-exec": {"command": "echo ${random_password.it.result}; exit 1"}}]);
+        let failing =
+            json!([{"local-exec": {"command": "echo ${random_password.it.result}; exit 1"}}]);
         let stacks = json!({
             "early": {
                 "variable": {"mode": {"type": "string", "sensitive": true}},
@@ -54,7 +59,9 @@ fn an_error_that_quotes_a_secret_is_masked() {
         });
         let sandbox = Sandbox::with_stacks(engine, stacks);
         sandbox.write("mode.tfvars", "mode = \"t0ken-in-a-file\"");
-        for args in ["diff early --var-file mode.tfvars", "diff early --json --var mode=t0ken-typed"] {
+        for args in
+            ["diff early --var-file mode.tfvars", "diff early --json --var mode=t0ken-typed"]
+        {
             let printed = sandbox.fails(args);
             assert_has(&printed, &["(sensitive)"]);
             assert_lacks(&printed, &["t0ken", "\"file_permission\""]);
@@ -64,6 +71,9 @@ fn an_error_that_quotes_a_secret_is_masked() {
         let printed = sandbox.fails("deploy late --auto-approve");
         let state = sandbox.read_json("terraform.late.tfstate");
         assert_has(&printed, &["Error running command 'echo (sensitive); exit 1'"]);
-        assert_lacks(&printed, &[state["resources"][0]["instances"][0]["attributes"]["result"].as_str().unwrap()]);
+        assert_lacks(
+            &printed,
+            &[state["resources"][0]["instances"][0]["attributes"]["result"].as_str().unwrap()],
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! Nothing that a user does to the program or the output folder loses a state, or creates its resources twice.
+//! Nothing that a user does to the program or the output folder loses a state, or creates its
+//! resources twice.
 
 use std::fs;
 
@@ -37,7 +38,8 @@ fn a_renamed_stack_is_not_created_again() {
 fn nor_is_a_renamed_stack_whose_remote_state_is_named_after_it() {
     let postgres = Postgres::start();
     let named = |name: &str| {
-        let backend = json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": name}});
+        let backend =
+            json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": name}});
         json!({name: with_backend(backend)["web"]})
     };
     let sandbox = Sandbox::with_stacks("terraform", named("before"));
@@ -56,23 +58,35 @@ fn a_dropped_stack_is_reported_and_can_be_destroyed() {
     let sandbox = Sandbox::with_stacks("tofu", json!({"kept": holding("x"), "gone": holding("x")}));
     sandbox.ok("deploy * --auto-approve");
     sandbox.set_stacks(json!({"kept": holding("x")}));
-    assert_has(&sandbox.ok("list"), &["stack gone has left the program", "cargo cdktf destroy gone"]);
+    assert_has(
+        &sandbox.ok("list"),
+        &["stack gone has left the program", "cargo cdktf destroy gone"],
+    );
     sandbox.ok("deploy --auto-approve --ignore-stray-state");
     sandbox.ok("destroy * --auto-approve");
     assert_eq!(sandbox.resources("gone"), ["terraform_data.it"]);
-    assert_has(&sandbox.ok("destroy gone --auto-approve"), &["Stack gone, workspace default: 1 DELETED"]);
+    assert_has(
+        &sandbox.ok("destroy gone --auto-approve"),
+        &["Stack gone, workspace default: 1 DELETED"],
+    );
     assert_lacks(&sandbox.ok("deploy --auto-approve"), &["gone"]);
 }
 
 #[test]
 fn a_dropped_stack_whose_state_lives_on_cannot_be_destroyed() {
     let postgres = Postgres::start();
-    for backend in [json!({"local": local_backend("web")}), json!({"pg": {"conn_str": postgres.connection_string()}})] {
+    for backend in [
+        json!({"local": local_backend("web")}),
+        json!({"pg": {"conn_str": postgres.connection_string()}}),
+    ] {
         let stacks = with_backend(backend);
         let sandbox = Sandbox::with_stacks("terraform", stacks.clone());
         sandbox.ok("deploy --auto-approve");
         sandbox.set_stacks(json!({"site": stacks["web"]}));
-        assert_has(&sandbox.fails("destroy web --auto-approve"), &["its state is empty or another stack's now"]);
+        assert_has(
+            &sandbox.fails("destroy web --auto-approve"),
+            &["its state is empty or another stack's now"],
+        );
         assert_has(&sandbox.ok("deploy --auto-approve"), &["no changes"]);
     }
 }
@@ -81,29 +95,47 @@ fn a_dropped_stack_whose_state_lives_on_cannot_be_destroyed() {
 fn state_moves_to_a_new_backend_only_when_asked_and_never_over_another() {
     let postgres = Postgres::start();
     for engine in ENGINES {
-        let pg =
-            |schema| with_backend(json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": schema}}));
+        let pg = |schema| {
+            with_backend(
+                json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": schema}}),
+            )
+        };
         let sandbox = Sandbox::with_stacks(engine, json!({"web": holding("x")}));
         sandbox.ok("deploy --auto-approve");
         sandbox.ok("deploy --auto-approve --workspace prod");
         sandbox.set_stacks(pg(engine));
-        assert_has(&sandbox.fails("deploy --auto-approve"), &["no stack uses the state in terraform.web.tfstate"]);
-        assert_has(&sandbox.fails("diff"), &["the backend of stack web has changed", "--migrate-state"]);
-        assert_has(&sandbox.ok("deploy --auto-approve --migrate-state --workspace prod"), &["no changes"]);
+        assert_has(
+            &sandbox.fails("deploy --auto-approve"),
+            &["no stack uses the state in terraform.web.tfstate"],
+        );
+        assert_has(
+            &sandbox.fails("diff"),
+            &["the backend of stack web has changed", "--migrate-state"],
+        );
+        assert_has(
+            &sandbox.ok("deploy --auto-approve --migrate-state --workspace prod"),
+            &["no changes"],
+        );
         assert_has(&sandbox.read("terraform.web.tfstate.migrated-1"), &["terraform_data"]);
         assert_has(&sandbox.ok("deploy --auto-approve"), &["no changes"]);
 
         let rival = Sandbox::with_stacks(engine, json!({"web": holding("rival")}));
         rival.ok("deploy --auto-approve");
         rival.set_stacks(pg(engine));
-        assert_has(&rival.fails("deploy --auto-approve --migrate-state"), &["already tracks resources"]);
+        assert_has(
+            &rival.fails("deploy --auto-approve --migrate-state"),
+            &["already tracks resources"],
+        );
         assert_has(&rival.read("terraform.web.tfstate"), &["rival"]);
         sandbox.ok("diff --detailed-exitcode");
 
         // With the output folder, the engine's record of the former backend goes too.
         fs::remove_dir_all(rival.path("cdktf.out")).unwrap();
         rival.set_stacks(pg("fresh"));
-        assert_has(&rival.fails("deploy --auto-approve --migrate-state"), &["no stack uses the state"]);
+        assert_has(
+            &rival.fails("deploy --auto-approve --migrate-state"),
+            &["no stack uses the state"],
+        );
     }
 }
 
@@ -112,9 +144,13 @@ fn a_state_path_from_cdktf_may_turn_relative_but_not_lead_elsewhere() {
     for engine in ENGINES {
         let sandbox = takeover(engine);
         sandbox.terraform("base").init().apply();
-        let (config, state) = ("cdktf.out/stacks/base/cdk.tf.json", sandbox.read("terraform.base.tfstate"));
+        let (config, state) =
+            ("cdktf.out/stacks/base/cdk.tf.json", sandbox.read("terraform.base.tfstate"));
         sandbox.edit(config, &format!("{}/", sandbox.root.display()), "../../elsewhere/");
-        assert_has(&sandbox.fails("diff base --skip-synth"), &["the backend of stack base has changed"]);
+        assert_has(
+            &sandbox.fails("diff base --skip-synth"),
+            &["the backend of stack base has changed"],
+        );
         sandbox.edit(config, "../../elsewhere/", "../../../");
         sandbox.ok("diff base --skip-synth --detailed-exitcode");
         assert_eq!(sandbox.read("terraform.base.tfstate"), state);
@@ -144,10 +180,8 @@ fn workspaces_keep_their_states_apart_and_outside_the_output_folder() {
 #[test]
 fn init_runs_when_it_is_needed_and_only_then() {
     for engine in ENGINES {
-        let providers =
-            json!({"local": {"source": "hashicorp/local", "version": "2.9.0"}, "null": {"source": "hashicorp/null"}});
-        let stack =
-            json!({"terraform": {"required_providers": providers}, "module": {"m": {"source": "../../../module"}}});
+        let providers = json!({"local": {"source": "hashicorp/local", "version": "2.9.0"}, "null": {"source": "hashicorp/null"}});
+        let stack = json!({"terraform": {"required_providers": providers}, "module": {"m": {"source": "../../../module"}}});
         let sandbox = Sandbox::with_stacks(engine, json!({"web": stack}));
         sandbox.write("module/main.tf", "");
         let inits = |args| sandbox.ok(args).matches("Initializing").count();
@@ -180,7 +214,9 @@ fn two_deploys_at_once_apply_once() {
     testkit::wait_until("the first applies", || sandbox.path("made").exists().then_some(()));
     let log = fs::File::create(sandbox.path("log")).unwrap();
     let second = testkit::spawn(sandbox.background("deploy --auto-approve").stderr(log));
-    testkit::wait_until("the second waits", || sandbox.read("log").contains("Waiting for another run").then_some(()));
+    testkit::wait_until("the second waits", || {
+        sandbox.read("log").contains("Waiting for another run").then_some(())
+    });
     sandbox.write("go", "");
     let [first, second] = [first, second].map(|run| run.wait_with_output().unwrap());
     assert!(first.status.success() && second.status.success(), "{}", sandbox.read("log"));
@@ -191,8 +227,10 @@ fn two_deploys_at_once_apply_once() {
 #[test]
 fn another_runs_configuration_is_never_deployed() {
     let first = running(&format!("touch begun; {}", await_file("go")));
-    let sandbox =
-        Sandbox::with_stacks("terraform", json!({"a": first, "b": with(holding("mine"), "after", json!(["a"]))}));
+    let sandbox = Sandbox::with_stacks(
+        "terraform",
+        json!({"a": first, "b": with(holding("mine"), "after", json!(["a"]))}),
+    );
     let run = testkit::spawn(&mut sandbox.background("deploy * --auto-approve"));
     testkit::wait_until("the first stack applies", || sandbox.path("begun").exists().then_some(()));
     sandbox.edit("cdktf.out/stacks/b/cdk.tf.json", "mine", "theirs");
@@ -213,10 +251,15 @@ fn deploys_from_two_machines_take_turns_at_the_state() {
     there.ok("diff");
     let first = testkit::spawn(&mut here.background("deploy --auto-approve"));
     testkit::wait_until("the first applies", || here.path("made").exists().then_some(()));
-    assert_has(&there.fails("deploy --auto-approve --lock-timeout 0s"), &["Error acquiring the state lock"]);
+    assert_has(
+        &there.fails("deploy --auto-approve --lock-timeout 0s"),
+        &["Error acquiring the state lock"],
+    );
     let log = fs::File::create(there.path("log")).unwrap();
     let second = testkit::spawn(there.background("deploy --auto-approve").stderr(log));
-    testkit::wait_until("the second waits", || there.read("log").contains("for the state's lock").then_some(()));
+    testkit::wait_until("the second waits", || {
+        there.read("log").contains("for the state's lock").then_some(())
+    });
     here.write("go", "");
     assert!(first.wait_with_output().unwrap().status.success());
     assert_has(&testkit::printed(&second.wait_with_output().unwrap()), &["no changes"]);
@@ -239,11 +282,19 @@ fn a_rust_app_keeps_its_state_in_the_project_through_links_and_workspaces() {
     let elsewhere = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(elsewhere.path(), sandbox.path("cdktf.out")).unwrap();
     assert_has(&sandbox.ok("list"), &["base\nweb    after base\nafter  after web\n"]);
-    assert!(!sandbox.path("cdktf.out/cdk.tf.json").exists(), "an unused default stack is not written");
+    assert!(
+        !sandbox.path("cdktf.out/cdk.tf.json").exists(),
+        "an unused default stack is not written"
+    );
 
     let mut printed = sandbox.ok("deploy * --auto-approve --workspace prod");
-    let state = |stack: &str| sandbox.read_json(&format!("terraform.{stack}.tfstate.d/prod/terraform.tfstate"));
-    let password = state("base")["resources"][0]["instances"][0]["attributes"]["result"].as_str().unwrap().to_owned();
+    let state = |stack: &str| {
+        sandbox.read_json(&format!("terraform.{stack}.tfstate.d/prod/terraform.tfstate"))
+    };
+    let password = state("base")["resources"][0]["instances"][0]["attributes"]["result"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert_has(&state("web").to_string(), &[&password]);
 
     fs::remove_file(sandbox.path("cdktf.out")).unwrap();
@@ -259,7 +310,8 @@ fn a_rust_app_keeps_its_state_in_the_project_through_links_and_workspaces() {
 
 #[test]
 fn no_workspace_or_environment_gives_two_stacks_one_state() {
-    let mut sandbox = Sandbox::with_stacks("terraform", json!({"a": holding("a"), "b": holding("b")}));
+    let mut sandbox =
+        Sandbox::with_stacks("terraform", json!({"a": holding("a"), "b": holding("b")}));
     for name in ["..", ".", ""] {
         let printed = sandbox.fails(&format!("deploy * --auto-approve --workspace={name}"));
         assert_has(&printed, &["cannot name a workspace"]);
@@ -268,7 +320,10 @@ fn no_workspace_or_environment_gives_two_stacks_one_state() {
     assert_has(&sandbox.fails("diff a --workspace Prod"), &["Prod and prod differ only in case"]);
 
     sandbox.env.push(("TF_DATA_DIR".into(), sandbox.path("data").display().to_string()));
-    assert_has(&sandbox.fails("deploy b --auto-approve --migrate-state"), &["stacks a and b have one data folder"]);
+    assert_has(
+        &sandbox.fails("deploy b --auto-approve --migrate-state"),
+        &["stacks a and b have one data folder"],
+    );
     sandbox.env.push(("TF_DATA_DIR".into(), "data".into()));
     sandbox.env.push(("TF_CLI_ARGS_init".into(), "-backend-config=path=../../../one.json".into()));
     sandbox.ok("diff a");
@@ -276,10 +331,14 @@ fn no_workspace_or_environment_gives_two_stacks_one_state() {
 
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let host = server.local_addr().unwrap().to_string();
-    let tagged = |tag| json!({"hostname": host, "organization": "acme", "workspaces": {"tags": [tag]}});
+    let tagged =
+        |tag| json!({"hostname": host, "organization": "acme", "workspaces": {"tags": [tag]}});
     let in_cloud = |tag| json!({"terraform": {"cloud": tagged(tag)}});
     sandbox.set_stacks(json!({"a": in_cloud("a"), "b": in_cloud("b")}));
-    assert_has(&sandbox.fails("deploy * --auto-approve -w prod"), &["would share the state of the workspace prod"]);
+    assert_has(
+        &sandbox.fails("deploy * --auto-approve -w prod"),
+        &["would share the state of the workspace prod"],
+    );
 }
 
 #[test]
@@ -289,7 +348,10 @@ fn an_emptied_state_is_not_taken_for_a_new_one() {
     let state = sandbox.read("terraform.web.tfstate");
     sandbox.write("terraform.web.tfstate.backup", &state);
     sandbox.write("terraform.web.tfstate", "");
-    assert_has(&sandbox.fails("deploy --auto-approve"), &["terraform.web.tfstate is empty", "tfstate.backup"]);
+    assert_has(
+        &sandbox.fails("deploy --auto-approve"),
+        &["terraform.web.tfstate is empty", "tfstate.backup"],
+    );
     assert_eq!(sandbox.read("terraform.web.tfstate.backup"), state);
 }
 
@@ -304,7 +366,8 @@ fn a_disk_that_is_nearly_full_gets_no_apply_and_lost_output_is_a_failure() {
     assert_has(&printed, &["1 to create", "too little room", "nothing was applied"]);
     assert!(!sandbox.path("terraform.web.tfstate").exists());
 
-    let output = sandbox.command("list").stdout(fs::File::create("/dev/full").unwrap()).output().unwrap();
+    let output =
+        sandbox.command("list").stdout(fs::File::create("/dev/full").unwrap()).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert_has(&testkit::printed(&output), &["its output was lost"]);
 }

@@ -25,7 +25,10 @@ fn on_terminal(sandbox: &Sandbox, args: &str) -> PtySession {
 #[track_caller]
 fn finish(mut session: PtySession, code: i32) -> String {
     let rest = session.exp_eof().unwrap();
-    assert!(matches!(session.process.wait().unwrap(), WaitStatus::Exited(_, actual) if actual == code), "{rest}");
+    assert!(
+        matches!(session.process.wait().unwrap(), WaitStatus::Exited(_, actual) if actual == code),
+        "{rest}"
+    );
     rest
 }
 
@@ -36,11 +39,16 @@ fn only_yes_applies_and_it_applies_the_plan_that_was_shown() {
         let ask = |command: &str| {
             let mut session = on_terminal(&sandbox, &format!("{command} --workspace prod"));
             let shown = session.exp_string("Only `yes` goes ahead: ").unwrap();
-            assert_has(&shown, &["terraform_data.it", "Apply this plan to stack web, workspace prod?"]);
+            assert_has(
+                &shown,
+                &["terraform_data.it", "Apply this plan to stack web, workspace prod?"],
+            );
             session
         };
-        let state =
-            || fs::read_to_string(sandbox.path("terraform.web.tfstate.d/prod/terraform.tfstate")).unwrap_or_default();
+        let state = || {
+            fs::read_to_string(sandbox.path("terraform.web.tfstate.d/prod/terraform.tfstate"))
+                .unwrap_or_default()
+        };
 
         let mut session = ask("deploy");
         session.send_line("y").unwrap();
@@ -54,7 +62,8 @@ fn only_yes_applies_and_it_applies_the_plan_that_was_shown() {
 
         let mut session = ask("deploy");
         let private = sandbox.path("cdktf.out/stacks/web/.terraform/cdktf/private");
-        let plans: Vec<_> = fs::read_dir(&private).unwrap().map(|plan| mode(&plan.unwrap().path())).collect();
+        let plans: Vec<_> =
+            fs::read_dir(&private).unwrap().map(|plan| mode(&plan.unwrap().path())).collect();
         assert_eq!((mode(&private), plans), (0o700, vec![0o600]));
         sandbox.set_stacks(json!({"web": holding("slipped in")}));
         session.send_line("yes").unwrap();
@@ -77,7 +86,9 @@ fn an_approved_stack_is_applied_while_the_next_question_is_open() {
     session.exp_string("Only `yes` goes ahead: ").unwrap();
     session.send_line("yes").unwrap();
     session.exp_string("Only `yes` goes ahead: ").unwrap();
-    testkit::wait_until("the first stack is applied", || sandbox.path("made").exists().then_some(()));
+    testkit::wait_until("the first stack is applied", || {
+        sandbox.path("made").exists().then_some(())
+    });
     session.send_line("no").unwrap();
     assert_has(&finish(session, 1), &["the plan was not approved"]);
     assert_eq!(sandbox.read("made"), "applied\n");
@@ -99,7 +110,8 @@ fn a_plan_that_went_stale_at_the_question_is_not_applied() {
 fn watch_deploys_each_change_and_outlives_a_failure() {
     let noisy = running("date +%N > written-by-apply")["resource"]["terraform_data"]["it"].take();
     let mut stack = holding("${file(\"../../../text\")}");
-    stack["resource"]["terraform_data"]["noisy"] = with(noisy, "triggers_replace", json!("${timestamp()}"));
+    stack["resource"]["terraform_data"]["noisy"] =
+        with(noisy, "triggers_replace", json!("${timestamp()}"));
     let sandbox = Sandbox::with_stacks("terraform", json!({"web": stack}));
     let mut session = on_terminal(&sandbox, "watch --auto-approve --no-color");
     assert_has(&session.exp_string("Watching").unwrap(), &["no file exists"]);

@@ -54,28 +54,45 @@ fn a_new_project_goes_through_the_daily_workflow() {
         sandbox.edit("src/main.rs", "\"front\"", "\"web\"");
         sandbox.edit("src/main.rs", "\"eu\"", "\"europe\"");
         let diff = sandbox.ok("diff");
-        let deletes = ["DELETE   default/regions[\"eu\"]", "DELETE   default/services/front/config"];
+        let deletes =
+            ["DELETE   default/regions[\"eu\"]", "DELETE   default/services/front/config"];
         assert_has(
             &diff,
-            &[&deletes[..], &["looks like the same", "before `app.synth()`, at src/main.rs:20:"]].concat(),
+            &[&deletes[..], &["looks like the same", "before `app.synth()`, at src/main.rs:20:"]]
+                .concat(),
         );
         let suggested: Vec<_> = diff.lines().filter(|line| line.starts_with("    app.")).collect();
         let scope = r#"    app.at("default/services/web").moved_from("front");"#;
         assert!(suggested.len() == 2 && suggested.contains(&scope), "{diff}");
-        sandbox.edit("src/main.rs", "    app.synth()", &format!("{}\n    app.synth()", suggested.join("\n")));
+        sandbox.edit(
+            "src/main.rs",
+            "    app.synth()",
+            &format!("{}\n    app.synth()", suggested.join("\n")),
+        );
         let moves = plan(&sandbox);
-        let actions: Vec<_> = moves["changes"].as_array().unwrap().iter().map(|change| &change["action"]).collect();
+        let actions: Vec<_> =
+            moves["changes"].as_array().unwrap().iter().map(|change| &change["action"]).collect();
         assert_eq!((actions, &moves["renames"]), (vec![&json!("move"); 3], &json!([])));
         assert_has(&sandbox.ok("deploy --auto-approve"), &["3 moved"]);
         assert_eq!(sandbox.read("cdktf.out/8080.conf"), config);
 
         testkit::succeed(sandbox.program("git").args(["init", "--quiet"]));
-        let kept = testkit::succeed(sandbox.program("git").args(["ls-files", "--others", "--exclude-standard"]));
+        let kept = testkit::succeed(sandbox.program("git").args([
+            "ls-files",
+            "--others",
+            "--exclude-standard",
+        ]));
         let kept: Vec<_> = kept.lines().filter(|path| !path.starts_with("bindings/")).collect();
         let sources = [".gitignore", "Cargo.lock", "Cargo.toml", "cdktf.json", "cdktf.lock"];
-        assert_eq!(kept, [&sources[..], &["cdktf.out/.terraform.lock.hcl", "src/main.rs"]].concat());
+        assert_eq!(
+            kept,
+            [&sources[..], &["cdktf.out/.terraform.lock.hcl", "src/main.rs"]].concat()
+        );
 
-        assert_has(&sandbox.ok("destroy --auto-approve"), &["6 DELETED", "default/services/web/config"]);
+        assert_has(
+            &sandbox.ok("destroy --auto-approve"),
+            &["6 DELETED", "default/services/web/config"],
+        );
         assert!(!sandbox.path("cdktf.out/8080.conf").exists());
     }
 }
@@ -98,12 +115,20 @@ fn a_mistyped_move_and_a_lost_protection_are_pointed_out() {
     }
 
     testkit::succeed(sandbox.program("git").args(["init", "--quiet"]));
-    let kept =
-        testkit::succeed(sandbox.program("git").args(["ls-files", "--others", "--exclude-standard", "cdktf.out"]));
+    let kept = testkit::succeed(sandbox.program("git").args([
+        "ls-files",
+        "--others",
+        "--exclude-standard",
+        "cdktf.out",
+    ]));
     assert_eq!(kept, "");
     sandbox.write("cdktf.out/stacks/db/.terraform.lock.hcl", "");
-    let kept =
-        testkit::succeed(sandbox.program("git").args(["ls-files", "--others", "--exclude-standard", "cdktf.out"]));
+    let kept = testkit::succeed(sandbox.program("git").args([
+        "ls-files",
+        "--others",
+        "--exclude-standard",
+        "cdktf.out",
+    ]));
     assert_eq!(kept, "cdktf.out/stacks/db/.terraform.lock.hcl\n");
 }
 
@@ -116,17 +141,24 @@ app.stack("web").output("nothing", old.triggers_replace());
 #[test]
 fn the_links_between_stacks_stay_out_of_sight() {
     let mut sandbox = Sandbox::rust("terraform", "--local");
-    let undeployed = ["this reads a value that stack eu.base has not deployed yet", "--> src/main.rs:"];
+    let undeployed =
+        ["this reads a value that stack eu.base has not deployed yet", "--> src/main.rs:"];
     for engine in ENGINES {
         sandbox.engine = engine;
-        let run = |code, command: &str| sandbox.exits(code, &command.replace('@', &format!("--workspace {engine}")));
+        let run = |code, command: &str| {
+            sandbox.exits(code, &command.replace('@', &format!("--workspace {engine}")))
+        };
         sandbox.write("src/main.rs", &main_rs(LINKED));
         assert_has(&run(0, "diff * @"), &["web: can be planned once eu.base is deployed"]);
         assert_has(&run(1, "diff web @"), &undeployed);
         let deployed = run(0, "deploy * --auto-approve @");
         assert_has(
             &deployed,
-            &["+ export   1 value for other stacks", "text = \"one\"", "Read the state of stack eu.base"],
+            &[
+                "+ export   1 value for other stacks",
+                "text = \"one\"",
+                "Read the state of stack eu.base",
+            ],
         );
         assert_lacks(&deployed, &["cross-stack"]);
 
@@ -140,7 +172,10 @@ fn the_links_between_stacks_stay_out_of_sight() {
         let scope = r#"app.at("eu.base/b").moved_from("a");"#;
         assert_has(&run(0, "diff eu.base @"), &[scope]);
         sandbox.edit("src/main.rs", "app.synth()", &format!("{scope} app.synth()"));
-        assert_has(&run(0, "diff eu.base @"), &[r#"app.at("eu.base/b/it").moved_from("terraform_data.pinned");"#]);
+        assert_has(
+            &run(0, "diff eu.base @"),
+            &[r#"app.at("eu.base/b/it").moved_from("terraform_data.pinned");"#],
+        );
         fs::remove_dir_all(sandbox.path("cdktf.out")).unwrap();
     }
 }
@@ -185,25 +220,52 @@ fn errors_are_shown_at_the_rust_that_caused_them() {
     let program = main_rs(FAULTS);
     sandbox.write("src/main.rs", &program);
     let at = |call: &str| {
-        let (line, text) = (1..).zip(program.lines()).find(|(_, text)| text.contains(call)).unwrap();
-        [format!("--> src/main.rs:{line}:{}", text.find(call).unwrap() + 1), format!("{line} | {text}")]
+        let (line, text) =
+            (1..).zip(program.lines()).find(|(_, text)| text.contains(call)).unwrap();
+        [
+            format!("--> src/main.rs:{line}:{}", text.find(call).unwrap() + 1),
+            format!("{line} | {text}"),
+        ]
     };
     for engine in ENGINES {
         sandbox.engine = engine;
         let printed = sandbox.fails("deploy * --auto-approve");
         for (call, label, message) in [
             ("visibility_timeout_seconds(99999999)", "queues/jobs", "(aws_sqs_queue.jobs)"),
-            ("precondition(size.gt(5), \"The size must exceed five.\")", "checked/pool/guard", "var.size is 3"),
-            ("add_to(&app.stack(\"applied\"), \"unwritable\")", "applied/unwritable", "not a directory"),
+            (
+                "precondition(size.gt(5), \"The size must exceed five.\")",
+                "checked/pool/guard",
+                "var.size is 3",
+            ),
+            (
+                "add_to(&app.stack(\"applied\"), \"unwritable\")",
+                "applied/unwritable",
+                "not a directory",
+            ),
         ] {
             let [place, line] = at(call);
-            assert_has(&printed, &[&place, &line, &format!(" {} in {label}", "^".repeat(call.len())), message]);
+            assert_has(
+                &printed,
+                &[&place, &line, &format!(" {} in {label}", "^".repeat(call.len())), message],
+            );
         }
-        assert_has(&printed, &[&at("add_to(&app.stack(\"quoted\")")[0], "/dev/null/(sensitive)", "in quoted/it"]);
-        assert_has(&printed, &[&at("file_permission")[0], "file_permission(\"rwx\").content(…)\n", "in near/it"]);
-        assert_has(&printed, &["error: expected visibility_timeout_seconds to be in the range (0 - 43200)"]);
+        assert_has(
+            &printed,
+            &[&at("add_to(&app.stack(\"quoted\")")[0], "/dev/null/(sensitive)", "in quoted/it"],
+        );
+        assert_has(
+            &printed,
+            &[&at("file_permission")[0], "file_permission(\"rwx\").content(…)\n", "in near/it"],
+        );
+        assert_has(
+            &printed,
+            &["error: expected visibility_timeout_seconds to be in the range (0 - 43200)"],
+        );
         assert_eq!(printed.matches("note: Too small.").count(), 1);
-        assert_has(&printed, &["note: Too small.", "the same in terraform_data.loop", ", and 3 more"]);
+        assert_has(
+            &printed,
+            &["note: Too small.", "the same in terraform_data.loop", ", and 3 more"],
+        );
         assert_lacks(&printed, &["cdk.tf.json:", "hunter", "er3"]);
         assert_has(&sandbox.fails("validate queues"), &[&at("visibility_timeout_seconds")[0]]);
         fs::remove_dir_all(sandbox.path("cdktf.out")).unwrap();
@@ -226,7 +288,8 @@ TerraformData::builder().input(list![file.filename(), "hunter22"]).add_to(&stack
 fn hcl_output_is_deployed_like_json() {
     let sandbox = Sandbox::rust("terraform", "--providers local");
     sandbox.write("src/main.rs", &main_rs(FOR_HCL));
-    let without_feature = testkit::fail(testkit::cargo(&sandbox.root).arg("run").env("SYNTH_HCL_OUTPUT", "1"));
+    let without_feature =
+        testkit::fail(testkit::cargo(&sandbox.root).arg("run").env("SYNTH_HCL_OUTPUT", "1"));
     assert_has(&without_feature, &["needs the feature `hcl`"]);
     sandbox.ok("synth --hcl");
     assert_has(&sandbox.read("cdktf.out/cdk.tf"), &["resource \"local_sensitive_file\" \"file\""]);
@@ -236,7 +299,8 @@ fn hcl_output_is_deployed_like_json() {
     assert_lacks(&sandbox.ok("deploy --skip-synth --auto-approve"), &["hunter22"]);
     sandbox.ok("diff --detailed-exitcode");
 
-    let deep = format!("locals {{\n  a = {}\"hunter22\"{}\n}}\n", "lower(".repeat(99), ")".repeat(99));
+    let deep =
+        format!("locals {{\n  a = {}\"hunter22\"{}\n}}\n", "lower(".repeat(99), ")".repeat(99));
     sandbox.ok("synth --hcl");
     sandbox.write("cdktf.out/cdk.tf", &deep);
     let error = sandbox.fails("diff --skip-synth");
@@ -256,9 +320,18 @@ fn the_cdktn_command_line_deploys_a_rust_app() {
     assert_eq!(sandbox.read_json("cdktf.json")["app"], "cargo run");
     let mut cdktn = sandbox.program("cdktn");
     cdktn.env("HOME", sandbox.path("home")).env("CI", "1");
-    testkit::succeed(cdktn.args(["deploy", "*", "--auto-approve", "--outputs-file", "outputs.json"]));
+    testkit::succeed(cdktn.args([
+        "deploy",
+        "*",
+        "--auto-approve",
+        "--outputs-file",
+        "outputs.json",
+    ]));
     let pet = sandbox.read_json("terraform.base.tfstate")["resources"][0]["instances"][0]["attributes"]["id"].take();
-    assert_eq!(sandbox.read_json("outputs.json")["web"]["host"], format!("{}.internal", pet.as_str().unwrap()));
+    assert_eq!(
+        sandbox.read_json("outputs.json")["web"]["host"],
+        format!("{}.internal", pet.as_str().unwrap())
+    );
     sandbox.ok("diff * --detailed-exitcode");
 }
 
@@ -269,7 +342,10 @@ fn init_replaces_nothing() {
     assert_has(&sandbox.fails("init a"), &["main.rs exists already"]);
     assert_has(&sandbox.fails("init b --sdk nowhere"), &["there is no cdk-core in nowhere"]);
     assert_has(&sandbox.fails("init b --providers a/b/c/d"), &["a/b/c/d"]);
-    assert_eq!((sandbox.read("a/src/main.rs"), sandbox.path("a/cdktf.json").exists()), ("mine".into(), false));
+    assert_eq!(
+        (sandbox.read("a/src/main.rs"), sandbox.path("a/cdktf.json").exists()),
+        ("mine".into(), false)
+    );
     assert!(!sandbox.path("b").exists());
 
     sandbox.write("c/.gitignore", "mine");
@@ -293,5 +369,8 @@ fn a_feature_that_the_engine_lacks_is_named() {
     sandbox.ok("diff");
     let requirement = "terraform {\n  required_version = \">= 1.99\" # needed for time travel\n}\n";
     sandbox.write("cdktf.out/stacks/web/cdk-engine.tf", requirement);
-    assert_has(&sandbox.fails("diff"), &["Unsupported Terraform Core version", "needed for time travel"]);
+    assert_has(
+        &sandbox.fails("diff"),
+        &["Unsupported Terraform Core version", "needed for time travel"],
+    );
 }

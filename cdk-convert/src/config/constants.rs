@@ -3,7 +3,8 @@
 use super::{Config, LOCAL, referenced};
 use crate::syntax::{self, Expr, For, ForResult, Kind, Step};
 
-/// How many values one evaluation may make, and how deep it may go. Beyond that, a value counts as not constant.
+/// How many values one evaluation may make, and how deep it may go. Beyond that, a value counts as
+/// not constant.
 const MAX_VALUES: usize = 1_000_000;
 const MAX_DEPTH: usize = 200;
 
@@ -12,12 +13,15 @@ pub fn is_literal(expr: &Expr) -> bool {
     match &expr.kind {
         Kind::Null | Kind::Bool(_) | Kind::Number(_) | Kind::Text(_) => true,
         Kind::Tuple(items) => items.iter().all(is_literal),
-        Kind::Object(entries) => entries.iter().all(|(key, value)| key.as_text().is_some() && is_literal(value)),
+        Kind::Object(entries) => {
+            entries.iter().all(|(key, value)| key.as_text().is_some() && is_literal(value))
+        }
         _ => false,
     }
 }
 
-/// `expr` as plain data, where the result is certain to be Terraform's. It reads the locals of `config`.
+/// `expr` as plain data, where the result is certain to be Terraform's. It reads the locals of
+/// `config`.
 pub fn evaluate(expr: &Expr, config: &Config) -> Option<Expr> {
     Evaluator { config, bound: Vec::new(), values: 0, depth: 0 }.value(expr)
 }
@@ -36,9 +40,14 @@ fn boolean(expr: &Expr) -> Option<bool> {
     }
 }
 
-/// What Terraform converts a primitive value to in a template or a key. It normalises text beyond ASCII.
+/// What Terraform converts a primitive value to in a template or a key. It normalises text beyond
+/// ASCII.
 fn text(expr: &Expr) -> Option<String> {
-    let converted = || integer(expr).map(|number| number.to_string()).or(boolean(expr).map(|flag| flag.to_string()));
+    let converted = || {
+        integer(expr)
+            .map(|number| number.to_string())
+            .or(boolean(expr).map(|flag| flag.to_string()))
+    };
     expr.as_text().map(Into::into).or_else(converted).filter(|text| text.is_ascii())
 }
 
@@ -52,7 +61,8 @@ struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     fn value(&mut self, expr: &'a Expr) -> Option<Expr> {
         (self.values, self.depth) = (self.values + 1, self.depth + 1);
-        let value = (self.values < MAX_VALUES && self.depth < MAX_DEPTH).then(|| self.compute(expr));
+        let value =
+            (self.values < MAX_VALUES && self.depth < MAX_DEPTH).then(|| self.compute(expr));
         self.depth -= 1;
         value?
     }
@@ -60,27 +70,36 @@ impl<'a> Evaluator<'a> {
     fn compute(&mut self, expr: &'a Expr) -> Option<Expr> {
         let kind = match &expr.kind {
             Kind::Null | Kind::Bool(_) | Kind::Number(_) | Kind::Text(_) => expr.kind.clone(),
-            Kind::Tuple(items) => Kind::Tuple(items.iter().map(|item| self.value(item)).collect::<Option<_>>()?),
+            Kind::Tuple(items) => {
+                Kind::Tuple(items.iter().map(|item| self.value(item)).collect::<Option<_>>()?)
+            }
             Kind::Object(entries) => {
-                let entries = entries.iter().map(|(key, value)| Some((self.key(key)?, self.value(value)?)));
+                let entries =
+                    entries.iter().map(|(key, value)| Some((self.key(key)?, self.value(value)?)));
                 syntax::object(entries.collect::<Option<_>>()?)
             }
             Kind::Template(parts) => {
-                let text: String = parts.iter().map(|part| text(&self.value(part)?)).collect::<Option<_>>()?;
+                let text: String =
+                    parts.iter().map(|part| text(&self.value(part)?)).collect::<Option<_>>()?;
                 self.values += text.len();
                 Kind::Text(text)
             }
             Kind::Reference(root, steps) => return self.reference(root, steps),
-            Kind::Traversal(base, steps) => return self.value(base).and_then(|base| self.follow(base, steps)),
+            Kind::Traversal(base, steps) => {
+                return self.value(base).and_then(|base| self.follow(base, steps));
+            }
             Kind::Unary("!", operand) => Kind::Bool(!boolean(&self.value(operand)?)?),
-            Kind::Unary(_, operand) => Kind::Number(integer(&self.value(operand)?)?.checked_neg()?.to_string()),
+            Kind::Unary(_, operand) => {
+                Kind::Number(integer(&self.value(operand)?)?.checked_neg()?.to_string())
+            }
             Kind::Binary(operator, operands) => {
                 binary(operator, &self.value(&operands[0])?, &self.value(&operands[1])?)?
             }
             Kind::Conditional(parts) => {
                 let (then, otherwise) = (self.value(&parts[1])?, self.value(&parts[2])?);
                 // Terraform converts results of different types to a common one.
-                let is_alike = std::mem::discriminant(&then.kind) == std::mem::discriminant(&otherwise.kind);
+                let is_alike =
+                    std::mem::discriminant(&then.kind) == std::mem::discriminant(&otherwise.kind);
                 text(&then).filter(|_| is_alike)?;
                 return Some(if boolean(&self.value(&parts[0])?)? { then } else { otherwise });
             }
@@ -116,7 +135,9 @@ impl<'a> Evaluator<'a> {
             };
             match base.kind {
                 Kind::Tuple(items) => items.into_iter().nth(key.parse().ok()?),
-                Kind::Object(entries) => Some(entries.into_iter().find(|(name, _)| name.as_text() == Some(&key))?.1),
+                Kind::Object(entries) => {
+                    Some(entries.into_iter().find(|(name, _)| name.as_text() == Some(&key))?.1)
+                }
                 _ => None,
             }
         })
@@ -125,9 +146,10 @@ impl<'a> Evaluator<'a> {
     fn repeat(&mut self, each: &'a For) -> Option<Kind> {
         let Expr { kind, at } = self.value(&each.collection)?;
         let entries = match kind {
-            Kind::Tuple(items) => {
-                (0..).map(|index| Expr { kind: Kind::Number(format!("{index}")), at }).zip(items).collect()
-            }
+            Kind::Tuple(items) => (0..)
+                .map(|index| Expr { kind: Kind::Number(format!("{index}")), at })
+                .zip(items)
+                .collect(),
             Kind::Object(mut entries) => {
                 entries.sort_by(|a, b| a.0.as_text().cmp(&b.0.as_text()));
                 entries
@@ -137,7 +159,13 @@ impl<'a> Evaluator<'a> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for (key, value) in entries {
             let outer = self.bound.len();
-            self.bound.extend(each.key_name.as_deref().zip(Some(key)).into_iter().chain([(&*each.value_name, value)]));
+            self.bound.extend(
+                each.key_name
+                    .as_deref()
+                    .zip(Some(key))
+                    .into_iter()
+                    .chain([(&*each.value_name, value)]),
+            );
             if each.filter.as_ref().map_or(Some(true), |filter| boolean(&self.value(filter)?))? {
                 if let ForResult::Map(key) = &each.result {
                     keys.push(self.key(key)?);

@@ -6,8 +6,8 @@ use super::constants::evaluate;
 use super::{Config, LOCAL, address, block_of};
 use crate::syntax::{self, Block, Entry, Expr, Fault, Kind, Step};
 
-/// The keyword of an item that holds a loop's data: an object in `value`, or a set's items in `keys`.
-/// With its space, no configuration can name it.
+/// The keyword of an item that holds a loop's data: an object in `value`, or a set's items in
+/// `keys`. With its space, no configuration can name it.
 pub const DATA: &str = "loop data";
 
 /// The name in the address of the element that stands for one instance.
@@ -17,33 +17,46 @@ fn instance_name(name: &str, key: &str) -> String {
 }
 
 impl Config {
-    /// Points each `for_each` over constant data at an item that holds the data. Says why any of them must stay.
+    /// Points each `for_each` over constant data at an item that holds the data. Says why any of
+    /// them must stay.
     pub fn extract_loops(&mut self) -> Vec<Fault> {
         let (mut named_whole, mut readers) = (HashSet::new(), vec![0_usize; self.items.len()]);
         for item in &self.items {
             self.references(item, &mut |target, argument| {
                 readers[target] += 1;
-                if matches!(argument, "depends_on" | "replace_triggered_by" | "from" | "to" | "actions") {
+                if matches!(
+                    argument,
+                    "depends_on" | "replace_triggered_by" | "from" | "to" | "actions"
+                ) {
                     named_whole.insert(target);
                 }
             });
         }
         let mut taken: HashSet<String> = self.items.iter().map(address).collect();
-        let (mut items, mut kept, mut shared, mut inlined) = (Vec::new(), Vec::new(), HashMap::new(), Vec::new());
+        let (mut items, mut kept, mut shared, mut inlined) =
+            (Vec::new(), Vec::new(), HashMap::new(), Vec::new());
         for (index, item) in self.items.iter().enumerate() {
             let mut item = item.clone();
-            let collection = item.attribute("for_each").filter(|_| !item.labels.is_empty()).cloned();
-            let Some((collection, (form, data))) = collection.and_then(|all| Some((all.clone(), self.data(&all)?)))
+            let collection =
+                item.attribute("for_each").filter(|_| !item.labels.is_empty()).cloned();
+            let Some((collection, (form, data))) =
+                collection.and_then(|all| Some((all.clone(), self.data(&all)?)))
             else {
                 items.push(item);
                 continue;
             };
             let obstacle = match named_whole.contains(&index) {
-                true => Some("another block names it in `depends_on`, `moved`, `import` or a trigger"),
+                true => {
+                    Some("another block names it in `depends_on`, `moved`, `import` or a trigger")
+                }
                 false => claim_names(&item, &data, &mut taken),
             };
             if let Some(obstacle) = obstacle {
-                kept.push(collection.at.fault(format!("`{}` keeps its `for_each`: {obstacle}", address(&item))));
+                kept.push(
+                    collection
+                        .at
+                        .fault(format!("`{}` keeps its `for_each`: {obstacle}", address(&item))),
+                );
                 items.push(item);
                 continue;
             }
@@ -52,7 +65,8 @@ impl Config {
             collection.walk(&mut |part| locals.extend(self.target(part)));
             let source = locals.first().map_or(&item, |local| &self.items[*local]);
             let label = shared.entry((form, content(&data))).or_insert_with(|| {
-                let label = format!("{} {}", source.labels.last().map_or("", String::as_str), items.len());
+                let label =
+                    format!("{} {}", source.labels.last().map_or("", String::as_str), items.len());
                 let at = if locals.is_empty() { collection.at } else { source.at };
                 items.push(block_of(DATA, &label, [(form, data)], at));
                 label
@@ -61,7 +75,8 @@ impl Config {
                 if let Entry::Attribute(attribute) = entry
                     && attribute.name == "for_each"
                 {
-                    attribute.value.kind = Kind::Reference(DATA.into(), vec![Step::Attribute(label.clone())]);
+                    attribute.value.kind =
+                        Kind::Reference(DATA.into(), vec![Step::Attribute(label.clone())]);
                 }
             }
             inlined.extend(locals);
@@ -86,15 +101,25 @@ impl Config {
         let (form, kind) = match &collection.kind {
             Kind::Call(call) if call.name == "toset" && !call.spread => {
                 let keys = evaluate(call.arguments.first()?, self)?;
-                let entries = keys.items().ok()?.iter().map(|key| key.as_text().map(|_| (key.clone(), key.clone())));
+                let entries = keys
+                    .items()
+                    .ok()?
+                    .iter()
+                    .map(|key| key.as_text().map(|_| (key.clone(), key.clone())));
                 ("keys", syntax::object(entries.collect::<Option<_>>()?))
             }
             Kind::Reference(_, steps) if steps.len() == 1 => {
-                let local =
-                    self.target(collection).map(|item| &self.items[item]).filter(|item| item.keyword == LOCAL)?;
-                let value = local.attribute("value").filter(|value| matches!(value.kind, Kind::Call(_)));
+                let local = self
+                    .target(collection)
+                    .map(|item| &self.items[item])
+                    .filter(|item| item.keyword == LOCAL)?;
+                let value =
+                    local.attribute("value").filter(|value| matches!(value.kind, Kind::Call(_)));
                 return value
-                    .map_or_else(|| Some(("value", evaluate(collection, self)?)), |set| self.data(set))
+                    .map_or_else(
+                        || Some(("value", evaluate(collection, self)?)),
+                        |set| self.data(set),
+                    )
                     .filter(has_entries);
             }
             _ => ("value", evaluate(collection, self)?.kind),
@@ -125,7 +150,10 @@ fn claim_names(item: &Block, data: &Expr, taken: &mut HashSet<String>) -> Option
         // For these, Rust's `{:?}` writes a key as Terraform does.
         let is_plain = |letter: char| (' '..='~').contains(&letter) && letter != '{';
         let instance = instance_name(name, key);
-        if !key.chars().chain(name.chars()).all(is_plain) || instance.len() > 255 || name == "Default" {
+        if !key.chars().chain(name.chars()).all(is_plain)
+            || instance.len() > 255
+            || name == "Default"
+        {
             return Some("its name and its keys do not make ids");
         }
         let address = format!("{}{instance}", whole.strip_suffix(name.as_str())?);

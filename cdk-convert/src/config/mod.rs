@@ -14,7 +14,8 @@ pub const LOCAL: &str = "local";
 
 #[derive(Default, Clone)]
 pub struct Config {
-    /// The top-level blocks in the order of their files. All `terraform` blocks are merged into one.
+    /// The top-level blocks in the order of their files. All `terraform` blocks are merged into
+    /// one.
     pub items: Vec<Block>,
     addresses: HashMap<String, usize>,
     pub comments: Comments,
@@ -33,7 +34,9 @@ impl Config {
         for (index, file) in files.iter().enumerate() {
             for entry in syntax::parse(file, index, &mut config.comments)? {
                 let Entry::Block(block) = entry else {
-                    return entry.at().refuse(format!("`{}` is an argument outside any block", entry.name()));
+                    return entry
+                        .at()
+                        .refuse(format!("`{}` is an argument outside any block", entry.name()));
                 };
                 for item in config.split(block)? {
                     match is_override(file) {
@@ -46,8 +49,15 @@ impl Config {
         for item in overriding {
             match config.find(&address(&item)) {
                 Some(base) => overrides::merge(&mut config.items[base], item)?,
-                None if ["terraform", "provider"].contains(&&*item.keyword) => config.add(item, files)?,
-                None => return item.at.refuse(format!("there is no `{}` for this block to override", address(&item))),
+                None if ["terraform", "provider"].contains(&&*item.keyword) => {
+                    config.add(item, files)?
+                }
+                None => {
+                    return item.at.refuse(format!(
+                        "there is no `{}` for this block to override",
+                        address(&item)
+                    ));
+                }
             }
         }
         Ok(config)
@@ -61,7 +71,9 @@ impl Config {
             "terraform" | "locals" | "moved" | "import" | "removed" => 0,
             other => return block.at.refuse(format!("Terraform has no `{other}` block")),
         })?;
-        if let Some(label) = block.labels.iter().find(|label| hcl_edit::Ident::try_new(label.as_str()).is_err()) {
+        if let Some(label) =
+            block.labels.iter().find(|label| hcl_edit::Ident::try_new(label.as_str()).is_err())
+        {
             return block.at.refuse(format!("{label:?} is not a name that Terraform takes"));
         }
         if block.keyword != "locals" {
@@ -69,7 +81,9 @@ impl Config {
         }
         block.body.iter().take(1).for_each(|first| self.comments.forward(block.at, first.at()));
         let local = |entry: Entry| match entry {
-            Entry::Attribute(Attribute { name, value, at, .. }) => Ok(block_of(LOCAL, &name, [("value", value)], at)),
+            Entry::Attribute(Attribute { name, value, at, .. }) => {
+                Ok(block_of(LOCAL, &name, [("value", value)], at))
+            }
             Entry::Block(_) => Err(entry.unexpected("locals")),
         };
         block.body.into_iter().map(local).collect()
@@ -81,7 +95,9 @@ impl Config {
             Some(settings) if item.keyword == "terraform" => settings.body.extend(item.body),
             Some(Block { at: first, .. }) => {
                 let (file, line) = (files[first.file].path.display(), first.line);
-                return item.at.refuse(format!("`{address}` is declared twice; the first time is {file}:{line}"));
+                return item.at.refuse(format!(
+                    "`{address}` is declared twice; the first time is {file}:{line}"
+                ));
             }
             None => {
                 self.addresses.extend((!address.is_empty()).then_some((address, self.items.len())));
@@ -94,8 +110,10 @@ impl Config {
     /// Replaces the `backend` block, or adds one.
     pub fn set_backend(&mut self, backend: Option<Block>) {
         if self.find("terraform").is_none() && backend.is_some() {
-            let at = At { file: self.items.first().map_or(0, |first| first.at.file), ..At::default() };
-            let settings = Block { keyword: "terraform".into(), labels: Vec::new(), body: Vec::new(), at };
+            let at =
+                At { file: self.items.first().map_or(0, |first| first.at.file), ..At::default() };
+            let settings =
+                Block { keyword: "terraform".into(), labels: Vec::new(), body: Vec::new(), at };
             self.set_items([settings].into_iter().chain(self.items.clone()).collect());
         }
         if let Some(settings) = self.find("terraform") {
@@ -107,7 +125,8 @@ impl Config {
 
     /// Replaces all items.
     fn set_items(&mut self, items: Vec<Block>) {
-        self.addresses = items.iter().map(address).zip(0..).filter(|(address, _)| !address.is_empty()).collect();
+        self.addresses =
+            items.iter().map(address).zip(0..).filter(|(address, _)| !address.is_empty()).collect();
         self.items = items;
     }
 
@@ -117,7 +136,9 @@ impl Config {
 
     /// The blocks of one kind inside the `terraform` block.
     pub fn settings<'a>(&'a self, keyword: &'a str) -> impl Iterator<Item = &'a Block> {
-        self.find("terraform").into_iter().flat_map(move |settings| self.items[settings].blocks(keyword))
+        self.find("terraform")
+            .into_iter()
+            .flat_map(move |settings| self.items[settings].blocks(keyword))
     }
 
     pub fn of_kind<'a>(&'a self, keyword: &'a str) -> impl Iterator<Item = &'a Block> {
@@ -130,7 +151,8 @@ impl Config {
         self.find(&referenced(root, steps)?.0)
     }
 
-    /// Calls `visit` with each item that `block` refers to, and the name of the argument that does so.
+    /// Calls `visit` with each item that `block` refers to, and the name of the argument that does
+    /// so.
     pub fn references<'a>(&self, block: &'a Block, visit: &mut dyn FnMut(usize, &'a str)) {
         for entry in &block.body {
             let Attribute { name, value, .. } = match entry {
@@ -147,18 +169,36 @@ impl Config {
             let named = named.chain(configurations.filter_map(|address| self.find(&address)));
             named.for_each(|target| visit(target, name));
             value.free_references(&mut Vec::new(), &mut |root, steps| {
-                referenced(root, steps).and_then(|(address, _)| self.find(&address)).into_iter().for_each(|target| {
-                    visit(target, name);
-                });
+                referenced(root, steps)
+                    .and_then(|(address, _)| self.find(&address))
+                    .into_iter()
+                    .for_each(|target| {
+                        visit(target, name);
+                    });
             });
         }
     }
 }
 
 /// A block with one label and some arguments.
-fn block_of<const N: usize>(keyword: &str, label: &str, arguments: [(&str, Expr); N], at: At) -> Block {
-    let body = arguments.map(|(name, value)| Attribute { name: name.into(), value, may_be_block: false, at });
-    Block { keyword: keyword.into(), labels: vec![label.into()], body: body.map(Entry::Attribute).into(), at }
+fn block_of<const N: usize>(
+    keyword: &str,
+    label: &str,
+    arguments: [(&str, Expr); N],
+    at: At,
+) -> Block {
+    let body = arguments.map(|(name, value)| Attribute {
+        name: name.into(),
+        value,
+        may_be_block: false,
+        at,
+    });
+    Block {
+        keyword: keyword.into(),
+        labels: vec![label.into()],
+        body: body.map(Entry::Attribute).into(),
+        at,
+    }
 }
 
 /// How a reference spells the item. It is empty for blocks that have no name.

@@ -13,12 +13,16 @@ pub fn merge(base: &mut Block, overriding: Block) -> Checked<()> {
                 return attribute.at.refuse("`depends_on` cannot be overridden");
             }
             // These two are merged argument by argument.
-            Entry::Block(mut block) if ["lifecycle", "required_providers"].contains(&&*block.keyword) => {
+            Entry::Block(mut block)
+                if ["lifecycle", "required_providers"].contains(&&*block.keyword) =>
+            {
                 for earlier in &mut base.body {
                     if let Entry::Block(earlier) = earlier
                         && earlier.keyword == block.keyword
                     {
-                        earlier.body.retain(|kept| block.body.iter().all(|new| new.name() != kept.name()));
+                        earlier
+                            .body
+                            .retain(|kept| block.body.iter().all(|new| new.name() != kept.name()));
                         block.body.splice(..0, earlier.body.drain(..));
                     }
                 }
@@ -27,7 +31,9 @@ pub fn merge(base: &mut Block, overriding: Block) -> Checked<()> {
             }
             _ => {
                 let name = entry.name();
-                base.body.retain(|earlier| earlier.name() != name && !(is_state(name) && is_state(earlier.name())));
+                base.body.retain(|earlier| {
+                    earlier.name() != name && !(is_state(name) && is_state(earlier.name()))
+                });
                 added.push(entry);
             }
         }

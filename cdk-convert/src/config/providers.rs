@@ -25,12 +25,15 @@ impl Requirement {
     pub fn request(&self, name: &str) -> Checked<ProviderRequest> {
         let source = self.source.as_deref().unwrap_or(name);
         let source = source.strip_prefix("registry.terraform.io/").unwrap_or(source);
-        let request = format!("{source}@{}", self.constraints.join(", ")).parse::<ProviderRequest>();
+        let request =
+            format!("{source}@{}", self.constraints.join(", ")).parse::<ProviderRequest>();
         request.and_then(|request| request.named(name)).map_err(|cause| self.at.fault(cause))
     }
 
     pub fn constrain(&mut self, constraint: &str) {
-        if !constraint.trim().is_empty() && !self.constraints.iter().any(|known| known == constraint) {
+        if !constraint.trim().is_empty()
+            && !self.constraints.iter().any(|known| known == constraint)
+        {
             self.constraints.push(constraint.into());
         }
     }
@@ -48,17 +51,27 @@ pub fn provider_of(item: &Block) -> Checked<&str> {
 pub fn configurations(argument: &str, value: &Expr) -> Vec<String> {
     let named = match (argument, &value.kind) {
         ("provider", _) => vec![value],
-        ("providers", Kind::Object(entries)) => entries.iter().map(|(_, provider)| provider).collect(),
+        ("providers", Kind::Object(entries)) => {
+            entries.iter().map(|(_, provider)| provider).collect()
+        }
         _ => Vec::new(),
     };
-    named.into_iter().filter_map(|name| Some(format!("provider {}", name.dotted().ok()?.join(".")))).collect()
+    named
+        .into_iter()
+        .filter_map(|name| Some(format!("provider {}", name.dotted().ok()?.join("."))))
+        .collect()
 }
 
 impl Config {
     /// The providers by local name, without the built-in one.
     pub fn requirements(&self) -> Checked<BTreeMap<String, Requirement>> {
-        fn named<'a>(all: &'a mut BTreeMap<String, Requirement>, name: &str, at: At) -> &'a mut Requirement {
-            all.entry(name.to_lowercase()).or_insert_with(|| Requirement { at, ..Requirement::default() })
+        fn named<'a>(
+            all: &'a mut BTreeMap<String, Requirement>,
+            name: &str,
+            at: At,
+        ) -> &'a mut Requirement {
+            all.entry(name.to_lowercase())
+                .or_insert_with(|| Requirement { at, ..Requirement::default() })
         }
         let mut all = BTreeMap::new();
         for list in self.settings("required_providers") {
@@ -71,11 +84,14 @@ impl Config {
             match (&*item.keyword, item.attribute("version"), item.attribute("providers")) {
                 ("provider", version, _) => {
                     let version = version.map(Expr::constant_text).transpose()?;
-                    named(&mut all, &item.labels[0], item.at).constrain(version.unwrap_or_default());
+                    named(&mut all, &item.labels[0], item.at)
+                        .constrain(version.unwrap_or_default());
                 }
                 ("resource" | "data" | "ephemeral" | "action", ..) => {
                     item.expect_labels(2)?;
-                    named(&mut all, provider_of(item)?, item.at).types.insert(item.labels[0].clone());
+                    named(&mut all, provider_of(item)?, item.at)
+                        .types
+                        .insert(item.labels[0].clone());
                 }
                 ("module", _, Some(passed)) => {
                     for (_, provider) in passed.entries()? {
@@ -89,7 +105,8 @@ impl Config {
         Ok(all)
     }
 
-    /// Spells out the empty configurations that Terraform assumes, since a stack has only those that it is given.
+    /// Spells out the empty configurations that Terraform assumes, since a stack has only those
+    /// that it is given.
     pub fn imply_providers(&mut self, requirements: &BTreeMap<String, Requirement>) {
         let mut items = Vec::new();
         for (name, Requirement { aliases, at, .. }) in requirements {

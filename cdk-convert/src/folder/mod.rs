@@ -31,26 +31,36 @@ pub struct Child {
 fn listing(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let entries = entries.map_err(Error::io("read", folder))?.into_iter();
-    Ok(entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path())).collect())
+    Ok(entries
+        .map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))
+        .collect())
 }
 
-/// The name without its ending, and the language that the ending names, if it is a configuration file's.
+/// The name without its ending, and the language that the ending names, if it is a configuration
+/// file's.
 pub fn language(name: &str) -> Option<(&str, &str)> {
-    name.strip_suffix(".json").unwrap_or(name).rsplit_once('.').filter(|(_, ending)| ["tf", "tofu"].contains(ending))
+    name.strip_suffix(".json")
+        .unwrap_or(name)
+        .rsplit_once('.')
+        .filter(|(_, ending)| ["tf", "tofu"].contains(ending))
 }
 
 /// The configuration files that the engine reads in `folder`.
 pub fn configuration_files(folder: &Path, opentofu: bool) -> Result<Vec<File>> {
     let (listing, mut found) = (listing(folder)?, Vec::new());
-    for (name, path) in listing.iter().filter(|(name, path)| !name.starts_with('.') && !path.is_dir()) {
+    for (name, path) in
+        listing.iter().filter(|(name, path)| !name.starts_with('.') && !path.is_dir())
+    {
         let Some((stem, ending)) = language(name) else { continue };
-        let twin =
-            format!("{stem}.{}{}", if ending == "tf" { "tofu" } else { "tf" }, &name[stem.len() + 1 + ending.len()..]);
+        let twin = format!(
+            "{stem}.{}{}",
+            if ending == "tf" { "tofu" } else { "tf" },
+            &name[stem.len() + 1 + ending.len()..]
+        );
         match (ending == "tofu", opentofu, listing.contains_key(&twin)) {
             (false, true, true) | (true, false, true) => {}
             (true, false, false) => {
-                let cause =
-                    "only OpenTofu reads this file\n  fix: set TERRAFORM_BINARY_NAME=tofu, or move the file away";
+                let cause = "only OpenTofu reads this file\n  fix: set TERRAFORM_BINARY_NAME=tofu, or move the file away";
                 return Err(Error::invalid(path, cause).into());
             }
             _ => found.push(File { path: path.clone(), text: files::read_text(path, LIMIT_MIB)? }),
@@ -69,11 +79,18 @@ pub fn local_source(call: &Block) -> Option<String> {
 }
 
 /// The modules in folders that `root` calls, at any depth.
-pub fn children(folder: &Path, files: &[File], root: &Config, opentofu: bool) -> Result<Vec<Child>> {
+pub fn children(
+    folder: &Path,
+    files: &[File],
+    root: &Config,
+    opentofu: bool,
+) -> Result<Vec<Child>> {
     let called = |folder: &Path, files: &[File], config: &Config| {
         let source = |call: &Block| {
             let path = folder.join(local_source(call)?).clean();
-            let missing = |_| call.at.fault(format!("there is no module in {}", path.display())).locate(files);
+            let missing = |_| {
+                call.at.fault(format!("there is no module in {}", path.display())).locate(files)
+            };
             Some(path.canonicalize().map_err(missing).map(|real| (real, path.clone())))
         };
         config.of_kind("module").filter_map(source).collect::<Result<Vec<_>>>()
@@ -96,10 +113,13 @@ pub fn locked_versions(folder: &Path) -> Result<BTreeMap<String, String>> {
     let text = if path.exists() { files::read_text(&path, LIMIT_MIB)? } else { String::new() };
     let file = [File { path, text }];
     let version = |entry: Entry| match entry {
-        Entry::Block(block) => Some((block.labels.first()?.clone(), block.attribute("version")?.as_text()?.into())),
+        Entry::Block(block) => {
+            Some((block.labels.first()?.clone(), block.attribute("version")?.as_text()?.into()))
+        }
         Entry::Attribute(_) => None,
     };
-    let body = syntax::parse(&file[0], 0, &mut Comments::default()).map_err(|fault| fault.locate(&file))?;
+    let body = syntax::parse(&file[0], 0, &mut Comments::default())
+        .map_err(|fault| fault.locate(&file))?;
     Ok(body.into_iter().filter_map(version).collect())
 }
 
@@ -114,5 +134,8 @@ pub fn installed_module(folder: &Path, name: &str) -> Option<(PathBuf, Option<St
 
 /// `path` as seen from `base`, with forward slashes. Both are absolute.
 pub fn way(base: &Path, path: &Path) -> String {
-    pathdiff::diff_paths(path, base).unwrap_or(path.into()).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    pathdiff::diff_paths(path, base)
+        .unwrap_or(path.into())
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -12,7 +12,8 @@ use crate::Result;
 use crate::config::Config;
 use crate::syntax::{At, Attribute, Block, Checked, Entry, Expr};
 
-/// The settings of a local backend: the name, its default in Terraform, and its default in a project.
+/// The settings of a local backend: the name, its default in Terraform, and its default in a
+/// project.
 const LOCAL: [(&str, &str, &str); 2] = [
     ("path", "terraform.tfstate", "terraform.default.tfstate"),
     ("workspace_dir", "terraform.tfstate.d", "terraform.default.tfstate.d"),
@@ -22,7 +23,8 @@ const LOCAL: [(&str, &str, &str); 2] = [
 const LOCATIONS: &str = "path workspace_dir bucket key region workspace_key_prefix dynamodb_table prefix \
     storage_account_name container_name resource_group_name schema_name secret_suffix namespace organization hostname";
 
-/// Stops the engine in a folder whose state has gone, where it would otherwise create everything again.
+/// Stops the engine in a folder whose state has gone, where it would otherwise create everything
+/// again.
 const GUARD: (&str, &str) = (
     "moved_to_rust.tf",
     "# This configuration was converted to Rust, and its state has moved to that project.\n\
@@ -57,15 +59,25 @@ pub fn workspace(folder: &Path) -> Option<String> {
 fn set(block: &mut Block, name: &str, text: Option<String>) {
     let at = At { file: block.at.file, ..At::default() };
     block.body.retain(|entry| entry.name() != name);
-    let setting = |text| Attribute { name: name.into(), value: Expr::text(text, at), may_be_block: false, at };
+    let setting = |text| Attribute {
+        name: name.into(),
+        value: Expr::text(text, at),
+        may_be_block: false,
+        at,
+    };
     block.body.extend(text.map(setting).map(Entry::Attribute));
 }
 
-/// Takes over the location that `init -backend-config` was given. Returns the names of the other such settings.
+/// Takes over the location that `init -backend-config` was given. Returns the names of the other
+/// such settings.
 pub fn complete_backend(config: &mut Config, folder: &Path) -> Vec<String> {
     let record = read_json(&folder.join(".terraform/terraform.tfstate"));
-    let is_recorded = |block: &&Block| block.labels.first().is_some_and(|kind| record["backend"]["type"] == **kind);
-    let Some(mut block) = config.settings("backend").next().filter(is_recorded).cloned() else { return Vec::new() };
+    let is_recorded = |block: &&Block| {
+        block.labels.first().is_some_and(|kind| record["backend"]["type"] == **kind)
+    };
+    let Some(mut block) = config.settings("backend").next().filter(is_recorded).cloned() else {
+        return Vec::new();
+    };
     let mut others = Vec::new();
     for (name, value) in record["backend"]["config"].as_object().into_iter().flatten() {
         let is_location = LOCATIONS.split_whitespace().any(|location| location == name);
@@ -83,12 +95,20 @@ pub fn complete_backend(config: &mut Config, folder: &Path) -> Vec<String> {
     others
 }
 
-/// Points a local backend at the state that `folder` has, or at the place in `project` to which it `moves`.
+/// Points a local backend at the state that `folder` has, or at the place in `project` to which it
+/// `moves`.
 pub fn keep(config: &mut Config, folder: &Path, project: &Path, moves: bool) -> Checked<State> {
     let mut local = match config.settings("backend").chain(config.settings("cloud")).next() {
         Some(block) if block.labels == ["local"] => block.clone(),
-        Some(block) => return Ok(State::Backend(block.labels.first().unwrap_or(&block.keyword).clone())),
-        None => Block { keyword: "backend".into(), labels: vec!["local".into()], body: Vec::new(), at: At::default() },
+        Some(block) => {
+            return Ok(State::Backend(block.labels.first().unwrap_or(&block.keyword).clone()));
+        }
+        None => Block {
+            keyword: "backend".into(),
+            labels: vec!["local".into()],
+            body: Vec::new(),
+            at: At::default(),
+        },
     };
     let mut places = Vec::new();
     for (setting, default, in_project) in LOCAL {
@@ -105,7 +125,9 @@ pub fn keep(config: &mut Config, folder: &Path, project: &Path, moves: bool) -> 
     let is_shared = places.iter().any(|(_, place, ..)| !place.starts_with(folder));
     let state = match existing().next() {
         None if !is_shared => State::None,
-        Some(_) if moves => State::Moved(existing().map(|(_, from, to, _)| (from.clone(), to.clone())).collect()),
+        Some(_) if moves => {
+            State::Moved(existing().map(|(_, from, to, _)| (from.clone(), to.clone())).collect())
+        }
         None => State::InPlace(vec![places[0].1.clone()]),
         Some(_) => State::InPlace(existing().map(|(_, place, ..)| place.clone()).collect()),
     };
@@ -125,32 +147,50 @@ impl State {
             Self::InPlace(places) => places.iter().collect(),
             Self::Moved(moves) => moves.iter().map(|(from, _)| from).collect(),
         };
-        let found = places.into_iter().flat_map(|place| walkdir::WalkDir::new(place).max_depth(2)).flatten();
+        let found = places
+            .into_iter()
+            .flat_map(|place| walkdir::WalkDir::new(place).max_depth(2))
+            .flatten();
         found.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect()
     }
 
-    /// Refuses to leave resources behind, to take a state from under a running engine, or to put it over another.
+    /// Refuses to leave resources behind, to take a state from under a running engine, or to put it
+    /// over another.
     pub(crate) fn check(&self, folder: &Path) -> Result<()> {
         let local = folder.join(LOCAL[0].1);
-        let tracks_resources = || read_json(&local)["resources"].as_array().is_some_and(|all| !all.is_empty());
+        let tracks_resources =
+            || read_json(&local)["resources"].as_array().is_some_and(|all| !all.is_empty());
         if matches!(self, Self::Backend(_)) && tracks_resources() {
             let cause = "this state has resources, but the configuration names a backend, which may not have them\n  \
                          fix: run `terraform init -migrate-state` there, or move the file away if it is out of date";
             return Err(Error::invalid(&local, cause).into());
         }
         let Self::Moved(moves) = self else { return Ok(()) };
-        let name = |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut locks = self.files().into_iter().map(|file| file.with_file_name(format!(".{}.lock.info", name(&file))));
+        let name =
+            |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut locks = self
+            .files()
+            .into_iter()
+            .map(|file| file.with_file_name(format!(".{}.lock.info", name(&file))));
         if let Some(lock) = locks.find(|lock| lock.exists()) {
-            return Err(Error::invalid(&lock, "the state is in use\n  fix: wait for Terraform to end").into());
+            return Err(Error::invalid(
+                &lock,
+                "the state is in use\n  fix: wait for Terraform to end",
+            )
+            .into());
         }
         if let Some((link, _)) = moves.iter().find(|(from, _)| from.is_symlink()) {
-            return Err(
-                Error::invalid(link, "this is a link, which would break\n  fix: leave the state where it is").into()
-            );
+            return Err(Error::invalid(
+                link,
+                "this is a link, which would break\n  fix: leave the state where it is",
+            )
+            .into());
         }
         match moves.iter().find(|(_, to)| to.exists()) {
-            Some((_, to)) => Err(Error::invalid(to, "a state is here already\n  fix: choose a new folder").into()),
+            Some((_, to)) => {
+                Err(Error::invalid(to, "a state is here already\n  fix: choose a new folder")
+                    .into())
+            }
             None => Ok(()),
         }
     }
@@ -160,13 +200,15 @@ impl State {
         let Self::Moved(moves) = self else { return Ok(()) };
         self.check(folder)?;
         let guard = folder.join(GUARD.0);
-        fs::File::create_new(&guard).and_then(|_| fs::write(&guard, GUARD.1)).map_err(Error::io("write", &guard))?;
+        fs::File::create_new(&guard)
+            .and_then(|_| fs::write(&guard, GUARD.1))
+            .map_err(Error::io("write", &guard))?;
         for (done, (from, to)) in moves.iter().enumerate() {
             // A rename is one step, so there are never two states, nor none.
             if let Err(cause) = fs::rename(from, to) {
-                moves[..done]
-                    .iter()
-                    .try_for_each(|(from, to)| fs::rename(to, from).map_err(Error::io("move back", to)))?;
+                moves[..done].iter().try_for_each(|(from, to)| {
+                    fs::rename(to, from).map_err(Error::io("move back", to))
+                })?;
                 fs::remove_file(&guard).map_err(Error::io("delete", &guard))?;
                 return Err(Error::io("move", from)(cause).into());
             }

@@ -1,4 +1,5 @@
-//! Comments, each kept under the line of code that it is about until some part of the program takes it.
+//! Comments, each kept under the line of code that it is about until some part of the program takes
+//! it.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,12 @@ use super::At;
 pub struct Comments(BTreeMap<(usize, usize), Vec<String>>);
 
 impl Comments {
-    pub(super) fn add<'a>(&mut self, file: usize, line: usize, comments: impl Iterator<Item = &'a str>) {
+    pub(super) fn add<'a>(
+        &mut self,
+        file: usize,
+        line: usize,
+        comments: impl Iterator<Item = &'a str>,
+    ) {
         for comment in comments {
             self.0.entry((file, line)).or_default().extend(comment.split('\n').map(tidy));
         }
@@ -18,7 +24,8 @@ impl Comments {
     /// Removes and returns the comments on and above the lines of `at`.
     pub fn take(&mut self, at: At) -> Vec<String> {
         let range = (at.file, at.line)..=(at.file, at.last_line.max(at.line));
-        let mut lines = Vec::from_iter(self.0.extract_if(range, |_, _| true).flat_map(|(_, lines)| lines));
+        let mut lines =
+            Vec::from_iter(self.0.extract_if(range, |_, _| true).flat_map(|(_, lines)| lines));
         lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
         lines.pop_if(|line| line.is_empty());
         lines.drain(..usize::from(lines.first().is_some_and(String::is_empty)));
@@ -42,14 +49,24 @@ impl Comments {
     }
 }
 
-/// One line without its margin. A rule becomes empty, and what the compiler refuses in a comment is escaped.
+/// One line without its margin. A rule becomes empty, and what the compiler refuses in a comment is
+/// escaped.
 fn tidy(line: &str) -> String {
-    let line = line.trim_start().strip_prefix("* ").unwrap_or(line.strip_prefix(' ').unwrap_or(line)).trim_end();
+    let line = line
+        .trim_start()
+        .strip_prefix("* ")
+        .unwrap_or(line.strip_prefix(' ').unwrap_or(line))
+        .trim_end();
     if line.chars().all(|letter| "#-=*/ ".contains(letter)) {
         return String::new();
     }
-    let is_refused = |letter| matches!(letter, '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_refused =
+        |letter| matches!(letter, '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     line.chars()
-        .map(|letter| if is_refused(letter) { letter.escape_unicode().to_string() } else { letter.into() })
+        .map(
+            |letter| {
+                if is_refused(letter) { letter.escape_unicode().to_string() } else { letter.into() }
+            },
+        )
         .collect()
 }

@@ -22,8 +22,9 @@ pub(super) fn parse(text: &str, lines: &Lines) -> Checked<Body> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let parsed = parse_to_ast(text, &CollectOptions::default(), &strict)
-        .map_err(|error| lines.at(error.range().start..error.range().end).fault(error.kind().to_string()))?;
+    let parsed = parse_to_ast(text, &CollectOptions::default(), &strict).map_err(|error| {
+        lines.at(error.range().start..error.range().end).fault(error.kind().to_string())
+    })?;
     let root = parsed.value.ok_or_else(|| lines.at(0..0).fault("expected a JSON object"))?;
     body("", &data(&root, lines, 0)?)
 }
@@ -40,10 +41,13 @@ fn data(value: &Value<'_>, lines: &Lines, depth: usize) -> Checked<Expr> {
         Value::BooleanLit(flag) => Kind::Bool(flag.value),
         Value::NumberLit(number) => Kind::Number(number.value.into()),
         Value::StringLit(text) => Kind::Text(text.value.to_string()),
-        Value::Array(array) => Kind::Tuple(array.elements.iter().map(inner).collect::<Checked<_>>()?),
+        Value::Array(array) => {
+            Kind::Tuple(array.elements.iter().map(inner).collect::<Checked<_>>()?)
+        }
         Value::Object(object) => {
             let entries = object.properties.iter().map(|property| {
-                let key = Expr::text(property.name.as_str(), lines.at(property.start()..property.end()));
+                let key =
+                    Expr::text(property.name.as_str(), lines.at(property.start()..property.end()));
                 Ok((key, inner(&property.value)?))
             });
             Kind::Object(entries.collect::<Checked<_>>()?)
@@ -80,7 +84,11 @@ fn body(keyword: &str, object: &Expr) -> Checked<Body> {
             continue;
         }
         if let Some(count) = labels(keyword, name) {
-            entries.extend(unfold(name, count, value, &|object| body(name, object))?.into_iter().map(Entry::Block));
+            entries.extend(
+                unfold(name, count, value, &|object| body(name, object))?
+                    .into_iter()
+                    .map(Entry::Block),
+            );
             continue;
         }
         let value = match (keyword, name) {
@@ -88,12 +96,19 @@ fn body(keyword: &str, object: &Expr) -> Checked<Body> {
             | ("resource" | "data" | "ephemeral" | "module" | "output", "depends_on")
             | ("lifecycle", "ignore_changes" | "replace_triggered_by")
             | ("action_trigger", "events" | "actions")
-            | ("moved" | "removed" | "import", "from" | "to") => evaluated(value, native::parse_bare)?,
-            ("variable" | "terraform" | "required_providers" | "backend" | "cloud" | "workspaces", _)
+            | ("moved" | "removed" | "import", "from" | "to") => {
+                evaluated(value, native::parse_bare)?
+            }
+            (
+                "variable" | "terraform" | "required_providers" | "backend" | "cloud"
+                | "workspaces",
+                _,
+            )
             | ("output", "description") => value.clone(),
             _ => evaluated(value, native::parse_template)?,
         };
-        let has_schema = matches!(keyword, "resource" | "data" | "ephemeral" | "provider" | "config");
+        let has_schema =
+            matches!(keyword, "resource" | "data" | "ephemeral" | "provider" | "config");
         entries.extend(entry(name, value, has_schema, key)?);
     }
     Ok(entries)
@@ -102,7 +117,12 @@ fn body(keyword: &str, object: &Expr) -> Checked<Body> {
 /// What a property stands for in a body whose strings have been read.
 fn entry(name: &str, value: Expr, may_be_block: bool, key: &Expr) -> Checked<Vec<Entry>> {
     if name != "dynamic" || !may_be_block {
-        return Ok(vec![Entry::Attribute(Attribute { name: name.into(), value, may_be_block, at: key.at })]);
+        return Ok(vec![Entry::Attribute(Attribute {
+            name: name.into(),
+            value,
+            may_be_block,
+            at: key.at,
+        })]);
     }
     let dynamic = |object: &Expr| {
         let mut entries = Vec::new();
@@ -137,7 +157,12 @@ pub fn blocks(attribute: &Attribute, labels: usize) -> Checked<Vec<Block>> {
 }
 
 /// Each level of objects is a label, and an array at any level is several blocks.
-fn unfold(keyword: &str, labels: usize, value: &Expr, read: &dyn Fn(&Expr) -> Checked<Body>) -> Checked<Vec<Block>> {
+fn unfold(
+    keyword: &str,
+    labels: usize,
+    value: &Expr,
+    read: &dyn Fn(&Expr) -> Checked<Body>,
+) -> Checked<Vec<Block>> {
     let mut blocks = Vec::new();
     match &value.kind {
         Kind::Null => {}
@@ -147,7 +172,12 @@ fn unfold(keyword: &str, labels: usize, value: &Expr, read: &dyn Fn(&Expr) -> Ch
             }
         }
         _ if labels == 0 => {
-            blocks.push(Block { keyword: keyword.into(), labels: Vec::new(), body: read(value)?, at: value.at });
+            blocks.push(Block {
+                keyword: keyword.into(),
+                labels: Vec::new(),
+                body: read(value)?,
+                at: value.at,
+            });
         }
         _ => {
             for (label, inner) in value.entries()? {
@@ -165,9 +195,13 @@ fn unfold(keyword: &str, labels: usize, value: &Expr, read: &dyn Fn(&Expr) -> Ch
 fn evaluated(value: &Expr, parse: fn(&str, super::At) -> Checked<Expr>) -> Checked<Expr> {
     let kind = match &value.kind {
         Kind::Text(text) => return parse(text, value.at),
-        Kind::Tuple(items) => Kind::Tuple(items.iter().map(|item| evaluated(item, parse)).collect::<Checked<_>>()?),
+        Kind::Tuple(items) => {
+            Kind::Tuple(items.iter().map(|item| evaluated(item, parse)).collect::<Checked<_>>()?)
+        }
         Kind::Object(entries) => {
-            let entries = entries.iter().map(|(key, value)| Ok((evaluated(key, parse)?, evaluated(value, parse)?)));
+            let entries = entries
+                .iter()
+                .map(|(key, value)| Ok((evaluated(key, parse)?, evaluated(value, parse)?)));
             Kind::Object(entries.collect::<Checked<_>>()?)
         }
         other => other.clone(),

@@ -55,7 +55,11 @@ impl File {
 
 impl Fault {
     pub fn locate(self, files: &[File]) -> Error {
-        Error::Source { file: files[self.at.file].path.clone(), line: self.at.line, cause: self.cause }
+        Error::Source {
+            file: files[self.at.file].path.clone(),
+            line: self.at.line,
+            cause: self.cause,
+        }
     }
 }
 
@@ -77,7 +81,13 @@ struct Lines {
 
 impl Lines {
     fn of(text: &str, file: usize) -> Self {
-        Self { file, starts: [0].into_iter().chain(text.match_indices('\n').map(|(index, _)| index + 1)).collect() }
+        Self {
+            file,
+            starts: [0]
+                .into_iter()
+                .chain(text.match_indices('\n').map(|(index, _)| index + 1))
+                .collect(),
+        }
     }
 
     fn line(&self, offset: usize) -> usize {
@@ -120,7 +130,9 @@ impl Entry {
     pub fn name(&self) -> &str {
         match self {
             Self::Attribute(attribute) => &attribute.name,
-            Self::Block(block) if block.keyword == "dynamic" => block.labels.first().unwrap_or(&block.keyword),
+            Self::Block(block) if block.keyword == "dynamic" => {
+                block.labels.first().unwrap_or(&block.keyword)
+            }
             Self::Block(block) => &block.keyword,
         }
     }
@@ -144,7 +156,8 @@ impl Block {
     }
 
     pub fn required(&self, name: &str) -> Checked<&Expr> {
-        self.attribute(name).ok_or_else(|| self.at.fault(format!("this `{}` block needs `{name}`", self.keyword)))
+        self.attribute(name)
+            .ok_or_else(|| self.at.fault(format!("this `{}` block needs `{name}`", self.keyword)))
     }
 
     pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
@@ -167,13 +180,18 @@ impl Block {
             Entry::Attribute(attribute) => attributes.contains(&&*attribute.name),
             Entry::Block(block) => blocks.contains(&&*block.keyword),
         };
-        self.body.iter().find(|entry| !is_known(entry)).map_or(Ok(()), |entry| Err(entry.unexpected(&self.keyword)))
+        self.body
+            .iter()
+            .find(|entry| !is_known(entry))
+            .map_or(Ok(()), |entry| Err(entry.unexpected(&self.keyword)))
     }
 
     pub fn expect_labels(&self, count: usize) -> Checked<()> {
         match self.labels.len() {
             found if found == count => Ok(()),
-            found => self.at.refuse(format!("a `{}` block takes {count} labels, not {found}", self.keyword)),
+            found => self
+                .at
+                .refuse(format!("a `{}` block takes {count} labels, not {found}", self.keyword)),
         }
     }
 
@@ -314,9 +332,10 @@ impl Expr {
     pub fn constant_bool(&self) -> Checked<bool> {
         match &self.kind {
             Kind::Bool(flag) => Ok(*flag),
-            _ => {
-                self.as_text().and_then(|text| text.parse().ok()).ok_or_else(|| self.at.fault("expected true or false"))
-            }
+            _ => self
+                .as_text()
+                .and_then(|text| text.parse().ok())
+                .ok_or_else(|| self.at.fault("expected true or false")),
         }
     }
 
@@ -338,7 +357,9 @@ impl Expr {
     pub fn dotted(&self) -> Checked<Vec<&str>> {
         let names = match &self.kind {
             Kind::Text(text) => Some(text.split('.').collect()),
-            Kind::Reference(root, steps) => [Some(&**root)].into_iter().chain(steps.iter().map(Step::name)).collect(),
+            Kind::Reference(root, steps) => {
+                [Some(&**root)].into_iter().chain(steps.iter().map(Step::name)).collect()
+            }
             _ => None,
         };
         names.ok_or_else(|| self.at.fault("expected a name, such as `aws` or `aws.west`"))
@@ -350,7 +371,9 @@ impl Expr {
             Kind::Template(items) | Kind::Tuple(items) => items.iter().collect(),
             Kind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
             Kind::Reference(_, steps) => Step::keys(steps),
-            Kind::Traversal(base, steps) => [&**base].into_iter().chain(Step::keys(steps)).collect(),
+            Kind::Traversal(base, steps) => {
+                [&**base].into_iter().chain(Step::keys(steps)).collect()
+            }
             Kind::Call(call) => call.arguments.iter().collect(),
             Kind::Unary(_, operand) => vec![operand],
             Kind::Binary(_, operands) => operands.iter().collect(),
@@ -365,7 +388,11 @@ impl Expr {
     }
 
     /// Calls `visit` with each reference to a name that neither `bound` nor a loop inside has.
-    pub fn free_references<'a>(&'a self, bound: &mut Vec<&'a str>, visit: &mut dyn FnMut(&'a str, &'a [Step])) {
+    pub fn free_references<'a>(
+        &'a self,
+        bound: &mut Vec<&'a str>,
+        visit: &mut dyn FnMut(&'a str, &'a [Step]),
+    ) {
         match &self.kind {
             Kind::Reference(name, steps) if !bound.contains(&&**name) => visit(name, steps),
             Kind::For(each) => {

@@ -6,16 +6,20 @@ use hcl_edit::parser;
 use hcl_edit::structure::Structure;
 
 use super::template::Style;
-use super::{At, Attribute, Block, Body, Call, Checked, Comments, Entry, Expr, For, ForResult, Kind, Lines, Step};
+use super::{
+    At, Attribute, Block, Body, Call, Checked, Comments, Entry, Expr, For, ForResult, Kind, Lines,
+    Step,
+};
 
 /// How many steps may follow one another, as in `a.b[0].c`.
 const MAX_STEPS: usize = 64;
 
 pub(super) fn parse(text: &str, lines: &Lines, comments: &mut Comments) -> Checked<Body> {
-    let body = parser::parse_body(&super::scan::prepare(text, lines, comments)).map_err(|error| {
-        let offset = error.location().offset();
-        lines.at(offset..offset).fault(error.message())
-    })?;
+    let body =
+        parser::parse_body(&super::scan::prepare(text, lines, comments)).map_err(|error| {
+            let offset = error.location().offset();
+            lines.at(offset..offset).fault(error.message())
+        })?;
     Reader { text, lines: Some(lines), around: lines.at(0..0) }.body(&body)
 }
 
@@ -48,7 +52,8 @@ impl<'a> Reader<'a> {
     }
 
     fn at(&mut self, node: &impl Span) -> At {
-        self.around = self.lines.zip(node.span()).map_or(self.around, |(lines, span)| lines.at(span));
+        self.around =
+            self.lines.zip(node.span()).map_or(self.around, |(lines, span)| lines.at(span));
         self.around
     }
 
@@ -57,7 +62,8 @@ impl<'a> Reader<'a> {
             let at = self.at(structure);
             Ok(match structure {
                 Structure::Attribute(attribute) => {
-                    let (name, value) = (attribute.key.as_str().into(), self.expr(&attribute.value)?);
+                    let (name, value) =
+                        (attribute.key.as_str().into(), self.expr(&attribute.value)?);
                     Entry::Attribute(Attribute { name, value, may_be_block: false, at })
                 }
                 Structure::Block(block) => {
@@ -74,7 +80,10 @@ impl<'a> Reader<'a> {
         body.iter().map(entry).collect()
     }
 
-    fn all<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expression>) -> Checked<Vec<Expr>> {
+    fn all<'e>(
+        &mut self,
+        expressions: impl IntoIterator<Item = &'e Expression>,
+    ) -> Checked<Vec<Expr>> {
         expressions.into_iter().map(|expression| self.expr(expression)).collect()
     }
 
@@ -93,7 +102,9 @@ impl<'a> Reader<'a> {
                 };
                 super::object(object.iter().map(entry).collect::<Checked<_>>()?)
             }
-            Expression::StringTemplate(template) => return self.template(template.iter().collect(), Style::Quoted, at),
+            Expression::StringTemplate(template) => {
+                return self.template(template.iter().collect(), Style::Quoted, at);
+            }
             Expression::HeredocTemplate(heredoc) => {
                 let style = if written.starts_with("<<-") { Style::Indented } else { Style::Lines };
                 return self.template(heredoc.template.iter().collect(), style, at);
@@ -108,20 +119,33 @@ impl<'a> Reader<'a> {
             Expression::FuncCall(call) => {
                 let path = call.name.namespace.iter().chain([&call.name.name]);
                 let name = Vec::from_iter(path.map(|name| name.as_str())).join("::");
-                Kind::Call(Call { name, arguments: self.all(call.args.iter())?, spread: call.args.expand_final() })
+                Kind::Call(Call {
+                    name,
+                    arguments: self.all(call.args.iter())?,
+                    spread: call.args.expand_final(),
+                })
             }
             Expression::Traversal(traversal) => {
                 if traversal.operators.len() > MAX_STEPS {
-                    return at.refuse(format!("this reference has more than the limit of {MAX_STEPS} steps"));
+                    return at.refuse(format!(
+                        "this reference has more than the limit of {MAX_STEPS} steps"
+                    ));
                 }
                 let base = self.expr(&traversal.expr)?;
-                let steps = self.steps(&Vec::from_iter(traversal.operators.iter().map(|step| step.value())), at)?;
+                let steps = self.steps(
+                    &Vec::from_iter(traversal.operators.iter().map(|step| step.value())),
+                    at,
+                )?;
                 match base.kind {
-                    Kind::Reference(name, earlier) if earlier.is_empty() => Kind::Reference(name, steps),
+                    Kind::Reference(name, earlier) if earlier.is_empty() => {
+                        Kind::Reference(name, steps)
+                    }
                     _ => Kind::Traversal(Box::new(base), steps),
                 }
             }
-            Expression::UnaryOp(unary) => Kind::Unary(unary.operator.as_str(), Box::new(self.expr(&unary.expr)?)),
+            Expression::UnaryOp(unary) => {
+                Kind::Unary(unary.operator.as_str(), Box::new(self.expr(&unary.expr)?))
+            }
             Expression::BinaryOp(binary) => Kind::Binary(
                 binary.operator.as_str(),
                 Box::new([self.expr(&binary.lhs_expr)?, self.expr(&binary.rhs_expr)?]),
@@ -136,8 +160,12 @@ impl<'a> Reader<'a> {
         match key {
             ObjectKey::Ident(name) => Ok(Expr::text(name.as_str(), at)),
             ObjectKey::Expression(Expression::Null(_)) => Ok(Expr::text("null", at)),
-            ObjectKey::Expression(Expression::Bool(flag)) => Ok(Expr::text(flag.value().to_string(), at)),
-            ObjectKey::Expression(Expression::Number(number)) => Ok(Expr::text(number.value().to_string(), at)),
+            ObjectKey::Expression(Expression::Bool(flag)) => {
+                Ok(Expr::text(flag.value().to_string(), at))
+            }
+            ObjectKey::Expression(Expression::Number(number)) => {
+                Ok(Expr::text(number.value().to_string(), at))
+            }
             ObjectKey::Expression(expression) => self.expr(expression),
         }
     }
@@ -164,13 +192,18 @@ impl<'a> Reader<'a> {
             // `[*]` takes all the steps after it, but `.*` only those that are written with a dot.
             let taken = match first {
                 FullSplat(_) => rest.len(),
-                AttrSplat(_) => rest.iter().take_while(|step| matches!(step, GetAttr(_) | LegacyIndex(_))).count(),
+                AttrSplat(_) => rest
+                    .iter()
+                    .take_while(|step| matches!(step, GetAttr(_) | LegacyIndex(_)))
+                    .count(),
                 _ => 0,
             };
             steps.push(match first {
                 GetAttr(name) => Step::Attribute(name.as_str().into()),
                 Index(key) => Step::Index(self.expr(key)?),
-                LegacyIndex(index) => Step::Index(Expr { kind: Kind::Number(index.value().to_string()), at }),
+                LegacyIndex(index) => {
+                    Step::Index(Expr { kind: Kind::Number(index.value().to_string()), at })
+                }
                 FullSplat(_) | AttrSplat(_) => Step::Splat(self.steps(&rest[..taken], at)?),
             });
             operators = &rest[taken..];

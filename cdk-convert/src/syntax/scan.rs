@@ -1,7 +1,8 @@
 //! A first pass over native syntax, which finds the comments and readies the text for the parser.
 //!
-//! The parser refuses some of what Terraform takes, such as a line break inside a `for` in braces. All of that is
-//! overwritten here, byte for byte, so that the parser's spans still point into the original.
+//! The parser refuses some of what Terraform takes, such as a line break inside a `for` in braces.
+//! All of that is overwritten here, byte for byte, so that the parser's spans still point into the
+//! original.
 
 use super::{Comments, Lines};
 
@@ -35,8 +36,10 @@ pub(super) fn prepare(text: &str, lines: &Lines, comments: &mut Comments) -> Str
     let mut scanner = Scanner { text, offset: 0, inside: Vec::new(), ready: text.into() };
     let (mut last_code_line, mut waiting) = (0, Vec::new());
     while let Some(first) = text[scanner.offset..].chars().next() {
-        let (start, is_text) =
-            (scanner.offset, matches!(scanner.inside.last(), Some(Inside::Quotes | Inside::Heredoc(_))));
+        let (start, is_text) = (
+            scanner.offset,
+            matches!(scanner.inside.last(), Some(Inside::Quotes | Inside::Heredoc(_))),
+        );
         let comment = if is_text { scanner.text(first) } else { scanner.code(first) };
         if is_text || first.is_whitespace() {
             continue;
@@ -88,10 +91,15 @@ impl<'a> Scanner<'a> {
             self.overwrite(comment.len() + 4, b' ');
             return Some(comment.trim_matches('*').trim());
         }
-        if let Some(inside @ Inside::NewBraces) = self.inside.last_mut().filter(|_| !first.is_whitespace()) {
+        if let Some(inside @ Inside::NewBraces) =
+            self.inside.last_mut().filter(|_| !first.is_whitespace())
+        {
             *inside = if word(rest) == "for" { Inside::Brackets } else { Inside::Braces };
         }
-        match (first, rest.strip_prefix("<<").map(|start| word(start.strip_prefix('-').unwrap_or(start)))) {
+        match (
+            first,
+            rest.strip_prefix("<<").map(|start| word(start.strip_prefix('-').unwrap_or(start))),
+        ) {
             ('\n', _) if self.inside.last() == Some(&Inside::Brackets) => self.overwrite(1, b' '),
             ('(' | '[', _) => self.enter(Inside::Brackets, 1),
             ('{', _) => self.enter(Inside::NewBraces, 1),
@@ -100,10 +108,12 @@ impl<'a> Scanner<'a> {
             (_, Some(end)) if !end.is_empty() => self.enter(Inside::Heredoc(end), line(rest).len()),
             // What is left of a comment that never ends is for the parser to refuse.
             _ if rest.starts_with("/*") => self.offset = self.text.len(),
-            _ if first.is_ascii_digit() => match rest.bytes().take_while(u8::is_ascii_digit).count() {
-                digits @ ..=SAFE_DIGITS => self.offset += digits,
-                digits => self.overwrite(digits, b'0'),
-            },
+            _ if first.is_ascii_digit() => {
+                match rest.bytes().take_while(u8::is_ascii_digit).count() {
+                    digits @ ..=SAFE_DIGITS => self.offset += digits,
+                    digits => self.overwrite(digits, b'0'),
+                }
+            }
             _ if first.is_alphabetic() || first == '_' => self.offset += word(rest).len(),
             _ => self.offset += first.len_utf8(),
         }

@@ -1,7 +1,7 @@
 //! Templates, with `~` and `<<-` worked out.
 //!
-//! Terraform strips and unindents line by line, across directives, and in that order. The parser does neither
-//! in that way, so the text is taken from the source again.
+//! Terraform strips and unindents line by line, across directives, and in that order. The parser
+//! does neither in that way, so the text is taken from the source again.
 
 use hcl_edit::Span;
 use hcl_edit::template::{Directive, Element, Strip, Template};
@@ -26,7 +26,12 @@ enum Token {
 }
 
 impl Reader<'_> {
-    pub(super) fn template(&mut self, elements: Vec<&Element>, style: Style, at: At) -> Checked<Expr> {
+    pub(super) fn template(
+        &mut self,
+        elements: Vec<&Element>,
+        style: Style,
+        at: At,
+    ) -> Checked<Expr> {
         if let [Element::Interpolation(only)] = elements[..] {
             return self.expr(&only.expr);
         }
@@ -45,11 +50,21 @@ impl Reader<'_> {
     }
 
     /// Adds an empty string to `texts` for each literal.
-    fn tokenize(&self, elements: Vec<&Element>, style: Style, tokens: &mut Vec<Token>, texts: &mut Vec<String>) {
+    fn tokenize(
+        &self,
+        elements: Vec<&Element>,
+        style: Style,
+        tokens: &mut Vec<Token>,
+        texts: &mut Vec<String>,
+    ) {
         for element in elements {
             let (sections, end) = match element {
                 Element::Literal(literal) => {
-                    match literal.span().and_then(|span| self.text.get(span)).filter(|_| style != Style::Quoted) {
+                    match literal
+                        .span()
+                        .and_then(|span| self.text.get(span))
+                        .filter(|_| style != Style::Quoted)
+                    {
                         Some(written) => {
                             let unescaped = written.replace("$${", "${").replace("%%{", "%{");
                             let lines = unescaped.split_inclusive('\n');
@@ -63,13 +78,17 @@ impl Reader<'_> {
                 Element::Interpolation(interpolation) => (Vec::new(), interpolation.strip),
                 Element::Directive(directive) => match &**directive {
                     Directive::If(branch) => {
-                        let otherwise = branch.else_expr.iter().map(|section| (section.strip, &section.template));
+                        let otherwise = branch
+                            .else_expr
+                            .iter()
+                            .map(|section| (section.strip, &section.template));
                         let then = (branch.if_expr.strip, &branch.if_expr.template);
                         ([then].into_iter().chain(otherwise).collect(), branch.endif_expr.strip)
                     }
-                    Directive::For(each) => {
-                        (vec![(each.for_expr.strip, &each.for_expr.template)], each.endfor_expr.strip)
-                    }
+                    Directive::For(each) => (
+                        vec![(each.for_expr.strip, &each.for_expr.template)],
+                        each.endfor_expr.strip,
+                    ),
                 },
             };
             for (start, template) in sections {
@@ -80,18 +99,30 @@ impl Reader<'_> {
         }
     }
 
-    fn assemble(&mut self, elements: Vec<&Element>, texts: &mut dyn Iterator<Item = String>, at: At) -> Checked<Expr> {
+    fn assemble(
+        &mut self,
+        elements: Vec<&Element>,
+        texts: &mut dyn Iterator<Item = String>,
+        at: At,
+    ) -> Checked<Expr> {
         let (mut parts, mut interpolates) = (Vec::new(), false);
         for element in elements {
             match element {
                 Element::Literal(_) => {
-                    parts.extend(texts.next().filter(|text| !text.is_empty()).map(|text| Expr::text(text, at)));
+                    parts.extend(
+                        texts
+                            .next()
+                            .filter(|text| !text.is_empty())
+                            .map(|text| Expr::text(text, at)),
+                    );
                 }
                 Element::Interpolation(interpolation) => {
                     interpolates = true;
                     parts.push(self.expr(&interpolation.expr)?);
                 }
-                Element::Directive(directive) => parts.push(Expr { kind: self.directive(directive, texts, at)?, at }),
+                Element::Directive(directive) => {
+                    parts.push(Expr { kind: self.directive(directive, texts, at)?, at })
+                }
             }
         }
         // Text and directives are strings already.
@@ -102,7 +133,12 @@ impl Reader<'_> {
         })
     }
 
-    fn directive(&mut self, directive: &Directive, texts: &mut dyn Iterator<Item = String>, at: At) -> Checked<Kind> {
+    fn directive(
+        &mut self,
+        directive: &Directive,
+        texts: &mut dyn Iterator<Item = String>,
+        at: At,
+    ) -> Checked<Kind> {
         let mut section = |reader: &mut Self, template: Option<&Template>| {
             reader.assemble(template.into_iter().flat_map(Template::iter).collect(), texts, at)
         };
@@ -127,8 +163,12 @@ impl Reader<'_> {
 fn strip(tokens: &mut [Token]) {
     for index in 1..tokens.len() {
         match &mut tokens[index - 1..=index] {
-            [Token::Text(_, text), Token::Tag(tag)] if tag.strip_start() => text.truncate(text.trim_end().len()),
-            [Token::Tag(tag), Token::Text(_, text)] if tag.strip_end() => *text = text.trim_start().into(),
+            [Token::Text(_, text), Token::Tag(tag)] if tag.strip_start() => {
+                text.truncate(text.trim_end().len())
+            }
+            [Token::Tag(tag), Token::Text(_, text)] if tag.strip_end() => {
+                *text = text.trim_start().into()
+            }
             _ => {}
         }
     }
@@ -143,7 +183,8 @@ fn unindent(tokens: &mut [Token]) {
             continue;
         };
         let ends_line = text.ends_with('\n');
-        if std::mem::replace(&mut starts_line, ends_line) && !(ends_line && text.trim().is_empty()) {
+        if std::mem::replace(&mut starts_line, ends_line) && !(ends_line && text.trim().is_empty())
+        {
             shared = shared.min(text.chars().take_while(|letter| letter.is_whitespace()).count());
             indented.push(text);
         }

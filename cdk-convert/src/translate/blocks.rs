@@ -16,7 +16,11 @@ impl<'a> Translator<'a> {
     /// The construct id of a local, which is also its name to Terraform.
     pub(super) fn local_id(&self, item: usize) -> String {
         let name = &self.input.config.items[item].labels[0];
-        if is_kept_as_id(name) { name.clone() } else { format!("{}-{item}", self.outline.places[item].1) }
+        if is_kept_as_id(name) {
+            name.clone()
+        } else {
+            format!("{}-{item}", self.outline.places[item].1)
+        }
     }
 
     pub(super) fn local(&mut self, item: &Block) -> Checked<()> {
@@ -25,7 +29,8 @@ impl<'a> Translator<'a> {
             Some(table) => table,
             None => self.expr(value)?,
         };
-        // Locals that wrap each other would otherwise reach the compiler's limit on the depth of a type.
+        // Locals that wrap each other would otherwise reach the compiler's limit on the depth of a
+        // type.
         let value = value.or_dynamic(|ty| ty.name().matches('<').count() < 16);
         let id = Code::string(&self.local_id(self.item));
         self.define(Code::from("stack").method("local", [id, value.argument()]), value.ty);
@@ -33,8 +38,12 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn output(&mut self, item: &Block) -> Checked<()> {
-        item.only(&["value", "description", "sensitive", "depends_on", "ephemeral", "deprecated"], &["precondition"])?;
-        let (name, value) = (Code::string(&item.labels[0]), self.expr(item.required("value")?)?.argument());
+        item.only(
+            &["value", "description", "sensitive", "depends_on", "ephemeral", "deprecated"],
+            &["precondition"],
+        )?;
+        let (name, value) =
+            (Code::string(&item.labels[0]), self.expr(item.required("value")?)?.argument());
         let mut calls = Vec::new();
         // Synthesis would hide what might be a secret, and the output would change.
         if self.read_secret && item.attribute("sensitive").is_none() {
@@ -42,9 +51,13 @@ impl<'a> Translator<'a> {
         }
         for entry in &item.body {
             match (entry, entry.name()) {
-                (Entry::Block(rule), _) => calls.push(("precondition", self.condition(rule, None)?)),
+                (Entry::Block(rule), _) => {
+                    calls.push(("precondition", self.condition(rule, None)?))
+                }
                 (_, "value") => {}
-                (Entry::Attribute(list), "depends_on") => calls.extend(self.depends_on(&list.value)?),
+                (Entry::Attribute(list), "depends_on") => {
+                    calls.extend(self.depends_on(&list.value)?)
+                }
                 (Entry::Attribute(text), "description") => {
                     calls.push(("description", vec![self.constant_text(&text.value)?]))
                 }
@@ -56,9 +69,8 @@ impl<'a> Translator<'a> {
         }
         self.perform(match calls.is_empty() {
             true => Code::from("stack").method("output", [name, value]),
-            false => {
-                append(Code::call("Output::builder", [value]), Vec::new(), calls).method("add_to", [self.stack(), name])
-            }
+            false => append(Code::call("Output::builder", [value]), Vec::new(), calls)
+                .method("add_to", [self.stack(), name]),
         });
         Ok(())
     }
@@ -76,7 +88,9 @@ impl<'a> Translator<'a> {
             (_, None) => return item.at.refuse("a check needs an `assert` block"),
             ([], _) => return assert(self, check).map(|call| self.perform(call)),
             ([data], _) => *data,
-            ([_, second, ..], _) => return second.at.refuse("a check can have only one data source"),
+            ([_, second, ..], _) => {
+                return second.at.refuse("a check can have only one data source");
+            }
         };
         if let Some(repetition) = data.attribute("count").or(data.attribute("for_each")) {
             return repetition.at.refuse("the data source of a check cannot be repeated");
@@ -96,7 +110,8 @@ impl<'a> Translator<'a> {
 
     pub(super) fn moved(&mut self, item: &Block) -> Checked<()> {
         item.only(&["from", "to"], &[])?;
-        let (from, to) = (written_address(item.required("from")?)?, written_address(item.required("to")?)?);
+        let (from, to) =
+            (written_address(item.required("from")?)?, written_address(item.required("to")?)?);
         self.perform(Code::from("stack").method("moved", [from, to]));
         Ok(())
     }
@@ -109,13 +124,20 @@ impl<'a> Translator<'a> {
             lifecycle.only(&["destroy"], &[])?;
             destroys = lifecycle.attribute("destroy").map_or(Ok(destroys), Expr::constant_bool)?;
         }
-        let mut removal = Code::from(if destroys { "Removal::destroy()" } else { "Removal::forget()" });
-        let (handle, shared) = (Type::object(UNTYPED_RESOURCE, Members::Unknown), item.blocks("connection").next());
+        let mut removal =
+            Code::from(if destroys { "Removal::destroy()" } else { "Removal::forget()" });
+        let (handle, shared) =
+            (Type::object(UNTYPED_RESOURCE, Members::Unknown), item.blocks("connection").next());
         for block in item.blocks("provisioner") {
-            removal = removal
-                .method("provisioner", [self.with_self(item, &handle, |this, _| this.provisioner(block, shared))?]);
+            removal = removal.method(
+                "provisioner",
+                [self.with_self(item, &handle, |this, _| this.provisioner(block, shared))?],
+            );
         }
-        self.perform(Code::from("stack").method("removed", [written_address(item.required("from")?)?, removal]));
+        self.perform(
+            Code::from("stack")
+                .method("removed", [written_address(item.required("from")?)?, removal]),
+        );
         Ok(())
     }
 
@@ -125,7 +147,8 @@ impl<'a> Translator<'a> {
             None => self.one_import(item)?,
             Some(collection) => {
                 let over = self.expr(collection)?.collection();
-                let (import, each) = self.each_parameter("each", &over.ty, |this| this.one_import(item))?;
+                let (import, each) =
+                    self.each_parameter("each", &over.ty, |this| this.one_import(item))?;
                 Code::call("Import::for_each", [over.argument(), Code::closure(each, import)])
             }
         };
@@ -138,9 +161,15 @@ impl<'a> Translator<'a> {
         let target = config.target(to).map(|target| &config.items[target]);
         if let Some(provider) = item.attribute("provider") {
             let own = target.and_then(|target| target.attribute("provider"));
-            let implied =
-                || target.map(|target| format!("provider {}", target.labels[0].split('_').next().unwrap_or_default()));
-            let own = own.map_or_else(|| implied().into_iter().collect(), |own| configurations("provider", own));
+            let implied = || {
+                target.map(|target| {
+                    format!("provider {}", target.labels[0].split('_').next().unwrap_or_default())
+                })
+            };
+            let own = own.map_or_else(
+                || implied().into_iter().collect(),
+                |own| configurations("provider", own),
+            );
             if own != configurations("provider", provider) {
                 return provider.at.refuse("an import's `provider` must be that of its resource");
             }
@@ -157,12 +186,15 @@ impl<'a> Translator<'a> {
             }
             (_, Ok(address)) => Code::call("Import::to_address", [address]),
             (_, Err(_)) => {
-                let inside_module = self.expr(to)?.exactly(&Type::object(UNTYPED_RESOURCE, Members::Unknown));
+                let inside_module =
+                    self.expr(to)?.exactly(&Type::object(UNTYPED_RESOURCE, Members::Unknown));
                 Code::call("Import::to", [borrowed(&inside_module)])
             }
         };
         Ok(match (item.attribute("id"), item.attribute("identity")) {
-            (Some(_), Some(both)) => return both.at.refuse("an import takes `id` or `identity`, but not both"),
+            (Some(_), Some(both)) => {
+                return both.at.refuse("an import takes `id` or `identity`, but not both");
+            }
             (None, Some(identity)) => start.method("identity", [self.expr(identity)?.argument()]),
             _ => start.method("id", [self.argument(item.required("id")?, &Type::String)?]),
         })
@@ -183,5 +215,8 @@ fn written_address(address: &Expr) -> Checked<Code> {
         Step::Splat(_) => None,
     };
     let steps: Option<String> = steps.iter().map(step).collect();
-    Ok(Code::string(&format!("{root}{}", steps.filter(|steps| !steps.is_empty()).ok_or_else(fault)?)))
+    Ok(Code::string(&format!(
+        "{root}{}",
+        steps.filter(|steps| !steps.is_empty()).ok_or_else(fault)?
+    )))
 }

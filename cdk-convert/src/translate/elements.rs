@@ -58,11 +58,17 @@ pub fn built_in_shape() -> Shape {
 /// Whether Terraform reads this entry itself, in a block of the kind `keyword`.
 fn is_meta(keyword: &str, entry: &Entry) -> bool {
     match (keyword, entry) {
-        (_, Entry::Attribute(attribute)) if ["count", "for_each"].contains(&&*attribute.name) => true,
-        ("module", Entry::Attribute(attribute)) => ["source", "providers", "depends_on"].contains(&&*attribute.name),
+        (_, Entry::Attribute(attribute)) if ["count", "for_each"].contains(&&*attribute.name) => {
+            true
+        }
+        ("module", Entry::Attribute(attribute)) => {
+            ["source", "providers", "depends_on"].contains(&&*attribute.name)
+        }
         ("action", _) => ["provider", "config"].contains(&entry.name()),
         (_, Entry::Attribute(attribute)) => ["provider", "depends_on"].contains(&&*attribute.name),
-        ("resource", Entry::Block(block)) => ["lifecycle", "provisioner", "connection"].contains(&&*block.keyword),
+        ("resource", Entry::Block(block)) => {
+            ["lifecycle", "provisioner", "connection"].contains(&&*block.keyword)
+        }
         ("data" | "ephemeral", Entry::Block(block)) => block.keyword == "lifecycle",
         _ => false,
     }
@@ -74,9 +80,15 @@ impl<'a> Translator<'a> {
         Schema { shape: self.input.built_in, shapes: Some(provider), module }
     }
 
-    fn generated(&mut self, provider: &'a model::Provider, element: &'a model::Element) -> Bindings<'a> {
+    fn generated(
+        &mut self,
+        provider: &'a model::Provider,
+        element: &'a model::Element,
+    ) -> Bindings<'a> {
         self.note_deprecation(&element.docs, &element.type_name);
-        let module = Vec::from_iter([&*provider.crate_ident()].into_iter().chain(element.kind.module())).join("::");
+        let module =
+            Vec::from_iter([&*provider.crate_ident()].into_iter().chain(element.kind.module()))
+                .join("::");
         let home = self.module_of(provider, module);
         let handle = home.handle(&element.names, &element.shape);
         let builder = format!("{}::builder()", handle.name()).into();
@@ -94,9 +106,14 @@ impl<'a> Translator<'a> {
         let (name, type_name) = (provider_of(item)?, &*item.labels[0]);
         match (name, kind, type_name) {
             (BUILT_IN, Kind::Resource, "terraform_data") => {
-                let schema = Schema { shape: self.input.built_in, shapes: None, module: String::new() };
+                let schema =
+                    Schema { shape: self.input.built_in, shapes: None, module: String::new() };
                 let handle = Type::object("TerraformData", Members::Generated(schema.clone()));
-                return Ok(Bindings { builder: "TerraformData::builder()".into(), arguments: Some(schema), handle });
+                return Ok(Bindings {
+                    builder: "TerraformData::builder()".into(),
+                    arguments: Some(schema),
+                    handle,
+                });
             }
             (BUILT_IN, Kind::DataSource, "terraform_remote_state") => {
                 return Ok(Bindings::untyped("data_source", "DataSource", &[type_name]));
@@ -107,9 +124,15 @@ impl<'a> Translator<'a> {
         match provider.and_then(|provider| Some((provider, provider.element(kind, type_name)?))) {
             Some((provider, element)) => Ok(self.generated(provider, element)),
             None => {
-                let meant = suggestion(type_name, self.input.bindings.type_names.iter().map(String::as_str));
+                let meant = suggestion(
+                    type_name,
+                    self.input.bindings.type_names.iter().map(String::as_str),
+                );
                 let meant = if meant.contains(&format!("`{type_name}`")) { "" } else { &meant };
-                item.at.refuse(format!("the provider `{name}` has no {} `{type_name}`{meant}", kind.noun()))
+                item.at.refuse(format!(
+                    "the provider `{name}` has no {} `{type_name}`{meant}",
+                    kind.noun()
+                ))
             }
         }
     }
@@ -119,7 +142,8 @@ impl<'a> Translator<'a> {
         let Some(module) = self.input.bindings.modules.get(&call.labels[0]) else {
             return Ok(Bindings::untyped("module", "Module", &[source]));
         };
-        let home = Schema { shape: &module.inputs, shapes: Some(&**module), module: module.crate_ident() };
+        let home =
+            Schema { shape: &module.inputs, shapes: Some(&**module), module: module.crate_ident() };
         let handle = home.handle(&module.names, &module.outputs);
         let builder = format!("{}::builder()", handle.name()).into();
         Ok(Bindings { builder, arguments: Some(home.of(&module.names, &module.inputs)), handle })
@@ -133,28 +157,35 @@ impl<'a> Translator<'a> {
             start.method(method, [over, Code::closure(format!("{BUILDER}, {parameter}"), body)])
         };
         let (builder, ty) = match (item.attribute("count"), item.attribute("for_each")) {
-            (Some(count), Some(_)) => return count.at.refuse("a block takes `count` or `for_each`, but not both"),
+            (Some(count), Some(_)) => {
+                return count.at.refuse("a block takes `count` or `for_each`, but not both");
+            }
             (None, None) => (self.configure(start.clone(), item, &bindings)?, handle),
             (Some(count), None) => {
                 let count = self.argument(count, &Type::Number)?;
                 let body = self.with_name(&["index", "count_index"], |this, index| {
-                    let bound = Bound::members("count", vec![("index", Value::named(index, Type::Number))]);
-                    let (body, is_used) =
-                        this.binding(bound, |this| this.configure(BUILDER.into(), item, &bindings))?;
+                    let bound =
+                        Bound::members("count", vec![("index", Value::named(index, Type::Number))]);
+                    let (body, is_used) = this
+                        .binding(bound, |this| this.configure(BUILDER.into(), item, &bindings))?;
                     Ok((body, if is_used { index } else { "_" }.into()))
                 })?;
                 (repeat("count", count, body), handle.list())
             }
             (None, Some(collection)) => {
                 let config = self.input.config;
-                if let Some(data) = config.target(collection).filter(|data| config.items[*data].keyword == loops::DATA)
+                if let Some(data) = config
+                    .target(collection)
+                    .filter(|data| config.items[*data].keyword == loops::DATA)
                 {
                     return self.native_loop(item, data, &bindings);
                 }
-                let is_keyed = |ty: &Type<'a>| matches!(ty, Type::Map(_)) || *ty == Type::String.set();
+                let is_keyed =
+                    |ty: &Type<'a>| matches!(ty, Type::Map(_)) || *ty == Type::String.set();
                 let over = self.expr(collection)?.or_dynamic(is_keyed);
-                let body =
-                    self.each_parameter("each", &over.ty, |this| this.configure(BUILDER.into(), item, &bindings))?;
+                let body = self.each_parameter("each", &over.ty, |this| {
+                    this.configure(BUILDER.into(), item, &bindings)
+                })?;
                 (repeat("for_each", over.argument(), body), handle.map())
             }
         };
@@ -163,18 +194,28 @@ impl<'a> Translator<'a> {
     }
 
     /// Calls the setters and the meta-arguments of one instance.
-    pub(super) fn configure(&mut self, builder: Code, item: &Block, bindings: &Bindings<'a>) -> Checked<Code> {
+    pub(super) fn configure(
+        &mut self,
+        builder: Code,
+        item: &Block,
+        bindings: &Bindings<'a>,
+    ) -> Checked<Code> {
         // The bindings of a module have its version.
         let is_version = |entry: &Entry| item.keyword == "module" && entry.name() == "version";
-        let entries = item.body.iter().filter(|entry| !(is_version(entry) && bindings.arguments.is_some()));
-        let (meta, mut own): (Vec<&Entry>, Vec<&Entry>) = entries.partition(|entry| is_meta(&item.keyword, entry));
+        let entries =
+            item.body.iter().filter(|entry| !(is_version(entry) && bindings.arguments.is_some()));
+        let (meta, mut own): (Vec<&Entry>, Vec<&Entry>) =
+            entries.partition(|entry| is_meta(&item.keyword, entry));
         if item.keyword == "action" {
             own.first().map_or(Ok(()), |entry| Err(entry.unexpected("action")))?;
             own.extend(item.blocks("config").flat_map(|config| &config.body));
         }
         let name = if item.keyword == "module" { &address(item) } else { &item.labels[0] };
-        let mut builder =
-            self.fill(builder, &own, Target { name, schema: bindings.arguments.as_ref(), at: item.at })?;
+        let mut builder = self.fill(
+            builder,
+            &own,
+            Target { name, schema: bindings.arguments.as_ref(), at: item.at },
+        )?;
 
         for entry in meta {
             builder = self.meta_argument(builder, entry, item, &bindings.handle)?;
@@ -189,25 +230,37 @@ impl<'a> Translator<'a> {
     pub(super) fn provider(&mut self, item: &Block) -> Checked<()> {
         let name = &item.labels[0];
         let provider = self.input.bindings.providers.get(name);
-        let Some((provider, element)) = provider.and_then(|found| Some((found, found.element(Kind::Provider, name)?)))
+        let Some((provider, element)) =
+            provider.and_then(|found| Some((found, found.element(Kind::Provider, name)?)))
         else {
             return match item.body.first() {
                 None if name == BUILT_IN => Ok(()),
                 _ => item.at.refuse(format!("the provider `{name}` cannot be configured")),
             };
         };
-        let own = Vec::from_iter(item.body.iter().filter(|entry| !["alias", "version"].contains(&entry.name())));
+        let own = Vec::from_iter(
+            item.body.iter().filter(|entry| !["alias", "version"].contains(&entry.name())),
+        );
         let mut bindings = self.generated(provider, element);
-        // A module leaves the required arguments to its caller, and the typed builder would insist on them.
+        // A module leaves the required arguments to its caller, and the typed builder would insist
+        // on them.
         if bindings.arguments.as_ref().is_some_and(|schema| missing(schema, &own).is_some()) {
             let version = provider.version.as_deref().unwrap_or_default();
-            bindings = Bindings::untyped("provider", "Provider", &[name, &provider.request.source, version]);
+            bindings = Bindings::untyped(
+                "provider",
+                "Provider",
+                &[name, &provider.request.source, version],
+            );
         }
         let mut builder = bindings.builder;
         if let Some(alias) = item.attribute("alias") {
             builder = builder.method("alias", [Code::string(alias.constant_text()?)]);
         }
-        let builder = self.fill(builder, &own, Target { name, schema: bindings.arguments.as_ref(), at: item.at })?;
+        let builder = self.fill(
+            builder,
+            &own,
+            Target { name, schema: bindings.arguments.as_ref(), at: item.at },
+        )?;
         self.read_secret = false;
         self.define(builder.method("add_to", [self.stack()]), bindings.handle);
         Ok(())

@@ -17,9 +17,10 @@ impl<'a> Translator<'a> {
             return Ok(outside);
         }
         match &expr.kind {
-            Kind::Null => {
-                Ok(Value { in_object: Some("null".into()), ..Value::new("Null", Type::Unchecked, Form::Plain) })
-            }
+            Kind::Null => Ok(Value {
+                in_object: Some("null".into()),
+                ..Value::new("Null", Type::Unchecked, Form::Plain)
+            }),
             Kind::Bool(flag) => Ok(Value::new(flag.to_string(), Type::Bool, Form::Plain)),
             Kind::Number(digits) => self.number(digits, expr.at),
             Kind::Text(text) => Ok(Value::new(Code::string(text), Type::String, Form::Plain)),
@@ -27,7 +28,9 @@ impl<'a> Translator<'a> {
             Kind::Tuple(items) => self.tuple(items, expr.at, None),
             Kind::Object(entries) => self.object(entries, expr.at, None),
             Kind::Reference(root, steps) => self.reference(root, steps, expr.at),
-            Kind::Traversal(base, steps) => self.expr(base).and_then(|base| self.follow(base, steps)),
+            Kind::Traversal(base, steps) => {
+                self.expr(base).and_then(|base| self.follow(base, steps))
+            }
             Kind::Call(call) => self.call(call, expr.at),
             Kind::Unary(operator, operand) => Ok(unary(operator, self.expr(operand)?)),
             Kind::Binary(operator, operands) => self.binary(operator, operands),
@@ -37,10 +40,17 @@ impl<'a> Translator<'a> {
     }
 
     /// `expr` with a type that `place` takes for `wanted`.
-    pub(super) fn typed(&mut self, expr: &Expr, wanted: &Type<'a>, place: Place) -> Checked<Value<'a>> {
+    pub(super) fn typed(
+        &mut self,
+        expr: &Expr,
+        wanted: &Type<'a>,
+        place: Place,
+    ) -> Checked<Value<'a>> {
         let item = Some(wanted.item()).filter(Type::is_primitive);
         let value = match (&expr.kind, wanted) {
-            (Kind::Tuple(items), Type::List(_) | Type::Set(_)) => self.tuple(items, expr.at, item.as_ref()),
+            (Kind::Tuple(items), Type::List(_) | Type::Set(_)) => {
+                self.tuple(items, expr.at, item.as_ref())
+            }
             (Kind::Object(entries), Type::Map(_)) => self.object(entries, expr.at, item.as_ref()),
             _ => self.expr(expr),
         };
@@ -83,7 +93,11 @@ impl<'a> Translator<'a> {
         let is_null = |expr: &Expr| matches!(expr.kind, Kind::Null);
         if matches!(operator, "==" | "!=") && (is_null(left) || is_null(right)) {
             let value = self.expr(if is_null(right) { left } else { right })?;
-            return Ok(value.method(if operator == "==" { "is_null" } else { "is_not_null" }, [], Type::Bool));
+            return Ok(value.method(
+                if operator == "==" { "is_null" } else { "is_not_null" },
+                [],
+                Type::Bool,
+            ));
         }
         let (left, right) = (self.expr(left)?, self.expr(right)?);
         let (method, operands) = match operator {
@@ -97,7 +111,11 @@ impl<'a> Translator<'a> {
             ">=" => ("ge", Type::Number),
             _ => return Ok(arithmetic(operator, left, right)),
         };
-        Ok(left.exactly(&operands).method(method, [right.fitted(&operands, Place::Operand).argument()], Type::Bool))
+        Ok(left.exactly(&operands).method(
+            method,
+            [right.fitted(&operands, Place::Operand).argument()],
+            Type::Bool,
+        ))
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Checked<Value<'a>> {
@@ -105,7 +123,9 @@ impl<'a> Translator<'a> {
         let (first, second) = (self.expr(then)?, self.expr(otherwise)?);
         Ok(match (&then.kind, &otherwise.kind) {
             (_, Kind::Null) => condition.method("then_or_null", [first.argument()], first.ty),
-            (Kind::Null, _) => unary("!", condition).method("then_or_null", [second.argument()], second.ty),
+            (Kind::Null, _) => {
+                unary("!", condition).method("then_or_null", [second.argument()], second.ty)
+            }
             (_, Kind::Text(text)) if text.is_empty() && first.ty == Type::String => {
                 condition.method("text_if", [first.argument()], Type::String)
             }
@@ -133,9 +153,14 @@ pub(super) fn alike<'a>(first: Value<'a>, second: Value<'a>) -> (Value<'a>, Valu
 
 /// Only primitive and dynamic values are compared with Terraform's own `==`.
 fn equality<'a>(method: &str, left: Value<'a>, right: Value<'a>) -> Value<'a> {
-    let is_turned = left.is_plain() && !right.is_plain() || left.ty != Type::Dynamic && right.ty == Type::Dynamic;
+    let is_turned = left.is_plain() && !right.is_plain()
+        || left.ty != Type::Dynamic && right.ty == Type::Dynamic;
     let (left, right) = if is_turned { (right, left) } else { (left, right) };
-    left.or_dynamic(|ty| ty.is_primitive() && *ty == right.ty).method(method, [right.argument()], Type::Bool)
+    left.or_dynamic(|ty| ty.is_primitive() && *ty == right.ty).method(
+        method,
+        [right.argument()],
+        Type::Bool,
+    )
 }
 
 /// `value` beside an operator. It needs parentheses if it binds less tightly than `needed`.

@@ -151,7 +151,9 @@ impl<'a> Translator<'a> {
             return Ok(value);
         }
         let names = |(names, ..): &'static (&str, &str, &str)| names.split_whitespace();
-        let Some((_, parameters, result)) = SIGNATURES.iter().find(|row| names(row).any(|known| known == name)) else {
+        let Some((_, parameters, result)) =
+            SIGNATURES.iter().find(|row| names(row).any(|known| known == name))
+        else {
             return match name.strip_prefix("provider::").and_then(|rest| rest.split_once("::")) {
                 Some((provider, function)) => self.provider_call(provider, function, call, at),
                 None => {
@@ -167,11 +169,15 @@ impl<'a> Translator<'a> {
             count >= parameters.len() + usize::from(call.spread)
         });
         if !takes_all {
-            let is_valid = call.spread || OTHER_COUNTS.contains(&(name, count)) || name == "join" && count > 2;
+            let is_valid =
+                call.spread || OTHER_COUNTS.contains(&(name, count)) || name == "join" && count > 2;
             if !is_valid {
-                return at.refuse(format!("`{name}` takes {} arguments, not {count}", parameters.len()));
+                return at
+                    .refuse(format!("`{name}` takes {} arguments, not {count}", parameters.len()));
             }
-            return Ok(self.untyped_call(name, call, at)?.exactly(&type_of(result, &Type::Dynamic)));
+            return Ok(self
+                .untyped_call(name, call, at)?
+                .exactly(&type_of(result, &Type::Dynamic)));
         }
 
         let (mut values, mut subject) = (Vec::<Value<'a>>::new(), Type::Dynamic);
@@ -185,11 +191,15 @@ impl<'a> Translator<'a> {
                     collection
                 }
                 "item" => {
-                    // Typed collections and objects would be searched by content, and not as Terraform does it.
+                    // Typed collections and objects would be searched by content, and not as
+                    // Terraform does it.
                     let (item, sought) = (subject.item(), self.expr(argument)?);
                     let is_typed = match item.is_primitive() {
                         true => sought.ty.fits(&item, Place::Operand) || sought.ty == Type::Dynamic,
-                        false => item == Type::Dynamic || name == "lookup" && sought.ty.fits(&item, Place::Operand),
+                        false => {
+                            item == Type::Dynamic
+                                || name == "lookup" && sought.ty.fits(&item, Place::Operand)
+                        }
                     };
                     values[0] = values[0].clone().or_dynamic(|_| is_typed);
                     subject = values[0].ty.clone();
@@ -202,24 +212,34 @@ impl<'a> Translator<'a> {
         if let Some(word) = rest {
             let wanted = Some(type_of(word, &subject)).filter(Type::is_primitive);
             let accepts = |item: &Type<'a>| is_kind(word, item) || Some(item) == wanted.as_ref();
-            let all = self.remaining(&call.arguments[parameters.len()..], call.spread, at, wanted.as_ref(), accepts)?;
+            let all = self.remaining(
+                &call.arguments[parameters.len()..],
+                call.spread,
+                at,
+                wanted.as_ref(),
+                accepts,
+            )?;
             subject = all.ty.clone();
             values.push(all.fitted(&wanted.map_or(Type::Dynamic, Type::list), Place::Operand));
         }
 
         let (result, arguments) = (type_of(result, &subject), values.iter().map(Value::argument));
         let has_methods = |first: &Value<'a>| !first.is_plain() && first.ty != Type::Unchecked;
-        if let Some((_, method)) = METHODS.iter().find(|(function, _)| *function == name && has_methods(&values[0])) {
+        if let Some((_, method)) =
+            METHODS.iter().find(|(function, _)| *function == name && has_methods(&values[0]))
+        {
             return Ok(values[0].method(method, arguments.skip(1), result));
         }
-        let function = if name == "try" { "try_" } else { name.rsplit("::").next().unwrap_or(name) };
+        let function =
+            if name == "try" { "try_" } else { name.rsplit("::").next().unwrap_or(name) };
         Ok(Value::call(Code::call(&format!("fns::{function}"), arguments), result))
     }
 
     /// The calls that have a better or a different spelling than the table gives.
     fn special_call(&mut self, name: &str, call: &Call, at: At) -> Checked<Option<Value<'a>>> {
         let numbers = |this: &mut Self| {
-            let number = |argument| Ok(this.typed(argument, &Type::Number, Place::Operand)?.argument());
+            let number =
+                |argument| Ok(this.typed(argument, &Type::Number, Place::Operand)?.argument());
             call.arguments.iter().map(number).collect::<Checked<Vec<_>>>()
         };
         Ok(Some(match (name, &call.arguments[..]) {
@@ -234,16 +254,28 @@ impl<'a> Translator<'a> {
             ("join", [separator, items]) if !matches!(items.kind, Kind::Tuple(_)) => {
                 let is_typed = |ty: &Type<'a>| is_kind("sequence", ty) && ty.item().is_primitive();
                 let items = self.expr(items)?;
-                let items = if is_typed(&items.ty) { items } else { items.exactly(&Type::String.list()) };
-                items.method("join", [self.typed(separator, &Type::String, Place::Operand)?.argument()], Type::String)
+                let items =
+                    if is_typed(&items.ty) { items } else { items.exactly(&Type::String.list()) };
+                items.method(
+                    "join",
+                    [self.typed(separator, &Type::String, Place::Operand)?.argument()],
+                    Type::String,
+                )
             }
-            ("range", [_]) => {
-                Value::call(Code::call("fns::range", [vec!["0".into()], numbers(self)?].concat()), Type::Number.list())
+            ("range", [_]) => Value::call(
+                Code::call("fns::range", [vec!["0".into()], numbers(self)?].concat()),
+                Type::Number.list(),
+            ),
+            ("range", [_, _, _]) => {
+                Value::call(Code::call("fns::range_by", numbers(self)?), Type::Number.list())
             }
-            ("range", [_, _, _]) => Value::call(Code::call("fns::range_by", numbers(self)?), Type::Number.list()),
             ("convert", [value, constraint]) => {
-                let (value, ty) = (self.expr(value)?, self.constraint(constraint, "converted", "")?);
-                Value::call(Code::call(&format!("fns::convert::<{}>", ty.name()), [value.argument()]), ty)
+                let (value, ty) =
+                    (self.expr(value)?, self.constraint(constraint, "converted", "")?);
+                Value::call(
+                    Code::call(&format!("fns::convert::<{}>", ty.name()), [value.argument()]),
+                    ty,
+                )
             }
             ("basename", [path]) => return Ok(self.folder_name(path)),
             ("abspath", _) => {
@@ -271,18 +303,32 @@ impl<'a> Translator<'a> {
             return Ok(last.or_dynamic(|ty| matches!(ty, Type::List(item) if accepts(item))));
         }
         // `concat` takes no set, and a `for` makes a sequence of anything.
-        let last = last.collection().method("map", [Code::closure("item", "item".into())], Type::Dynamic);
-        let both = [(list(&self.items(others, at, None)?, |_| false), Vec::new()), (last, Vec::new())];
-        let all = Value::call(Code::call("fns::concat", [list(&both, |_| false).code]), Type::Dynamic.list());
+        let last =
+            last.collection().method("map", [Code::closure("item", "item".into())], Type::Dynamic);
+        let both =
+            [(list(&self.items(others, at, None)?, |_| false), Vec::new()), (last, Vec::new())];
+        let all = Value::call(
+            Code::call("fns::concat", [list(&both, |_| false).code]),
+            Type::Dynamic.list(),
+        );
         Ok(all.exactly(&Type::Dynamic))
     }
 
     fn untyped_call(&mut self, name: &str, call: &Call, at: At) -> Checked<Value<'a>> {
         let arguments = self.remaining(&call.arguments, call.spread, at, None, |_| true)?;
-        Ok(Value::call(Code::call("fns::call", [Code::string(name), arguments.argument()]), Type::Dynamic))
+        Ok(Value::call(
+            Code::call("fns::call", [Code::string(name), arguments.argument()]),
+            Type::Dynamic,
+        ))
     }
 
-    fn provider_call(&mut self, provider: &str, name: &str, call: &Call, at: At) -> Checked<Value<'a>> {
+    fn provider_call(
+        &mut self,
+        provider: &str,
+        name: &str,
+        call: &Call,
+        at: At,
+    ) -> Checked<Value<'a>> {
         let Some(model) = self.input.bindings.providers.get(provider) else {
             return at.refuse(format!("the provider `{provider}` is not in `required_providers`"));
         };
@@ -303,10 +349,13 @@ impl<'a> Translator<'a> {
         self.note_deprecation(&function.docs, name);
         let schema = self.module_of(model, format!("{}::functions", model.crate_ident()));
         let arguments = function.parameters.iter().zip(&call.arguments);
-        let arguments =
-            arguments.map(|(parameter, value)| self.argument(value, &schema.convert(parameter.ty.as_input())));
-        let code =
-            Code::call(&format!("{}::{}", schema.module, function.ident), arguments.collect::<Checked<Vec<_>>>()?);
+        let arguments = arguments.map(|(parameter, value)| {
+            self.argument(value, &schema.convert(parameter.ty.as_input()))
+        });
+        let code = Code::call(
+            &format!("{}::{}", schema.module, function.ident),
+            arguments.collect::<Checked<Vec<_>>>()?,
+        );
         Ok(Value::call(code, schema.convert(&function.returns)))
     }
 }

@@ -34,13 +34,23 @@ impl<'a> Translator<'a> {
             }
             (Entry::Attribute(attribute), "providers") => {
                 let pass = |(name, provider): &(Expr, Expr)| {
-                    Ok(("pass_provider", vec![Code::string(&name.dotted()?.join(".")), self.configuration(provider)?]))
+                    Ok((
+                        "pass_provider",
+                        vec![
+                            Code::string(&name.dotted()?.join(".")),
+                            self.configuration(provider)?,
+                        ],
+                    ))
                 };
                 attribute.value.entries()?.iter().map(pass).collect::<Checked<_>>()?
             }
             (Entry::Block(lifecycle), "lifecycle") => {
                 let mut builder = builder;
-                lifecycle.body.iter().take(1).for_each(|first| self.out.comments.forward(lifecycle.at, first.at()));
+                lifecycle
+                    .body
+                    .iter()
+                    .take(1)
+                    .for_each(|first| self.out.comments.forward(lifecycle.at, first.at()));
                 for rule in &lifecycle.body {
                     let calls = self.lifecycle_rule(rule, item, handle)?;
                     builder = append(builder, self.comments(rule.at(), item.at), calls);
@@ -48,33 +58,53 @@ impl<'a> Translator<'a> {
                 return Ok(builder);
             }
             (Entry::Block(block), "provisioner") => {
-                vec![("provisioner", vec![self.with_self(item, handle, |this, _| this.provisioner(block, None))?])]
+                vec![(
+                    "provisioner",
+                    vec![self.with_self(item, handle, |this, _| this.provisioner(block, None))?],
+                )]
             }
             (Entry::Block(block), "connection") => {
-                vec![("connection", vec![self.with_self(item, handle, |this, _| this.connection(&[block]))?])]
+                vec![(
+                    "connection",
+                    vec![self.with_self(item, handle, |this, _| this.connection(&[block]))?],
+                )]
             }
             _ => Vec::new(),
         };
-        let comments = if calls.is_empty() { Vec::new() } else { self.comments(entry.at(), item.at) };
+        let comments =
+            if calls.is_empty() { Vec::new() } else { self.comments(entry.at(), item.at) };
         Ok(append(builder, comments, calls))
     }
 
     pub(super) fn depends_on(&mut self, list: &Expr) -> Checked<Calls> {
-        list.items()?.iter().map(|entry| Ok(("depends_on", vec![self.dependency(entry)?]))).collect()
+        list.items()?
+            .iter()
+            .map(|entry| Ok(("depends_on", vec![self.dependency(entry)?])))
+            .collect()
     }
 
     fn lifecycle_rule(&mut self, rule: &Entry, item: &Block, handle: &Type<'a>) -> Checked<Calls> {
-        let flag = |method, value: &Expr| Ok(vec![(method, vec![value.constant_bool()?.to_string().into()])]);
+        let flag = |method, value: &Expr| {
+            Ok(vec![(method, vec![value.constant_bool()?.to_string().into()])])
+        };
         match (rule, rule.name()) {
-            (Entry::Block(block), "precondition") => Ok(vec![("precondition", self.condition(block, None)?)]),
+            (Entry::Block(block), "precondition") => {
+                Ok(vec![("precondition", self.condition(block, None)?)])
+            }
             (Entry::Block(block), "postcondition") => {
-                let check = |this: &mut Self, own: &str| Ok(Code::list("(", this.condition(block, Some(own))?, ")"));
+                let check = |this: &mut Self, own: &str| {
+                    Ok(Code::list("(", this.condition(block, Some(own))?, ")"))
+                };
                 Ok(vec![("postcondition", vec![self.with_self(item, handle, check)?])])
             }
             _ if item.keyword != "resource" => Err(rule.unexpected("lifecycle")),
-            (Entry::Attribute(rule), "create_before_destroy") => flag("create_before_destroy", &rule.value),
+            (Entry::Attribute(rule), "create_before_destroy") => {
+                flag("create_before_destroy", &rule.value)
+            }
             (Entry::Attribute(rule), "prevent_destroy") => flag("prevent_destroy", &rule.value),
-            (Entry::Attribute(rule), "ignore_changes") if rule.value.as_keyword() == Some("all") => {
+            (Entry::Attribute(rule), "ignore_changes")
+                if rule.value.as_keyword() == Some("all") =>
+            {
                 Ok(vec![("ignore_all_changes", Vec::new())])
             }
             (Entry::Attribute(rule), "ignore_changes") => rule
@@ -84,7 +114,8 @@ impl<'a> Translator<'a> {
                 .map(|path| Ok(("ignore_changes", vec![self.ignored(path, handle)?])))
                 .collect(),
             (Entry::Attribute(rule), "replace_triggered_by") => {
-                let trigger = |other| Ok(("replace_triggered_by", vec![self.expr(other)?.argument()]));
+                let trigger =
+                    |other| Ok(("replace_triggered_by", vec![self.expr(other)?.argument()]));
                 rule.value.items()?.iter().map(trigger).collect()
             }
             (Entry::Block(trigger), "action_trigger") => self.action_trigger(trigger),
@@ -109,12 +140,19 @@ impl<'a> Translator<'a> {
             }
             _ => event.at.refuse("expected an event, such as `after_create`"),
         };
-        let events =
-            Code::list("[", trigger.required("events")?.items()?.iter().map(event).collect::<Checked<Vec<_>>>()?, "]");
-        let condition =
-            trigger.attribute("condition").map_or(Ok("true".into()), |holds| self.argument(holds, &Type::Bool))?;
+        let events = Code::list(
+            "[",
+            trigger.required("events")?.items()?.iter().map(event).collect::<Checked<Vec<_>>>()?,
+            "]",
+        );
+        let condition = trigger
+            .attribute("condition")
+            .map_or(Ok("true".into()), |holds| self.argument(holds, &Type::Bool))?;
         let call = |action: &Expr| match self.expr(action)? {
-            value if value.ty.name().contains("::action::") && matches!(value.ty, Type::Object(_)) => {
+            value
+                if value.ty.name().contains("::action::")
+                    && matches!(value.ty, Type::Object(_)) =>
+            {
                 Ok(("action_trigger", vec![events.clone(), borrowed(&value), condition.clone()]))
             }
             _ => action.at.refuse("expected one action"),
@@ -122,15 +160,25 @@ impl<'a> Translator<'a> {
         trigger.required("actions")?.items()?.iter().map(call).collect()
     }
 
-    /// The condition and the message of a rule. In a closure, they are the result of one that owns `parameter`.
-    pub(super) fn condition(&mut self, rule: &Block, parameter: Option<&str>) -> Checked<Vec<Code>> {
+    /// The condition and the message of a rule. In a closure, they are the result of one that owns
+    /// `parameter`.
+    pub(super) fn condition(
+        &mut self,
+        rule: &Block,
+        parameter: Option<&str>,
+    ) -> Checked<Vec<Code>> {
         rule.only(&["condition", "error_message"], &[])?;
         let holds = self.typed(rule.required("condition")?, &Type::Bool, Place::Argument)?;
-        let message = self.typed(rule.required("error_message")?, &Type::String, Place::Argument)?;
-        Ok(vec![returned(&holds, parameter.as_slice(), true), returned(&message, parameter.as_slice(), false)])
+        let message =
+            self.typed(rule.required("error_message")?, &Type::String, Place::Argument)?;
+        Ok(vec![
+            returned(&holds, parameter.as_slice(), true),
+            returned(&message, parameter.as_slice(), false),
+        ])
     }
 
-    /// A closure in which `self` is the element `item`, as is its own address if it has one instance.
+    /// A closure in which `self` is the element `item`, as is its own address if it has one
+    /// instance.
     pub(super) fn with_self(
         &mut self,
         item: &Block,
@@ -140,8 +188,9 @@ impl<'a> Translator<'a> {
         let is_repeated = item.attribute("count").or(item.attribute("for_each")).is_some();
         let own_address = if is_repeated { String::new() } else { address(item) };
         let bound = |name: &str| Bound::whole(name, Value::named("this", handle.clone()));
-        let ((body, by_address), by_self) =
-            self.binding(bound("self"), |this| this.binding(bound(&own_address), |this| inside(this, "this")))?;
+        let ((body, by_address), by_self) = self.binding(bound("self"), |this| {
+            this.binding(bound(&own_address), |this| inside(this, "this"))
+        })?;
         Ok(Code::closure(if by_self || by_address { "this" } else { "_" }, body))
     }
 
@@ -151,7 +200,9 @@ impl<'a> Translator<'a> {
         let strings = Type::String.list();
         let first_of = |names: &[&'static str]| {
             let given = names.iter().find_map(|name| Some((*name, block.attribute(name)?)));
-            given.ok_or_else(|| block.at.fault(format!("this provisioner needs `{}`", names.join("` or `"))))
+            given.ok_or_else(|| {
+                block.at.fault(format!("this provisioner needs `{}`", names.join("` or `")))
+            })
         };
         let (owner, (form, value)) = match &*block.labels[0] {
             "local-exec" => ("LocalExec", first_of(&["command"])?),
@@ -175,15 +226,22 @@ impl<'a> Translator<'a> {
         let mut builder = Code::call(&format!("{owner}::{form}"), arguments);
         for entry in &block.body {
             let keyword = block.attribute(entry.name()).and_then(Expr::as_keyword);
-            let mut set =
-                |method, ty: &Type<'a>| Checked::Ok((method, vec![self.argument(block.required(method)?, ty)?]));
+            let mut set = |method, ty: &Type<'a>| {
+                Checked::Ok((method, vec![self.argument(block.required(method)?, ty)?]))
+            };
             let call = match (owner, entry.name(), keyword) {
                 (_, name, _) if name == form => continue,
-                ("FileUpload", "destination", _) | (_, "connection", _) | (_, "when", Some("create")) => continue,
+                ("FileUpload", "destination", _)
+                | (_, "connection", _)
+                | (_, "when", Some("create")) => continue,
                 (_, "when", Some("destroy")) => ("when_destroying", Vec::new()),
-                (_, "on_failure", Some("continue")) => ("on_failure", vec!["OnFailure::Continue".into()]),
+                (_, "on_failure", Some("continue")) => {
+                    ("on_failure", vec!["OnFailure::Continue".into()])
+                }
                 (_, "on_failure", Some("fail")) => ("on_failure", vec!["OnFailure::Fail".into()]),
-                (_, name @ ("when" | "on_failure"), _) => return entry.at().refuse(format!("`{name}` cannot be this")),
+                (_, name @ ("when" | "on_failure"), _) => {
+                    return entry.at().refuse(format!("`{name}` cannot be this"));
+                }
                 ("LocalExec", "working_dir", _) => set("working_dir", &Type::String)?,
                 ("LocalExec", "interpreter", _) => set("interpreter", &strings)?,
                 ("LocalExec", "environment", _) => set("environment", &Type::String.map())?,
@@ -204,13 +262,17 @@ impl<'a> Translator<'a> {
         let setting = |name: &str| layers.iter().rev().find_map(|layer| layer.attribute(name));
         let host = setting("host").map_or_else(|| layers[0].required("host"), Ok)?;
         let mut builder = Code::call("Connection::host", [self.argument(host, &Type::String)?]);
-        for entry in layers.iter().flat_map(|layer| &layer.body).filter(|entry| entry.name() != "host") {
+        for entry in
+            layers.iter().flat_map(|layer| &layer.body).filter(|entry| entry.name() != "host")
+        {
             let kinds = [
                 (CONNECTION_STRINGS, Type::String),
                 (CONNECTION_NUMBERS, Type::Number),
                 (CONNECTION_FLAGS, Type::Bool),
             ];
-            let kind = kinds.into_iter().find(|(names, _)| names.split_whitespace().any(|name| name == entry.name()));
+            let kind = kinds
+                .into_iter()
+                .find(|(names, _)| names.split_whitespace().any(|name| name == entry.name()));
             let (Entry::Attribute(attribute), Some((_, ty))) = (entry, kind) else {
                 return Err(entry.unexpected("connection"));
             };

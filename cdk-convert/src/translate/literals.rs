@@ -18,42 +18,71 @@ impl<'a> Translator<'a> {
         let mantissa = digits.split(['e', 'E']).next().unwrap_or(digits).replace(['-', '.'], "");
         let is_exact = |float: &f64| {
             let is_short = mantissa.trim_matches('0').len() <= FLOAT_DIGITS;
-            float.to_string() == digits || is_short && (float.is_normal() || mantissa.trim_matches('0').is_empty())
+            float.to_string() == digits
+                || is_short && (float.is_normal() || mantissa.trim_matches('0').is_empty())
         };
         let code = match (digits.parse::<i128>(), digits.parse().ok().filter(is_exact)) {
             (Ok(whole), _) if i32::try_from(whole).is_ok() => whole.to_string(),
-            (Ok(whole), _) => format!("{whole}_{}", if i64::try_from(whole).is_ok() { "i64" } else { "i128" }),
+            (Ok(whole), _) => {
+                format!("{whole}_{}", if i64::try_from(whole).is_ok() { "i64" } else { "i128" })
+            }
             (_, Some(float)) => format!("{float:?}"),
-            _ if self.in_constant => return at.refuse(format!("Rust has no number type that holds {digits} exactly")),
+            _ if self.in_constant => {
+                return at.refuse(format!("Rust has no number type that holds {digits} exactly"));
+            }
             _ => return Ok(self.raw(digits, &Type::Number)),
         };
         Ok(Value::new(code, Type::Number, Form::Plain))
     }
 
     /// `wanted` is the type of each item, if the list goes where that is known.
-    pub(super) fn items(&mut self, items: &[Expr], at: At, wanted: Option<&Type<'a>>) -> Checked<Vec<Item<'a>>> {
+    pub(super) fn items(
+        &mut self,
+        items: &[Expr],
+        at: At,
+        wanted: Option<&Type<'a>>,
+    ) -> Checked<Vec<Item<'a>>> {
         let values = items.iter().map(|item| Ok((self.expr(item)?, self.comments(item.at, at))));
         Ok(fit(values.collect::<Checked<_>>()?, wanted))
     }
 
-    pub(super) fn tuple(&mut self, items: &[Expr], at: At, wanted: Option<&Type<'a>>) -> Checked<Value<'a>> {
+    pub(super) fn tuple(
+        &mut self,
+        items: &[Expr],
+        at: At,
+        wanted: Option<&Type<'a>>,
+    ) -> Checked<Value<'a>> {
         let values = self.items(items, at, wanted)?;
         // The items of a Rust array have one Rust type.
-        let is_small = |item: &Expr| integer(item).is_some_and(|number| i32::try_from(number).is_ok());
+        let is_small =
+            |item: &Expr| integer(item).is_some_and(|number| i32::try_from(number).is_ok());
         let is_text = |item: &Expr| matches!(item.kind, Kind::Text(_));
-        let is_array = !items.is_empty() && (items.iter().all(is_small) || items.iter().all(is_text));
+        let is_array =
+            !items.is_empty() && (items.iter().all(is_small) || items.iter().all(is_text));
         if is_array && values.iter().all(|(value, _)| value.is_plain()) {
             let ty = values[0].0.ty.clone().list();
-            return Ok(Value::new(spell("[", &values, |value| value.code.clone()), ty, Form::Plain));
+            return Ok(Value::new(
+                spell("[", &values, |value| value.code.clone()),
+                ty,
+                Form::Plain,
+            ));
         }
         Ok(list(&values, is_typed))
     }
 
-    pub(super) fn object(&mut self, entries: &[(Expr, Expr)], at: At, wanted: Option<&Type<'a>>) -> Checked<Value<'a>> {
+    pub(super) fn object(
+        &mut self,
+        entries: &[(Expr, Expr)],
+        at: At,
+        wanted: Option<&Type<'a>>,
+    ) -> Checked<Value<'a>> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for (key, value) in entries {
             keys.push(self.typed(key, &Type::String, Place::Operand)?.code);
-            values.push((self.expr(value)?, self.comments(At { last_line: value.at.last_line, ..key.at }, at)));
+            values.push((
+                self.expr(value)?,
+                self.comments(At { last_line: value.at.last_line, ..key.at }, at),
+            ));
         }
         let values = fit(values, wanted);
         let entries = |open, separator, code: fn(&Value<'a>) -> Code| {
@@ -75,10 +104,15 @@ impl<'a> Translator<'a> {
 
 /// Casts the items to `wanted`, unless they have one type that does as well.
 fn fit<'a>(items: Vec<Item<'a>>, wanted: Option<&Type<'a>>) -> Vec<Item<'a>> {
-    let has_own_type = |wanted: &&Type<'a>| common_type(&items).is_some_and(|ty| ty.fits(wanted, Place::Argument));
-    let is_castable = |wanted: &&Type<'a>| items.iter().all(|(value, _)| value.ty == **wanted || !value.is_plain());
+    let has_own_type =
+        |wanted: &&Type<'a>| common_type(&items).is_some_and(|ty| ty.fits(wanted, Place::Argument));
+    let is_castable = |wanted: &&Type<'a>| {
+        items.iter().all(|(value, _)| value.ty == **wanted || !value.is_plain())
+    };
     match wanted.filter(|wanted| !has_own_type(wanted)).filter(is_castable) {
-        Some(wanted) => items.into_iter().map(|(value, comments)| (value.exactly(wanted), comments)).collect(),
+        Some(wanted) => {
+            items.into_iter().map(|(value, comments)| (value.exactly(wanted), comments)).collect()
+        }
         None => items,
     }
 }

@@ -34,42 +34,54 @@ impl<'a> Translator<'a> {
         let over = items.ty.clone();
         let key_name = each.key_name.as_deref();
         let uses_key = |expr: &Expr| key_name.is_some_and(|key| expr.mentions(key));
-        let (ignores_keys, keeps_items) = (!each.inside().any(uses_key), is_name(&each.value, Some(&each.value_name)));
+        let (ignores_keys, keeps_items) =
+            (!each.inside().any(uses_key), is_name(&each.value, Some(&each.value_name)));
         let is_map = matches!(over, Type::Map(_));
 
         // A list that is filtered first has other indexes, and a set would be made a set again.
         let mut filter = each.filter.as_ref();
-        let filters_first =
-            |keep: &mut &Expr| ignores_keys && matches!(over, Type::List(_)) || is_map && !uses_key(keep);
+        let filters_first = |keep: &mut &Expr| {
+            ignores_keys && matches!(over, Type::List(_)) || is_map && !uses_key(keep)
+        };
         if let Some(keep) = filter.take_if(filters_first) {
-            let (keep, _) = self.loop_closure(each, &over, Given::Item, None, (keep, Some(Type::Bool)))?;
+            let (keep, _) =
+                self.loop_closure(each, &over, Given::Item, None, (keep, Some(Type::Bool)))?;
             items = items.method("filter", [keep], over.clone());
         }
-        let (is_filtered, needs_entries) = (each.filter.is_some() && filter.is_none(), filter.is_some());
+        let (is_filtered, needs_entries) =
+            (each.filter.is_some() && filter.is_none(), filter.is_some());
         match &each.result {
             _ if needs_entries => {}
             ForResult::List if is_filtered && keeps_items && !is_map => return Ok(items),
             ForResult::List if ignores_keys => {
-                let (closure, item) = self.loop_closure(each, &over, Given::Item, None, (&each.value, None))?;
+                let (closure, item) =
+                    self.loop_closure(each, &over, Given::Item, None, (&each.value, None))?;
                 return Ok(items.method("map", [closure], item.list()));
             }
             ForResult::Map(key) if is_map && is_name(key, key_name) && !uses_key(&each.value) => {
                 if is_filtered && keeps_items {
                     return Ok(items);
                 }
-                let (closure, item) = self.loop_closure(each, &over, Given::Item, None, (&each.value, None))?;
+                let (closure, item) =
+                    self.loop_closure(each, &over, Given::Item, None, (&each.value, None))?;
                 return Ok(items.method("map_values", [closure], item.map()));
             }
             ForResult::Map(key) | ForResult::Groups(key) if ignores_keys && keeps_items => {
-                let (closure, _) = self.loop_closure(each, &over, Given::Item, None, (key, Some(Type::String)))?;
+                let (closure, _) =
+                    self.loop_closure(each, &over, Given::Item, None, (key, Some(Type::String)))?;
                 return Ok(match each.result {
                     ForResult::Map(_) => items.method("key_by", [closure], over.item().map()),
                     _ => items.method("group_by", [closure], over.item().list().map()),
                 });
             }
             ForResult::Text => {
-                let (closure, _) =
-                    self.loop_closure(each, &over, Given::Entry, None, (&each.value, Some(Type::String)))?;
+                let (closure, _) = self.loop_closure(
+                    each,
+                    &over,
+                    Given::Entry,
+                    None,
+                    (&each.value, Some(Type::String)),
+                )?;
                 return Ok(items.method("text_for", [closure], Type::String));
             }
             _ => {}
@@ -77,15 +89,18 @@ impl<'a> Translator<'a> {
 
         let mut entries = items.receiver().method("entries", []);
         if let Some(keep) = filter {
-            entries = entries
-                .method("filter", [self.loop_closure(each, &over, Given::Entry, None, (keep, Some(Type::Bool)))?.0]);
+            entries = entries.method(
+                "filter",
+                [self.loop_closure(each, &over, Given::Entry, None, (keep, Some(Type::Bool)))?.0],
+            );
         }
         let (method, key, collect): (_, _, fn(Type<'a>) -> Type<'a>) = match &each.result {
             ForResult::Map(key) => ("to_map", Some(key), Type::map),
             ForResult::Groups(key) => ("to_groups", Some(key), |item| item.list().map()),
             ForResult::List | ForResult::Text => ("to_list", None, Type::list),
         };
-        let (closure, item) = self.loop_closure(each, &over, Given::Entry, key, (&each.value, None))?;
+        let (closure, item) =
+            self.loop_closure(each, &over, Given::Entry, key, (&each.value, None))?;
         Ok(Value::call(entries.method(method, [closure]), collect(item)))
     }
 
@@ -99,19 +114,29 @@ impl<'a> Translator<'a> {
         (result, wanted): (&Expr, Option<Type<'a>>),
     ) -> Checked<(Code, Type<'a>)> {
         let key_name = each.key_name.as_deref().unwrap_or("unused key");
-        let (((body, ty), item), index) = self.parameter((key_name, key_name), over.key(), |this, index| {
-            this.parameter((&each.value_name, &each.value_name), over.item(), |this, item| {
-                let own = [index, item];
-                let first = key.map(|key| this.typed(key, &Type::String, Place::Argument)).transpose()?;
-                let value = this.typed(result, wanted.as_ref().unwrap_or(&Type::Dynamic), Place::Argument)?;
-                let last = returned(&value, &own, false);
-                let Some((first, key)) = first.zip(key) else { return Ok((last, value.ty)) };
-                let is_shared =
-                    [key_name, &each.value_name].iter().any(|name| key.mentions(name) && result.mentions(name));
-                Ok((Code::list("(", [returned(&first, &own, is_shared), last], ")"), value.ty))
-            })
-        })?;
-        let field = |field: &str, name: &str| if field == name { field.into() } else { format!("{field}: {name}") };
+        let (((body, ty), item), index) =
+            self.parameter((key_name, key_name), over.key(), |this, index| {
+                this.parameter((&each.value_name, &each.value_name), over.item(), |this, item| {
+                    let own = [index, item];
+                    let first = key
+                        .map(|key| this.typed(key, &Type::String, Place::Argument))
+                        .transpose()?;
+                    let value = this.typed(
+                        result,
+                        wanted.as_ref().unwrap_or(&Type::Dynamic),
+                        Place::Argument,
+                    )?;
+                    let last = returned(&value, &own, false);
+                    let Some((first, key)) = first.zip(key) else { return Ok((last, value.ty)) };
+                    let is_shared = [key_name, &each.value_name]
+                        .iter()
+                        .any(|name| key.mentions(name) && result.mentions(name));
+                    Ok((Code::list("(", [returned(&first, &own, is_shared), last], ")"), value.ty))
+                })
+            })?;
+        let field = |field: &str, name: &str| {
+            if field == name { field.into() } else { format!("{field}: {name}") }
+        };
         let parameter = match (&*index, &*item) {
             _ if given == Given::Item => item,
             ("_", "_") => item,

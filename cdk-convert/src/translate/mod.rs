@@ -1,7 +1,8 @@
 //! From the items of a configuration to Rust statements.
 //!
-//! An expression is translated to one that synthesizes to the same expression again. Types never change that:
-//! where they do not fit, a cast satisfies the compiler and Terraform converts as it did before.
+//! An expression is translated to one that synthesizes to the same expression again. Types never
+//! change that: where they do not fit, a cast satisfies the compiler and Terraform converts as it
+//! did before.
 
 mod blocks;
 mod body;
@@ -119,7 +120,11 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
     let mut translator = Translator {
         input,
         outline,
-        out: Translation { statements, comments: input.config.comments.clone(), ..Translation::default() },
+        out: Translation {
+            statements,
+            comments: input.config.comments.clone(),
+            ..Translation::default()
+        },
         defined: vec![None; items.len()],
         item: 0,
         scope: Vec::new(),
@@ -180,13 +185,22 @@ impl<'a> Translator<'a> {
         self.out.notes.push(at.fault(text));
     }
 
-    /// The comments of something at `at` inside something at `around`, unless both start on one line.
+    /// The comments of something at `at` inside something at `around`, unless both start on one
+    /// line.
     fn comments(&mut self, at: At, around: At) -> Vec<String> {
-        if (at.file, at.line) == (around.file, around.line) { Vec::new() } else { self.out.comments.take(at) }
+        if (at.file, at.line) == (around.file, around.line) {
+            Vec::new()
+        } else {
+            self.out.comments.take(at)
+        }
     }
 
     /// Runs `inside` with a Rust name that hides no other.
-    fn with_name<R>(&mut self, wishes: &[&str], inside: impl FnOnce(&mut Self, &str) -> Checked<R>) -> Checked<R> {
+    fn with_name<R>(
+        &mut self,
+        wishes: &[&str],
+        inside: impl FnOnce(&mut Self, &str) -> Checked<R>,
+    ) -> Checked<R> {
         let part = self.part();
         let name = self.outline.parts[part].names.value(wishes);
         let result = inside(self, &name);
@@ -195,13 +209,18 @@ impl<'a> Translator<'a> {
     }
 
     /// Runs `inside` with `bound` in scope. Also returns whether it was used.
-    fn binding<R>(&mut self, bound: Bound<'a>, inside: impl FnOnce(&mut Self) -> Checked<R>) -> Checked<(R, bool)> {
+    fn binding<R>(
+        &mut self,
+        bound: Bound<'a>,
+        inside: impl FnOnce(&mut Self) -> Checked<R>,
+    ) -> Checked<(R, bool)> {
         self.scope.push(bound);
         let result = inside(self)?;
         Ok((result, self.scope.pop().is_some_and(|bound| bound.is_used)))
     }
 
-    /// Runs `inside` with `name` standing for a closure's parameter. Also returns that parameter, or `_`.
+    /// Runs `inside` with `name` standing for a closure's parameter. Also returns that parameter,
+    /// or `_`.
     fn parameter<R>(
         &mut self,
         (name, wish): (&str, &str),
@@ -241,10 +260,13 @@ impl<'a> Bound<'a> {
     }
 }
 
-/// `value` as the result of a closure that owns `parameters`. One of them is moved, unless it is needed after.
+/// `value` as the result of a closure that owns `parameters`. One of them is moved, unless it is
+/// needed after.
 fn returned(value: &Value<'_>, parameters: &[&str], is_needed_after: bool) -> Code {
     match &value.form {
-        Form::Named(name) if parameters.contains(&name.as_str()) && is_needed_after => value.code.method("clone", []),
+        Form::Named(name) if parameters.contains(&name.as_str()) && is_needed_after => {
+            value.code.method("clone", [])
+        }
         Form::Named(name) if parameters.contains(&name.as_str()) => value.code.clone(),
         _ => value.argument(),
     }

@@ -1,7 +1,7 @@
 //! Paths. Terraform ran in the source folder, and now runs in the stack's folder.
 //!
-//! The files of the source folder are copied into the stack's, so a path inside it keeps its text, and an
-//! argument that holds one plans no change. Only paths that leave the folder are rewritten.
+//! The files of the source folder are copied into the stack's, so a path inside it keeps its text,
+//! and an argument that holds one plans no change. Only paths that leave the folder are rewritten.
 
 use std::path::PathBuf;
 
@@ -17,7 +17,8 @@ use crate::syntax::{At, Checked, Expr, Kind};
 pub struct Paths {
     /// The source folder, unless the configuration came as text.
     pub source: Option<PathBuf>,
-    /// What a path inside the source folder starts with in the project. Empty, or with a final slash.
+    /// What a path inside the source folder starts with in the project. Empty, or with a final
+    /// slash.
     pub inside: String,
     /// The source folder as seen from the project, in the same form.
     pub outside: String,
@@ -33,12 +34,17 @@ impl Paths {
         let relative = relative.trim_start_matches("./");
         let relative = if relative == "." { "" } else { relative };
         if !stays_behind(relative) {
-            return Some(format!("{}{relative}", self.inside)).filter(|path| !path.is_empty()).unwrap_or(".".into());
+            return Some(format!("{}{relative}", self.inside))
+                .filter(|path| !path.is_empty())
+                .unwrap_or(".".into());
         }
         // The source folder's own name cancels against the first step up.
         let (mut way, mut rest) = (self.outside.as_str(), relative);
-        while let Some(below) = rest.strip_prefix("../").filter(|_| !way.is_empty() && !way.ends_with("../")) {
-            (way, rest) = (way.trim_end_matches('/').trim_end_matches(|letter| letter != '/'), below);
+        while let Some(below) =
+            rest.strip_prefix("../").filter(|_| !way.is_empty() && !way.ends_with("../"))
+        {
+            (way, rest) =
+                (way.trim_end_matches('/').trim_end_matches(|letter| letter != '/'), below);
         }
         format!("{way}{rest}")
     }
@@ -72,44 +78,68 @@ pub fn relative_start(path: &Expr) -> Option<(&str, &[Expr])> {
 }
 
 impl<'a> Translator<'a> {
-    /// The argument of something that reads a file, and that takes relative text to be in the project folder.
+    /// The argument of something that reads a file, and that takes relative text to be in the
+    /// project folder.
     pub(super) fn path_argument(&mut self, path: &Expr) -> Checked<Value<'a>> {
-        let Some((start, rest)) = relative_start(path) else { return self.typed(path, &Type::String, Place::Operand) };
+        let Some((start, rest)) = relative_start(path) else {
+            return self.typed(path, &Type::String, Place::Operand);
+        };
         let start = self.input.paths.in_project(start);
         if rest.is_empty() {
             return Ok(Value::new(Code::string(&start), Type::String, Form::Plain));
         }
-        self.template(&[&[Expr::text(if start == "." { "./" } else { &start }, path.at)], rest].concat())
+        self.template(
+            &[&[Expr::text(if start == "." { "./" } else { &start }, path.at)], rest].concat(),
+        )
     }
 
     /// `expr` from the project folder, if it is the path of something outside the source folder.
     pub(super) fn path_outside(&mut self, expr: &Expr) -> Checked<Option<Value<'a>>> {
-        let Some(((start, rest), source)) = relative_start(expr).zip(self.input.paths.source.as_ref()) else {
+        let Some(((start, rest), source)) =
+            relative_start(expr).zip(self.input.paths.source.as_ref())
+        else {
             return Ok(None);
         };
         let start = start.trim_start_matches("./");
-        let is_certain = matches!(&expr.kind, Kind::Template(parts) if parts[0].as_text().is_none());
-        let named = if rest.is_empty() { start } else { start.trim_end_matches(|letter| letter != '/') };
+        let is_certain =
+            matches!(&expr.kind, Kind::Template(parts) if parts[0].as_text().is_none());
+        let named =
+            if rest.is_empty() { start } else { start.trim_end_matches(|letter| letter != '/') };
         // A plain `terraform.tfstate` is more often the key of a remote state than a path.
-        let is_there = || named.contains('/') && named.contains(char::is_alphanumeric) && source.join(named).exists();
+        let is_there = || {
+            named.contains('/')
+                && named.contains(char::is_alphanumeric)
+                && source.join(named).exists()
+        };
         if !stays_behind(start) || !is_certain && !is_there() {
             return Ok(None);
         }
         if self.in_constant {
-            self.note(expr.at, format!("`{start}` is not copied, and this constant no longer leads to it"));
+            self.note(
+                expr.at,
+                format!("`{start}` is not copied, and this constant no longer leads to it"),
+            );
             return Ok(None);
         }
-        self.note(expr.at, format!("`{start}` is not copied, so the path to it changes; a plan may show that"));
-        Ok(Some(Value::call(Code::call("path::project", [self.path_argument(expr)?.code]), Type::String)))
+        self.note(
+            expr.at,
+            format!("`{start}` is not copied, so the path to it changes; a plan may show that"),
+        );
+        Ok(Some(Value::call(
+            Code::call("path::project", [self.path_argument(expr)?.code]),
+            Type::String,
+        )))
     }
 
-    /// The name of the source folder, if `path` is its absolute path. Resources are often named after it.
+    /// The name of the source folder, if `path` is its absolute path. Resources are often named
+    /// after it.
     pub(super) fn folder_name(&self, path: &Expr) -> Option<Value<'a>> {
         let is_folder = match &path.kind {
-            Kind::Call(call) if call.name == "abspath" => call
-                .arguments
-                .first()
-                .is_some_and(|path| is_path(path, &["module", "root", "cwd"]) || path.as_text() == Some(".")),
+            Kind::Call(call) if call.name == "abspath" => {
+                call.arguments.first().is_some_and(|path| {
+                    is_path(path, &["module", "root", "cwd"]) || path.as_text() == Some(".")
+                })
+            }
             _ => is_path(path, &["cwd"]),
         };
         let name = self.input.paths.source.as_ref().filter(|_| is_folder)?.file_name()?.to_str()?;

@@ -36,18 +36,34 @@ enum Key {
 }
 
 fn field<'e>(object: &'e Expr, name: &str) -> Option<&'e Expr> {
-    object.entries().ok()?.iter().find(|(key, _)| key.as_text() == Some(name)).map(|(_, value)| value)
+    object
+        .entries()
+        .ok()?
+        .iter()
+        .find(|(key, _)| key.as_text() == Some(name))
+        .map(|(_, value)| value)
 }
 
 /// The attributes that all of `rows` have, if they are constant objects that have no others.
 fn shared_attributes<'e>(rows: &[&'e Expr]) -> Option<Vec<&'e str>> {
-    let names: Vec<&str> = rows.first()?.entries().ok()?.iter().map(|(key, _)| key.as_text()).collect::<Option<_>>()?;
+    let names: Vec<&str> = rows
+        .first()?
+        .entries()
+        .ok()?
+        .iter()
+        .map(|(key, _)| key.as_text())
+        .collect::<Option<_>>()?;
     let is_alike = |row: &&Expr| {
         let has_all = names.iter().all(|name| field(row, name).is_some());
-        is_literal(row) && has_all && row.entries().is_ok_and(|entries| entries.len() == names.len())
+        is_literal(row)
+            && has_all
+            && row.entries().is_ok_and(|entries| entries.len() == names.len())
     };
     let is_name = |name: &&str| name.is_ascii() && hcl_edit::Ident::try_new(*name).is_ok();
-    ((1..=MAX_FIELDS).contains(&names.len()) && names.iter().all(is_name) && rows.iter().all(is_alike)).then_some(names)
+    ((1..=MAX_FIELDS).contains(&names.len())
+        && names.iter().all(is_name)
+        && rows.iter().all(is_alike))
+    .then_some(names)
 }
 
 /// An object with more attributes than this is a map.
@@ -81,8 +97,15 @@ impl<'a> Translator<'a> {
         for attribute in attributes {
             let values = Vec::from_iter(rows.iter().filter_map(|row| field(row, attribute)));
             let Column { ty, spelling, cells } = self.column(&values)?;
-            fields.push(Field { name: attribute.into(), ty, spelling, default: None, comments: Vec::new() });
-            columns.push(Vec::from_iter(cells.into_iter().zip(values.iter().map(|value| value.at))));
+            fields.push(Field {
+                name: attribute.into(),
+                ty,
+                spelling,
+                default: None,
+                comments: Vec::new(),
+            });
+            columns
+                .push(Vec::from_iter(cells.into_iter().zip(values.iter().map(|value| value.at))));
         }
         let path = self.outline.types.type_name(&[&singular(name)]);
         let ty = self.declare(path.clone(), fields);
@@ -99,8 +122,9 @@ impl<'a> Translator<'a> {
 
     fn column(&mut self, values: &[&Expr]) -> Checked<Column<'a>> {
         let cells = values.iter().map(|value| self.expr(value)).collect::<Checked<Vec<_>>>()?;
-        let all =
-            |test: &dyn Fn(&Expr, &Value<'a>) -> bool| values.iter().zip(&cells).all(|(value, cell)| test(value, cell));
+        let all = |test: &dyn Fn(&Expr, &Value<'a>) -> bool| {
+            values.iter().zip(&cells).all(|(value, cell)| test(value, cell))
+        };
         let are_plain = |ty: Type<'a>| all(&|_, cell| cell.ty == ty && cell.is_plain());
         let is_empty = |value: &Expr| value.items().is_ok_and(<[Expr]>::is_empty);
         let (ty, spelling, cell): (_, _, fn(&Value<'a>) -> Code) = if are_plain(Type::String) {
@@ -109,7 +133,9 @@ impl<'a> Translator<'a> {
             (Type::Bool, "bool", Value::argument)
         } else if all(&|value, _| integer(value).is_some()) {
             (Type::Number, "i64", Value::argument)
-        } else if all(&|value, cell| is_empty(value) || cell.ty == Type::String.list() && cell.is_plain()) {
+        } else if all(&|value, cell| {
+            is_empty(value) || cell.ty == Type::String.list() && cell.is_plain()
+        }) {
             (Type::String.list(), "&'static [&'static str]", |cell| row!["&", cell.content()])
         } else {
             (Type::Dynamic, "Expr<Dynamic>", |cell| cell.clone().exactly(&Type::Dynamic).code)
@@ -121,7 +147,8 @@ impl<'a> Translator<'a> {
     pub(super) fn loop_data(&mut self, item: &Block) -> Checked<()> {
         let is_set = item.attribute("keys").is_some();
         let data = item.required(if is_set { "keys" } else { "value" })?;
-        let (keys, rows): (Vec<_>, Vec<_>) = data.entries()?.iter().map(|(key, row)| (key.as_text(), row)).unzip();
+        let (keys, rows): (Vec<_>, Vec<_>) =
+            data.entries()?.iter().map(|(key, row)| (key.as_text(), row)).unzip();
         let name = self.outline.places[self.item].1.clone();
         let Column { ty, mut spelling, mut cells } = match self.records(&name, &rows)? {
             Some(records) => records,
@@ -132,7 +159,9 @@ impl<'a> Translator<'a> {
             None => self.column(&rows)?,
         };
         let holds_keys = |member: &&Member<'a>| {
-            let is_key = |(key, row): (&Option<&str>, &&Expr)| field(row, &member.name).and_then(Expr::as_text) == *key;
+            let is_key = |(key, row): (&Option<&str>, &&Expr)| {
+                field(row, &member.name).and_then(Expr::as_text) == *key
+            };
             member.ty == Type::String && keys.iter().zip(&rows).all(is_key)
         };
         let key = match ty.fields().iter().find(holds_keys) {
@@ -147,8 +176,12 @@ impl<'a> Translator<'a> {
         };
         // A number that nothing constrains would be an `i32`, and an empty list of no type.
         let needs_type = ty == Type::Number || ty == Type::String.list();
-        let cells =
-            Vec::from_iter(cells.into_iter().zip(&rows).map(|(cell, row)| cell.below(self.comments(row.at, item.at))));
+        let cells = Vec::from_iter(
+            cells
+                .into_iter()
+                .zip(&rows)
+                .map(|(cell, row)| cell.below(self.comments(row.at, item.at))),
+        );
         let start = if needs_type { format!("Vec::<{spelling}>::from([") } else { "vec![".into() };
         let statement = self.statement();
         statement.code = Some(Code::list(start, cells, if needs_type { "])" } else { "]" }));
@@ -158,13 +191,20 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    /// One element for each item of `data`, each of which takes over one instance of the `for_each`.
-    pub(super) fn native_loop(&mut self, item: &Block, data: usize, bindings: &Bindings<'a>) -> Checked<()> {
+    /// One element for each item of `data`, each of which takes over one instance of the
+    /// `for_each`.
+    pub(super) fn native_loop(
+        &mut self,
+        item: &Block,
+        data: usize,
+        bindings: &Bindings<'a>,
+    ) -> Checked<()> {
         let (array, defined) = self.read(data);
         let Some(Rows { item: ty, key }) = defined.and_then(|defined| defined.rows) else {
             return item.at.refuse("this `for_each` refers to its own block");
         };
-        let (one, name) = (singular(&self.outline.places[data].1), &item.labels[item.labels.len() - 1]);
+        let (one, name) =
+            (singular(&self.outline.places[data].1), &item.labels[item.labels.len() - 1]);
         let (pattern, key, element) = self.with_name(&[&one, "item"], |this, one| {
             this.with_name(&["key", "item_key"], |this, beside| {
                 let spelt = match &key {
@@ -196,13 +236,21 @@ impl<'a> Translator<'a> {
             })
         })?;
 
-        let (own, head) =
-            (self.outline.places[self.item].1.clone(), row![format!("for {pattern} in "), array.argument(), " "]);
-        let collected = Code::from(&*own).method("push", [Code::list("(", [key, element.clone()], ")")]);
-        self.define(Code::call("Expr::from_entries", [own.clone().into()]), bindings.handle.clone().map());
+        let (own, head) = (
+            self.outline.places[self.item].1.clone(),
+            row![format!("for {pattern} in "), array.argument(), " "],
+        );
+        let collected =
+            Code::from(&*own).method("push", [Code::list("(", [key, element.clone()], ")")]);
+        self.define(
+            Code::call("Expr::from_entries", [own.clone().into()]),
+            bindings.handle.clone().map(),
+        );
         let statement = self.statement();
-        statement.before =
-            vec![format!("let mut {own} = Vec::new();").into(), Code::block(head.clone(), vec![row![collected, ";"]])];
+        statement.before = vec![
+            format!("let mut {own} = Vec::new();").into(),
+            Code::block(head.clone(), vec![row![collected, ";"]]),
+        ];
         statement.if_unused = Some(Code::block(head, vec![row![element, ";"]]));
         Ok(())
     }

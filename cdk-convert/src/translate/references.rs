@@ -21,7 +21,12 @@ impl<'a> Translator<'a> {
     }
 
     /// What a reference starts from, and the steps after that.
-    fn start<'s>(&mut self, root: &str, steps: &'s [Step], at: At) -> Checked<(Value<'a>, &'s [Step])> {
+    fn start<'s>(
+        &mut self,
+        root: &str,
+        steps: &'s [Step],
+        at: At,
+    ) -> Checked<(Value<'a>, &'s [Step])> {
         let first = steps.first().and_then(Step::name);
         if let Some(bound) = self.scope.iter_mut().rev().find(|bound| bound.name == root) {
             bound.is_used = true;
@@ -31,12 +36,18 @@ impl<'a> Translator<'a> {
                 (_, Some((_, member)), _) => Ok((member.clone(), &steps[1..])),
                 (.., Some(name)) => at.refuse(format!("`{root}` has no `{name}`")),
                 (.., None) => {
-                    let entry = |(name, value): &(&str, Value<'a>)| row![Code::string(name), ": ", value.content()];
-                    Ok((Value::object(Code::list("{ ", bound.members.iter().map(entry), " }")), steps))
+                    let entry = |(name, value): &(&str, Value<'a>)| {
+                        row![Code::string(name), ": ", value.content()]
+                    };
+                    Ok((
+                        Value::object(Code::list("{ ", bound.members.iter().map(entry), " }")),
+                        steps,
+                    ))
                 }
             };
         }
-        let symbol = |function: &str| Ok((Value::call(Code::call(function, []), Type::String), &steps[1..]));
+        let symbol =
+            |function: &str| Ok((Value::call(Code::call(function, []), Type::String), &steps[1..]));
         match (root, first) {
             ("path", Some(name @ ("module" | "root"))) => return symbol(&format!("path::{name}")),
             ("path", Some("cwd")) => {
@@ -44,14 +55,21 @@ impl<'a> Translator<'a> {
                 return symbol("path::cwd");
             }
             ("terraform" | "tofu", Some("workspace")) => return symbol("workspace"),
-            ("terraform", Some("applying")) => return Ok((self.raw("terraform.applying", &Type::Bool), &steps[1..])),
-            ("each" | "count" | "self", _) => return at.refuse(format!("`{root}` has no meaning here")),
+            ("terraform", Some("applying")) => {
+                return Ok((self.raw("terraform.applying", &Type::Bool), &steps[1..]));
+            }
+            ("each" | "count" | "self", _) => {
+                return at.refuse(format!("`{root}` has no meaning here"));
+            }
             _ => {}
         }
         let Some((address, rest)) = referenced(root, steps) else {
-            return at.refuse(format!("`{root}` is not a variable of any loop around it, nor a whole reference"));
+            return at.refuse(format!(
+                "`{root}` is not a variable of any loop around it, nor a whole reference"
+            ));
         };
-        // A block can name itself in a validation or a provisioner, and a check its own data source.
+        // A block can name itself in a validation or a provisioner, and a check its own data
+        // source.
         if let Some(bound) = self.scope.iter_mut().rev().find(|bound| bound.name == address)
             && let Some(value) = &bound.whole
         {
@@ -59,25 +77,45 @@ impl<'a> Translator<'a> {
             return Ok((value.clone(), rest));
         }
         let item = self.declared(&address, at)?;
-        Ok((if self.defined[item].is_some() { self.read(item).0 } else { self.read_ahead(item, at)? }, rest))
+        Ok((
+            if self.defined[item].is_some() {
+                self.read(item).0
+            } else {
+                self.read_ahead(item, at)?
+            },
+            rest,
+        ))
     }
 
     fn declared(&self, address: &str, at: At) -> Checked<usize> {
         let config = self.input.config;
         config.find(address).ok_or_else(|| {
             let known = Vec::from_iter(config.items.iter().map(self::address));
-            at.fault(format!("`{address}` is not declared{}", suggestion(address, known.iter().map(String::as_str))))
+            at.fault(format!(
+                "`{address}` is not declared{}",
+                suggestion(address, known.iter().map(String::as_str))
+            ))
         })
     }
 
     /// The variable of an item that is translated already.
     pub(super) fn read(&mut self, item: usize) -> (Value<'a>, Option<Defined<'a>>) {
         let (here, (part, name)) = (self.part(), &self.outline.places[item]);
-        let path = if *part == here { name.clone() } else { format!("{}.{name}", self.outline.parts[*part].variable) };
+        let path = if *part == here {
+            name.clone()
+        } else {
+            format!("{}.{name}", self.outline.parts[*part].variable)
+        };
         self.out.statements[item].users.insert(here);
         let defined = self.defined[item].clone();
         self.read_secret |= defined.as_ref().is_some_and(|defined| defined.is_secret);
-        (Value::named(&path, defined.as_ref().map_or(Type::Dynamic, |defined| defined.ty.clone())), defined)
+        (
+            Value::named(
+                &path,
+                defined.as_ref().map_or(Type::Dynamic, |defined| defined.ty.clone()),
+            ),
+            defined,
+        )
     }
 
     /// An item that comes later, because it is in a cycle that Terraform allows.
@@ -86,7 +124,11 @@ impl<'a> Translator<'a> {
         if item == self.item && block.keyword != "module" {
             return at.refuse(format!("`{}` refers to itself", address(block)));
         }
-        let address = if block.keyword == LOCAL { format!("local.{}", self.local_id(item)) } else { address(block) };
+        let address = if block.keyword == LOCAL {
+            format!("local.{}", self.local_id(item))
+        } else {
+            address(block)
+        };
         Ok(self.raw(&address, &Type::Dynamic))
     }
 
@@ -115,10 +157,13 @@ impl<'a> Translator<'a> {
             }
             self.read_secret |= matches!(base.ty, Type::Object(_)) && base.ty.holds_secret();
             match (step, &base.ty) {
-                (Step::Attribute(name), Type::Map(_)) => Ok(base.method("at", [Code::string(name)], base.ty.item())),
-                (Step::Attribute(name), _) => {
-                    Ok(Value::call(base.receiver().method("attr", [Code::string(name)]), Type::Dynamic))
+                (Step::Attribute(name), Type::Map(_)) => {
+                    Ok(base.method("at", [Code::string(name)], base.ty.item()))
                 }
+                (Step::Attribute(name), _) => Ok(Value::call(
+                    base.receiver().method("attr", [Code::string(name)]),
+                    Type::Dynamic,
+                )),
                 (Step::Index(key), _) => {
                     // A set has no index, and Terraform must go on saying so to `try`.
                     let base = base.or_dynamic(|ty| matches!(ty, Type::List(_) | Type::Map(_)));
@@ -146,7 +191,11 @@ impl<'a> Translator<'a> {
                 let member = members.iter().find(|member| member.name == name)?;
                 if base.form == Form::Record {
                     let field = format!("{}.{}", base.code.on_one_line(usize::MAX)?, member.getter);
-                    let form = if member.ty == Type::Dynamic { Form::Named(field.clone()) } else { Form::Plain };
+                    let form = if member.ty == Type::Dynamic {
+                        Form::Named(field.clone())
+                    } else {
+                        Form::Plain
+                    };
                     return Some(Value::new(field, member.ty.clone(), form));
                 }
                 (&member.getter, member.ty.clone())
@@ -169,5 +218,7 @@ impl<'a> Translator<'a> {
 
 /// The end of a message about `name`, if it looks like a misspelling of one of `known`.
 pub(super) fn suggestion<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> String {
-    cdk_project::closest(name, known).map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
+    cdk_project::closest(name, known)
+        .map(|meant| format!("; did you mean `{meant}`?"))
+        .unwrap_or_default()
 }

@@ -7,15 +7,21 @@ use super::types::Type;
 use crate::code::{Code, row};
 use crate::syntax::{self, Block, Checked, Entry, Expr};
 
-/// The backends that `cdk_core::backend` has a builder for, and the most common of their settings, which are all
-/// strings. Others are set by name.
+/// The backends that `cdk_core::backend` has a builder for, and the most common of their settings,
+/// which are all strings. Others are set by name.
 const BACKENDS: &[(&str, &str)] = &[
     ("local", "path workspace_dir"),
     ("s3", "bucket key region workspace_key_prefix acl kms_key_id dynamodb_table profile"),
     ("gcs", "bucket prefix impersonate_service_account kms_encryption_key"),
-    ("azurerm", "storage_account_name container_name key resource_group_name subscription_id tenant_id"),
+    (
+        "azurerm",
+        "storage_account_name container_name key resource_group_name subscription_id tenant_id",
+    ),
     ("pg", "conn_str schema_name"),
-    ("http", "address update_method lock_address lock_method unlock_address unlock_method username"),
+    (
+        "http",
+        "address update_method lock_address lock_method unlock_address unlock_method username",
+    ),
     ("consul", "path address scheme datacenter"),
     ("kubernetes", "secret_suffix namespace host config_path config_context"),
     ("remote", "hostname organization"),
@@ -24,7 +30,10 @@ const BACKENDS: &[(&str, &str)] = &[
 
 impl Translator<'_> {
     pub(super) fn settings(&mut self, item: &Block) -> Checked<()> {
-        item.only(&["required_version"], &["required_providers", "backend", "cloud", "provider_meta"])?;
+        item.only(
+            &["required_version"],
+            &["required_providers", "backend", "cloud", "provider_meta"],
+        )?;
         let mut calls = Vec::new();
         let versions = item.attributes().map(|constraint| constraint.value.constant_text());
         if let versions @ [_, ..] = &versions.collect::<Checked<Vec<_>>>()?[..] {
@@ -33,14 +42,22 @@ impl Translator<'_> {
         match Vec::from_iter(item.blocks("backend").chain(item.blocks("cloud")))[..] {
             [] => {}
             [backend] => calls.push(("backend", vec![self.backend(backend)?])),
-            [_, second, ..] => return second.at.refuse("a configuration can have only one `backend` or `cloud` block"),
+            [_, second, ..] => {
+                return second
+                    .at
+                    .refuse("a configuration can have only one `backend` or `cloud` block");
+            }
         }
         for meta in item.blocks("provider_meta") {
             meta.expect_labels(1)?;
             let path = Code::string(&format!("terraform.provider_meta.{}", meta.labels[0]));
-            calls.push(("add_override", vec![path, self.constant(&as_object(meta), &Type::Dynamic)?]));
+            calls.push((
+                "add_override",
+                vec![path, self.constant(&as_object(meta), &Type::Dynamic)?],
+            ));
         }
-        let statement = |(method, arguments)| row![Code::from("stack").method(method, arguments), ";"];
+        let statement =
+            |(method, arguments)| row![Code::from("stack").method(method, arguments), ";"];
         self.statement().before = calls.into_iter().map(statement).collect();
         Ok(())
     }
@@ -54,17 +71,23 @@ impl Translator<'_> {
             None => Code::call("backend::untyped", [Code::string(kind)]),
         };
         for entry in &block.body {
-            let has_setter = typed.is_some_and(|settings| settings.split(' ').any(|name| name == entry.name()));
+            let has_setter =
+                typed.is_some_and(|settings| settings.split(' ').any(|name| name == entry.name()));
             let (setter, arguments) = match entry {
                 Entry::Attribute(setting) if has_setter && setting.value.as_text().is_some() => {
                     (entry.name(), vec![self.constant_text(&setting.value)?])
                 }
-                Entry::Attribute(setting) => {
-                    ("set_argument", vec![Code::string(entry.name()), self.constant(&setting.value, &Type::Dynamic)?])
-                }
+                Entry::Attribute(setting) => (
+                    "set_argument",
+                    vec![
+                        Code::string(entry.name()),
+                        self.constant(&setting.value, &Type::Dynamic)?,
+                    ],
+                ),
                 Entry::Block(_) => ("set_block", self.untyped_setter(entry)?.1),
             };
-            builder = builder.commented_method(self.comments(entry.at(), block.at), setter, arguments);
+            builder =
+                builder.commented_method(self.comments(entry.at(), block.at), setter, arguments);
         }
         Ok(builder)
     }

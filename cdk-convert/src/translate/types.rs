@@ -57,7 +57,8 @@ pub struct Member<'a> {
     pub ty: Type<'a>,
 }
 
-/// Whether a place converts what it is given by itself. Elsewhere, `cdk-core` would spell the conversion out.
+/// Whether a place converts what it is given by itself. Elsewhere, `cdk-core` would spell the
+/// conversion out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     Argument,
@@ -72,7 +73,10 @@ impl<'a> Schema<'a> {
 
     /// The type of the handle called `names` in this one's module.
     pub fn handle(&self, names: &TypeNames, shape: &'a Shape) -> Type<'a> {
-        Type::object(format!("{}::{}", self.module, names.handle), Members::Generated(self.of(names, shape)))
+        Type::object(
+            format!("{}::{}", self.module, names.handle),
+            Members::Generated(self.of(names, shape)),
+        )
     }
 
     pub fn nested(&self, object: &model::Object) -> Option<Self> {
@@ -88,16 +92,19 @@ impl<'a> Schema<'a> {
             model::Type::List(item) => self.convert(item).list(),
             model::Type::Set(item) => self.convert(item).set(),
             model::Type::Map(item) => self.convert(item).map(),
-            model::Type::Tuple(items) => Type::Tuple(items.iter().map(|item| self.convert(item)).collect()),
-            model::Type::Object(object) => {
-                self.shapes.map_or(Type::Dynamic, |shapes| self.handle(&object.names, &shapes[object.shape]))
+            model::Type::Tuple(items) => {
+                Type::Tuple(items.iter().map(|item| self.convert(item)).collect())
             }
+            model::Type::Object(object) => self
+                .shapes
+                .map_or(Type::Dynamic, |shapes| self.handle(&object.names, &shapes[object.shape])),
         }
     }
 
     fn holds_secret(&self) -> bool {
         let mut nested = self.shape.objects().into_iter().filter_map(|object| self.nested(object));
-        self.shape.fields.iter().any(|field| field.sensitive) || nested.any(|inner| inner.holds_secret())
+        self.shape.fields.iter().any(|field| field.sensitive)
+            || nested.any(|inner| inner.holds_secret())
     }
 }
 
@@ -174,7 +181,9 @@ impl<'a> Type<'a> {
     pub fn holds_secret(&self) -> bool {
         match self {
             Self::List(item) | Self::Set(item) | Self::Map(item) => item.holds_secret(),
-            Self::Object(object) => matches!(&object.members, Members::Generated(schema) if schema.holds_secret()),
+            Self::Object(object) => {
+                matches!(&object.members, Members::Generated(schema) if schema.holds_secret())
+            }
             _ => false,
         }
     }
@@ -198,7 +207,9 @@ impl<'a> Type<'a> {
     /// The type of a value that only Terraform knows, such as `Expr<List<Number>>`.
     pub fn handle_name(&self) -> String {
         match self {
-            Self::Object(object) if matches!(object.members, Members::Declared(_)) => format!("{}Ref", object.path),
+            Self::Object(object) if matches!(object.members, Members::Declared(_)) => {
+                format!("{}Ref", object.path)
+            }
             Self::Object(object) => object.path.clone(),
             _ => format!("Expr<{}>", self.name()),
         }

@@ -42,7 +42,10 @@ impl<'a> Value<'a> {
 
     /// What `object!` makes of `content`.
     pub fn object(content: Code) -> Self {
-        Self { in_object: Some(content.clone()), ..Self::call(Code::call("object!", [content]), Type::Dynamic) }
+        Self {
+            in_object: Some(content.clone()),
+            ..Self::call(Code::call("object!", [content]), Type::Dynamic)
+        }
     }
 
     pub fn is_plain(&self) -> bool {
@@ -71,7 +74,12 @@ impl<'a> Value<'a> {
     }
 
     /// Calls a method of `Expr`.
-    pub fn method(&self, name: &str, arguments: impl IntoIterator<Item = Code>, result: Type<'a>) -> Self {
+    pub fn method(
+        &self,
+        name: &str,
+        arguments: impl IntoIterator<Item = Code>,
+        result: Type<'a>,
+    ) -> Self {
         let receiver = match self.ty {
             Type::Object(_) if !self.is_plain() => self.receiver().method("to_expr", []),
             _ => self.receiver(),
@@ -83,7 +91,9 @@ impl<'a> Value<'a> {
     pub fn exactly(self, wanted: &Type<'a>) -> Self {
         match wanted {
             _ if self.ty == *wanted => self,
-            Type::Dynamic if self.in_object.is_some() || self.is_plain() => Self::object(self.content()),
+            Type::Dynamic if self.in_object.is_some() || self.is_plain() => {
+                Self::object(self.content())
+            }
             Type::Dynamic => self.method("dynamic", [], Type::Dynamic),
             _ => self.method(&format!("cast::<{}>", wanted.name()), [], wanted.clone()),
         }

@@ -25,12 +25,18 @@ pub(super) struct Field<'a> {
 impl<'a> Translator<'a> {
     pub(super) fn variable(&mut self, item: &Block) -> Checked<()> {
         let flags = ["sensitive", "nullable", "ephemeral"];
-        item.only(&[&["type", "default", "description", "deprecated", "const"], &flags[..]].concat(), &["validation"])?;
+        item.only(
+            &[&["type", "default", "description", "deprecated", "const"], &flags[..]].concat(),
+            &["validation"],
+        )?;
         let name = &item.labels[0];
-        let declared = item.attribute("type").map(|constraint| self.constraint(constraint, name, "")).transpose()?;
-        let start = declared
-            .as_ref()
-            .map_or("Variable::untyped()".into(), |ty| format!("Variable::<{}>::builder()", ty.name()));
+        let declared = item
+            .attribute("type")
+            .map(|constraint| self.constraint(constraint, name, ""))
+            .transpose()?;
+        let start = declared.as_ref().map_or("Variable::untyped()".into(), |ty| {
+            format!("Variable::<{}>::builder()", ty.name())
+        });
         let (mut builder, ty) = (Code::from(start), declared.clone().unwrap_or(Type::Dynamic));
         let mut is_bare = declared.is_some();
         for entry in item.body.iter().filter(|entry| entry.name() != "type") {
@@ -42,14 +48,16 @@ impl<'a> Translator<'a> {
                     "default" => ("default", vec![self.constant(&attribute.value, &ty)?]),
                     "description" if matches!(attribute.value.kind, Kind::Null) => continue,
                     "description" => ("description", vec![self.constant_text(&attribute.value)?]),
-                    other => {
-                        ("set_argument", vec![Code::string(other), self.constant(&attribute.value, &Type::Dynamic)?])
-                    }
+                    other => (
+                        "set_argument",
+                        vec![Code::string(other), self.constant(&attribute.value, &Type::Dynamic)?],
+                    ),
                 },
                 (Entry::Block(rule), _) => {
-                    let (parts, value) = self.parameter((&address(item), "value"), ty.clone(), |this, value| {
-                        this.condition(rule, Some(value))
-                    })?;
+                    let (parts, value) =
+                        self.parameter((&address(item), "value"), ty.clone(), |this, value| {
+                            this.condition(rule, Some(value))
+                        })?;
                     ("validation", vec![Code::closure(value, Code::list("(", parts, ")"))])
                 }
             };
@@ -58,7 +66,8 @@ impl<'a> Translator<'a> {
         }
         self.read_secret = item.attribute("sensitive").map_or(Ok(false), Expr::constant_bool)?;
         let code = match is_bare {
-            true => Code::from("stack").method(&format!("variable::<{}>", ty.name()), [Code::string(name)]),
+            true => Code::from("stack")
+                .method(&format!("variable::<{}>", ty.name()), [Code::string(name)]),
             false => builder.method("add_to", [self.stack(), Code::string(name)]),
         };
         self.define(code, ty);
@@ -78,8 +87,14 @@ impl<'a> Translator<'a> {
         Ok(Code::string(plain_data(expr)?.constant_text()?))
     }
 
-    /// The type that a constraint names. Its struct, if it has one, is named after `name` inside `owner`.
-    pub(super) fn constraint(&mut self, constraint: &Expr, name: &str, owner: &str) -> Checked<Type<'a>> {
+    /// The type that a constraint names. Its struct, if it has one, is named after `name` inside
+    /// `owner`.
+    pub(super) fn constraint(
+        &mut self,
+        constraint: &Expr,
+        name: &str,
+        owner: &str,
+    ) -> Checked<Type<'a>> {
         let item = |this: &mut Self, item| this.constraint(item, &singular(name), owner);
         Ok(match as_call(constraint) {
             ("string", []) => Type::String,
@@ -92,27 +107,31 @@ impl<'a> Translator<'a> {
             ("set", [inner]) => item(self, inner)?.set(),
             ("map", [inner]) => item(self, inner)?.map(),
             ("tuple", [items]) => match items.items()? {
-                items if (1..=LONGEST_TUPLE).contains(&items.len()) => {
-                    Type::Tuple(items.iter().map(|inner| item(self, inner)).collect::<Checked<_>>()?)
-                }
+                items if (1..=LONGEST_TUPLE).contains(&items.len()) => Type::Tuple(
+                    items.iter().map(|inner| item(self, inner)).collect::<Checked<_>>()?,
+                ),
                 _ => {
-                    return items
-                        .at
-                        .refuse(format!("a tuple type must have 1 to {LONGEST_TUPLE} items to be converted"));
+                    return items.at.refuse(format!(
+                        "a tuple type must have 1 to {LONGEST_TUPLE} items to be converted"
+                    ));
                 }
             },
             ("object", [attributes]) => {
                 let path = self.outline.types.type_name(&[name, &format!("{owner}_{name}")]);
                 let field = |(key, constraint): &(Expr, Expr)| {
                     let mut field = self.field(key.constant_text()?, constraint, &path)?;
-                    field.comments = self
-                        .comments(crate::syntax::At { last_line: constraint.at.last_line, ..key.at }, attributes.at);
+                    field.comments = self.comments(
+                        crate::syntax::At { last_line: constraint.at.last_line, ..key.at },
+                        attributes.at,
+                    );
                     Ok(field)
                 };
                 let fields = attributes.entries()?.iter().map(field).collect::<Checked<_>>()?;
                 self.declare(path, fields)
             }
-            _ => return constraint.at.refuse("expected a type, such as `string` or `list(number)`"),
+            _ => {
+                return constraint.at.refuse("expected a type, such as `string` or `list(number)`");
+            }
         })
     }
 
@@ -124,7 +143,8 @@ impl<'a> Translator<'a> {
         };
         let ty = self.constraint(constraint, name, owner)?;
         let default = default.map(|default| self.constant(default, &ty)).transpose()?;
-        let spelling = if is_optional { format!("Option<{}>", ty.field_name()) } else { ty.field_name() };
+        let spelling =
+            if is_optional { format!("Option<{}>", ty.field_name()) } else { ty.field_name() };
         Ok(Field { name: name.into(), ty, spelling, default, comments: Vec::new() })
     }
 
@@ -132,18 +152,29 @@ impl<'a> Translator<'a> {
     pub(super) fn declare(&mut self, path: String, fields: Vec<Field<'a>>) -> Type<'a> {
         let getters = names::fields(&Vec::from_iter(fields.iter().map(|field| &*field.name)));
         let (mut lines, mut members) = (Vec::new(), Vec::new());
-        for (Field { name, ty, spelling, default, comments }, getter) in fields.into_iter().zip(getters) {
+        for (Field { name, ty, spelling, default, comments }, getter) in
+            fields.into_iter().zip(getters)
+        {
             let rename = (name != getter).then(|| row!["rename = ", Code::string(&name)]);
-            let options = Vec::from_iter(rename.into_iter().chain(default.map(|value| row!["default = ", value])));
+            let options = Vec::from_iter(
+                rename.into_iter().chain(default.map(|value| row!["default = ", value])),
+            );
             let attribute = (!options.is_empty()).then(|| Code::list("#[value(", options, ")]"));
             lines.push(
-                Code::lines(attribute.into_iter().chain([format!("pub {getter}: {spelling}").into()]).collect())
-                    .below(comments),
+                Code::lines(
+                    attribute
+                        .into_iter()
+                        .chain([format!("pub {getter}: {spelling}").into()])
+                        .collect(),
+                )
+                .below(comments),
             );
             members.push(Member { name, getter, ty });
         }
         let declaration = Code::list(format!("pub struct {path} {{ "), lines, " }");
-        self.out.structs.push((path.clone(), Code::lines(vec!["#[derive(Value)]".into(), declaration])));
+        self.out
+            .structs
+            .push((path.clone(), Code::lines(vec!["#[derive(Value)]".into(), declaration])));
         Type::object(path, Members::Declared(members))
     }
 }

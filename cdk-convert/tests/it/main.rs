@@ -30,11 +30,16 @@ fn each_fault_names_its_file_and_line() {
         ("locals { a = local.b }\nlocals { b = local.a }", "refer to each other: local.a, local.b"),
         ("terraform { experiments = [] }", "no argument `experiments`"),
         ("resource \"terraform_data\" \"a\" { output = 1 }", "set by the provider"),
-        ("resource \"terraform_data\" \"a\" { depends_on = [terraform_data.b] }", "is not declared"),
+        (
+            "resource \"terraform_data\" \"a\" { depends_on = [terraform_data.b] }",
+            "is not declared",
+        ),
         ("moved { from = 1 }", "expected the address"),
         ("/* never closed", ""),
     ] {
-        let message = convert("main.tf", &format!("variable \"first\" {{}}\n{hcl}\n")).unwrap_err().to_string();
+        let message = convert("main.tf", &format!("variable \"first\" {{}}\n{hcl}\n"))
+            .unwrap_err()
+            .to_string();
         assert!(message.starts_with("main.tf:2: ") && message.contains(cause), "{hcl}\n{message}");
     }
     for json in ["{\n\"output\": 1}", "{\n\"output\": {\"a\": {\"value\": \"${\"}}}", "{\n,}"] {
@@ -51,27 +56,34 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
     for (name, clean) in [("main.tf", native), ("main.tf.json", json)] {
         let expected = convert(name, clean).unwrap();
         assert!(expected.contains("Größe"));
-        assert_eq!(convert(name, &format!("\u{feff}{}", clean.replace('\n', "\r\n"))).unwrap(), expected);
+        assert_eq!(
+            convert(name, &format!("\u{feff}{}", clean.replace('\n', "\r\n"))).unwrap(),
+            expected
+        );
     }
     let code = convert("main.tf", native).unwrap();
     assert!(
-        ["// Größe 日本", "\"é {} # text\\n\"", "// 🦀", "// ünd"].iter().all(|part| code.contains(part)),
+        ["// Größe 日本", "\"é {} # text\\n\"", "// 🦀", "// ünd"]
+            .iter()
+            .all(|part| code.contains(part)),
         "{code}"
     );
 }
 
 #[test]
 fn absurd_nesting_is_refused() {
-    let nested = |open: &str, close: &str| format!("{}1{}", open.repeat(100_000), close.repeat(100_000));
-    let expressions = [("[", "]"), ("(", ")"), ("{a=", "}"), ("f(", ")"), ("\"${", "}\""), ("!", ""), ("-", "")];
+    let nested =
+        |open: &str, close: &str| format!("{}1{}", open.repeat(100_000), close.repeat(100_000));
+    let expressions =
+        [("[", "]"), ("(", ")"), ("{a=", "}"), ("f(", ")"), ("\"${", "}\""), ("!", ""), ("-", "")];
     let chains = [("1+", ""), ("true?1:", ""), ("", "[0]"), ("[for a in ", ":a]")];
-    let mut cases = Vec::from_iter(
-        expressions
-            .iter()
-            .chain(&chains)
-            .map(|(open, close)| ("main.tf", format!("output \"a\" {{ value = {} }}", nested(open, close)))),
-    );
-    cases.push(("main.tf", format!("output \"a\" {{ value = \"{}\" }}", nested("%{if true}", "%{endif}"))));
+    let mut cases = Vec::from_iter(expressions.iter().chain(&chains).map(|(open, close)| {
+        ("main.tf", format!("output \"a\" {{ value = {} }}", nested(open, close)))
+    }));
+    cases.push((
+        "main.tf",
+        format!("output \"a\" {{ value = \"{}\" }}", nested("%{if true}", "%{endif}")),
+    ));
     cases.push(("main.tf", nested("a {\n", "}\n")));
     cases.push(("main.tf.json", nested("{\"a\":", "}")));
     cases.push(("main.tf.json", format!(r#"{{"locals": {{"a": "${{{}}}"}}}}"#, nested("[", "]"))));
@@ -87,14 +99,19 @@ fn the_deepest_expression_and_a_long_chain_convert() {
     let deep = format!("output \"a\" {{ value = {}1{} }}", "try([".repeat(30), "], 0)".repeat(30));
     assert_eq!(convert("main.tf", &deep).unwrap().matches("or_on_error").count(), 30);
 
-    let chain = String::from_iter((0..5000).map(|index| format!("  l{index} = [local.l{}]\n", index + 1)));
+    let chain =
+        String::from_iter((0..5000).map(|index| format!("  l{index} = [local.l{}]\n", index + 1)));
     let code = convert("main.tf", &format!("locals {{\n{chain}  l5000 = 0\n}}\n")).unwrap();
     assert!(code.find("\"l5000\"") < code.find("\"l0\"") && code.matches("pub fn ").count() > 5);
 }
 
 #[test]
 fn text_and_comments_stay_what_they_are() {
-    let code = convert("main.tf", "#/ one \u{202e}\n#! two\noutput \"a\" { value = \"\\\"# \\r {x} ${1}\" }").unwrap();
+    let code = convert(
+        "main.tf",
+        "#/ one \u{202e}\n#! two\noutput \"a\" { value = \"\\\"# \\r {x} ${1}\" }",
+    )
+    .unwrap();
     assert!(code.contains("// / one \\u{202e}\n    // ! two"), "{code}");
     assert!(code.contains(r##"template!("\"# \r {{x}} {}", 1)"##), "{code}");
 }

@@ -12,11 +12,12 @@ use crate::synth::logical_id;
 use crate::tree::element::ElementKind;
 use crate::tree::{SharedTree, Tree};
 
-/// A literal heavier than this is shared within itself many times over, and would take too long to spell out.
+/// A literal heavier than this is shared within itself many times over, and would take too long to
+/// spell out.
 const MAX_WEIGHT: u32 = 64 << 20;
 
-/// An argument as far as it is known at synthesis. Indexing never fails: what is not there is `Unset`, and every
-/// part of what is `Computed` is too.
+/// An argument as far as it is known at synthesis. Indexing never fails: what is not there is
+/// `Unset`, and every part of what is `Computed` is too.
 ///
 /// ```
 /// # use cdk_core::prelude::*;
@@ -38,17 +39,19 @@ pub enum Argument {
     Number(f64),
     /// A string.
     Text(String),
-    /// A list or a set, or nested blocks. A dynamic block is one item, with the parts that vary `Computed`.
+    /// A list or a set, or nested blocks. A dynamic block is one item, with the parts that vary
+    /// `Computed`.
     List(Vec<Argument>),
     /// A map, an object, or the content of one nested block.
     Map(BTreeMap<String, Argument>),
-    /// Known only when Terraform runs. A policy should refuse it wherever some value would be refused.
+    /// Known only when Terraform runs. A policy should refuse it wherever some value would be
+    /// refused.
     Computed,
 }
 
 impl Argument {
-    /// The items of a list, to test with `any` or `all`. What is unset has none, and anything else is its own only
-    /// item, so that a `Computed` list is not mistaken for an empty one.
+    /// The items of a list, to test with `any` or `all`. What is unset has none, and anything else
+    /// is its own only item, so that a `Computed` list is not mistaken for an empty one.
     pub fn items(&self) -> &[Self] {
         match self {
             Self::List(items) => items,
@@ -60,13 +63,18 @@ impl Argument {
     pub(super) fn of_element(shared: &SharedTree, element: u32, name: &str) -> Self {
         let tree = &*shared.borrow();
         let (reader, data) = (Reader { shared, tree }, tree.element(element));
-        let mut argument = data.body.entry(name).map_or(Self::Unset, |entry| reader.content(&entry.content));
-        let own =
-            data.body.meta().into_iter().flat_map(|meta| &meta.overrides).map(|change| (&change.path[..], change));
+        let mut argument =
+            data.body.entry(name).map_or(Self::Unset, |entry| reader.content(&entry.content));
+        let own = data
+            .body
+            .meta()
+            .into_iter()
+            .flat_map(|meta| &meta.overrides)
+            .map(|change| (&change.path[..], change));
         let of_stack = tree.stacks[tree.stack_of(element) as usize].overrides.iter();
-        for (path, change) in
-            own.chain(of_stack.filter_map(|change| Some((reader.inside(element, &change.path)?, change))))
-        {
+        for (path, change) in own.chain(
+            of_stack.filter_map(|change| Some((reader.inside(element, &change.path)?, change))),
+        ) {
             if path.first().is_some_and(|first| first == name) {
                 argument.replace(&path[1..], change.value.as_ref().map(|value| reader.term(value)));
             }
@@ -74,7 +82,8 @@ impl Argument {
         argument
     }
 
-    /// Carries out an override of an entry. One that reaches into a list or into blocks makes them unknown.
+    /// Carries out an override of an entry. One that reaches into a list or into blocks makes them
+    /// unknown.
     fn replace(&mut self, path: &[String], new: Option<Self>) {
         if *self == Self::Unset && new.is_some() {
             *self = Self::Map(BTreeMap::new());
@@ -92,8 +101,8 @@ impl Argument {
 impl Index<&str> for Argument {
     type Output = Self;
 
-    /// An entry of a map, or an argument of the only nested block. Several blocks have no one value, so there it is
-    /// `Computed`; go through their [`items`](Self::items).
+    /// An entry of a map, or an argument of the only nested block. Several blocks have no one
+    /// value, so there it is `Computed`; go through their [`items`](Self::items).
     fn index(&self, key: &str) -> &Self {
         match self {
             Self::Map(entries) => entries.get(key).unwrap_or(&Self::Unset),
@@ -136,7 +145,12 @@ impl Reader<'_> {
     }
 
     fn body(&self, body: &Body) -> Argument {
-        Argument::Map(body.entries.iter().map(|entry| (entry.name.to_string(), self.content(&entry.content))).collect())
+        Argument::Map(
+            body.entries
+                .iter()
+                .map(|entry| (entry.name.to_string(), self.content(&entry.content)))
+                .collect(),
+        )
     }
 
     fn term(&self, term: &Term) -> Argument {
@@ -146,26 +160,41 @@ impl Reader<'_> {
             (Term::Int(number), _) => Argument::Number(*number as f64),
             (Term::Text(text), _) => Argument::Text(text.to_string()),
             _ if term.weight() > MAX_WEIGHT => Argument::Computed,
-            (_, Some(Kind::Number(digits))) => digits.parse().map_or(Argument::Computed, Argument::Number),
-            (_, Some(Kind::List(items))) => Argument::List(items.iter().map(|item| self.term(item)).collect()),
+            (_, Some(Kind::Number(digits))) => {
+                digits.parse().map_or(Argument::Computed, Argument::Number)
+            }
+            (_, Some(Kind::List(items))) => {
+                Argument::List(items.iter().map(|item| self.term(item)).collect())
+            }
             (_, Some(Kind::Object(entries))) => {
-                let entry = |(key, value): &(Term, Term)| Some((key.as_text()?.to_owned(), self.term(value)));
-                entries.iter().map(entry).collect::<Option<_>>().map_or(Argument::Computed, Argument::Map)
+                let entry = |(key, value): &(Term, Term)| {
+                    Some((key.as_text()?.to_owned(), self.term(value)))
+                };
+                entries
+                    .iter()
+                    .map(entry)
+                    .collect::<Option<_>>()
+                    .map_or(Argument::Computed, Argument::Map)
             }
             (_, Some(Kind::Call(call))) if call.provider.is_none() && call.function == "toset" => {
                 call.arguments.first().map_or(Argument::Computed, |items| self.term(items))
             }
-            (_, Some(Kind::Reference(reference))) if reference.tree.as_ptr() == Rc::as_ptr(self.shared) => {
+            (_, Some(Kind::Reference(reference)))
+                if reference.tree.as_ptr() == Rc::as_ptr(self.shared) =>
+            {
                 let data = self.tree.element(reference.element);
-                let value =
-                    data.body.value("value").filter(|value| data.kind == ElementKind::Local && value.is_constant());
+                let value = data
+                    .body
+                    .value("value")
+                    .filter(|value| data.kind == ElementKind::Local && value.is_constant());
                 value.map_or(Argument::Computed, |value| self.term(value))
             }
             _ => Argument::Computed,
         }
     }
 
-    /// The rest of the path of a stack's override, if it starts with the keyword and the labels of `element`.
+    /// The rest of the path of a stack's override, if it starts with the keyword and the labels of
+    /// `element`.
     fn inside<'p>(&self, element: u32, path: &'p [String]) -> Option<&'p [String]> {
         fn after<'p>(path: &'p [String], label: &str) -> Option<&'p [String]> {
             path.split_first().filter(|(first, _)| *first == label).map(|(_, rest)| rest)

@@ -1,4 +1,5 @@
-//! Code that synthesis runs on every element of a scope: aspects change elements, policies and validations judge them.
+//! Code that synthesis runs on every element of a scope: aspects change elements, policies and
+//! validations judge them.
 
 mod argument;
 mod node;
@@ -23,7 +24,14 @@ impl Reach<'_> {
     #[track_caller]
     fn add<E: Selector>(self, phase: Phase, run: impl FnMut(&SharedTree, &[u32]) + 'static) {
         let (run, at) = (Rc::new(RefCell::new(run)), Location::caller());
-        self.0.borrow_mut().visitors.push(Visitor { phase, scope: self.1, selects: E::selects, run, seen: 0, at });
+        self.0.borrow_mut().visitors.push(Visitor {
+            phase,
+            scope: self.1,
+            selects: E::selects,
+            run,
+            seen: 0,
+            at,
+        });
     }
 
     #[track_caller]
@@ -34,7 +42,10 @@ impl Reach<'_> {
     }
 
     #[track_caller]
-    fn validate<E: Selector>(self, mut check: impl FnMut(&[Node<E>]) -> Result<(), String> + 'static) {
+    fn validate<E: Selector>(
+        self,
+        mut check: impl FnMut(&[Node<E>]) -> Result<(), String> + 'static,
+    ) {
         let (scope, at) = (self.1, Location::caller());
         self.add::<E>(Phase::Validation, move |tree, elements| {
             let nodes: Vec<_> = elements.iter().map(|element| Node::new(tree, *element)).collect();
@@ -60,9 +71,9 @@ macro_rules! visitor_methods {
         impl $owner {
             #[doc = concat!("Lets `visit` change each element in ", $place, ", whenever that was added.")]
             ///
-            /// The closure's parameter chooses the elements: `&mut Node<S3Bucket>` for one type, `&mut Node` for all.
-            /// Synthesis runs it once on each, however often the app is synthesized. The aspects of inner scopes run
-            /// first.
+            /// The closure's parameter chooses the elements: `&mut Node<S3Bucket>` for one type,
+            /// `&mut Node` for all. Synthesis runs it once on each, however often the app is
+            /// synthesized. The aspects of inner scopes run first.
             #[track_caller]
             pub fn aspect<E: Selector>(&self, visit: impl FnMut(&mut Node<E>) + 'static) -> &Self {
                 self.reach().each(Phase::Aspect, visit);

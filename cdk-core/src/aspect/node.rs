@@ -14,8 +14,8 @@ use crate::expr::{Expr, IntoExpr, Map, OptionalValue, Term};
 use crate::tree::element::{Definition, ElementData, Source, kind};
 use crate::tree::{Element, Reference, Scope, SharedTree};
 
-/// Which elements an aspect or a policy visits: [`AnyElement`], a generated type such as `S3Bucket`, or a whole
-/// kind such as [`untyped::Resource`](crate::untyped::Resource).
+/// Which elements an aspect or a policy visits: [`AnyElement`], a generated type such as
+/// `S3Bucket`, or a whole kind such as [`untyped::Resource`](crate::untyped::Resource).
 ///
 /// A generated type also selects the untyped elements of its Terraform type.
 pub trait Selector: 'static {
@@ -42,7 +42,9 @@ impl<E: Element> Selector for E {
                 (Definition::Untyped, _) => true,
                 (Definition::Provided(schema), _) => schema.type_name == element.type_name(),
                 (Definition::Module(schema), Source::Module(own)) => schema.source == own.source,
-                (Definition::Module(schema), Source::UntypedModule(source)) => schema.source == &**source,
+                (Definition::Module(schema), Source::UntypedModule(source)) => {
+                    schema.source == &**source
+                }
                 (Definition::Module(_), _) => false,
             }
     }
@@ -88,13 +90,14 @@ impl<E> Node<E> {
         self.read(|data| data.kind.keyword())
     }
 
-    /// Its Terraform type, such as `aws_s3_bucket`, or a provider's name. It is empty for the other blocks.
+    /// Its Terraform type, such as `aws_s3_bucket`, or a provider's name. It is empty for the other
+    /// blocks.
     pub fn type_name(&self) -> String {
         self.read(|data| data.type_name().into())
     }
 
-    /// The type that its schema gives the top-level argument `name`, such as `map(string)` or `block`. There is none
-    /// if it has no such argument, or no bindings.
+    /// The type that its schema gives the top-level argument `name`, such as `map(string)` or
+    /// `block`. There is none if it has no such argument, or no bindings.
     pub fn argument_type(&self, name: &str) -> Option<&'static str> {
         self.read(|data| data.argument_type(name))
     }
@@ -111,8 +114,8 @@ impl<E> Node<E> {
         self.write(|body| body.set(name.into(), value, at));
     }
 
-    /// Adds to the argument `name` those of `defaults` whose keys it lacks, if the schema says that it is a map of
-    /// strings. Returns whether it does.
+    /// Adds to the argument `name` those of `defaults` whose keys it lacks, if the schema says that
+    /// it is a map of strings. Returns whether it does.
     #[track_caller]
     pub fn merge_defaults(&mut self, name: &str, defaults: impl IntoExpr<Map<String>>) -> bool {
         let is_map = self.argument_type(name) == Some("map(string)");
@@ -161,18 +164,26 @@ impl<E: Element> Node<E> {
         self.read(|data| data.body.repetition().is_none()).then(|| E::wrap(self.term()))
     }
 
-    /// Its instances by key, however it is repeated: by its `for_each` keys, by its `count` indexes, or as one
-    /// instance under the key `this`. An aspect passes them to `for_each` to give each a companion.
+    /// Its instances by key, however it is repeated: by its `for_each` keys, by its `count`
+    /// indexes, or as one instance under the key `this`. An aspect passes them to `for_each` to
+    /// give each a companion.
     pub fn instances(&self) -> Expr<Map<E>> {
-        Expr::wrap(match self.read(|data| data.body.repetition().map(|repetition| repetition.counted)) {
-            None => Term::object(vec![(Term::text("this"), self.term())]),
-            Some(false) => self.term(),
-            Some(true) => self.term().for_each(|each| (ForResult::Map(each.key()), each.value())),
-        })
+        Expr::wrap(
+            match self.read(|data| data.body.repetition().map(|repetition| repetition.counted)) {
+                None => Term::object(vec![(Term::text("this"), self.term())]),
+                Some(false) => self.term(),
+                Some(true) => {
+                    self.term().for_each(|each| (ForResult::Map(each.key()), each.value()))
+                }
+            },
+        )
     }
 
     fn term(&self) -> Term {
-        Term::new(Kind::Reference(Reference { tree: Rc::downgrade(&self.tree), element: self.element }))
+        Term::new(Kind::Reference(Reference {
+            tree: Rc::downgrade(&self.tree),
+            element: self.element,
+        }))
     }
 }
 
@@ -186,6 +197,7 @@ fn merged(defaults: Term, own: Option<&Term>) -> Term {
     let Some((defaults, own)) = literal(&defaults).zip(literal(own)) else {
         return Term::call("merge", [defaults, own.clone()]);
     };
-    let is_missing = |key: &Term| own.binary_search_by_key(&key.as_text(), |(key, _)| key.as_text()).is_err();
+    let is_missing =
+        |key: &Term| own.binary_search_by_key(&key.as_text(), |(key, _)| key.as_text()).is_err();
     Term::object(defaults.iter().filter(|(key, _)| is_missing(key)).chain(own).cloned().collect())
 }

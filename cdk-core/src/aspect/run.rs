@@ -1,4 +1,5 @@
-//! Runs the visitors of a tree. The tree is never borrowed while one runs, since it may change anything.
+//! Runs the visitors of a tree. The tree is never borrowed while one runs, since it may change
+//! anything.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -8,7 +9,8 @@ use crate::error::{At, Problem};
 use crate::tree::element::ElementData;
 use crate::tree::{SharedTree, Tree};
 
-/// How long a chain may be of elements, or of aspects, that were each added while visiting the one before.
+/// How long a chain may be of elements, or of aspects, that were each added while visiting the one
+/// before.
 const MAX_GENERATIONS: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,19 +34,23 @@ pub(crate) struct Visitor {
     pub at: At,
 }
 
-/// Applies the aspects, then runs `synthesize` with the findings of policies and validations in the tree. Those are
-/// taken out afterwards, since the next synthesis judges anew.
+/// Applies the aspects, then runs `synthesize` with the findings of policies and validations in the
+/// tree. Those are taken out afterwards, since the next synthesis judges anew.
 pub(crate) fn with_visitors<R>(shared: &SharedTree, synthesize: impl FnOnce() -> R) -> R {
     if shared.borrow().visitors.is_empty() {
         return synthesize();
     }
     if let Err((element, at)) = apply_aspects(shared) {
         let problem = Problem::new(
-            format!("this aspect keeps adding more for aspects to visit, past the limit of {MAX_GENERATIONS} rounds"),
+            format!(
+                "this aspect keeps adding more for aspects to visit, past the limit of {MAX_GENERATIONS} rounds"
+            ),
             "make it skip the elements that it adds itself",
         );
         let tree = &mut *shared.borrow_mut();
-        tree.faults.push(problem.at(element.map(|element| tree.element_path(element)).unwrap_or_default(), at));
+        tree.faults.push(
+            problem.at(element.map(|element| tree.element_path(element)).unwrap_or_default(), at),
+        );
         tree.visitors.clear();
     }
     let (annotations, faults) = (shared.borrow().annotations.len(), shared.borrow().faults.len());
@@ -63,15 +69,21 @@ fn apply_aspects(shared: &SharedTree) -> Result<(), (Option<u32>, At)> {
         // An aspect that another adds waits for the next round.
         let known = shared.borrow().visitors.len();
         let mut aspects = Visitors::of(&shared.borrow(), |visitor| visitor.phase == Phase::Aspect);
-        let Some(behind) = aspects.all.iter().filter(|aspect| aspect.seen < count()).min_by_key(|aspect| aspect.seen)
+        let Some(behind) = aspects
+            .all
+            .iter()
+            .filter(|aspect| aspect.seen < count())
+            .min_by_key(|aspect| aspect.seen)
         else {
             break;
         };
         if round == MAX_GENERATIONS {
             return Err((None, behind.at));
         }
-        // Depth first, so that an aspect that feeds on what it adds is stopped before the tree has multiplied.
-        let mut pending: Vec<(u32, u32)> = (behind.seen..count()).rev().map(|element| (element, 0)).collect();
+        // Depth first, so that an aspect that feeds on what it adds is stopped before the tree has
+        // multiplied.
+        let mut pending: Vec<(u32, u32)> =
+            (behind.seen..count()).rev().map(|element| (element, 0)).collect();
         while let Some((element, generation)) = pending.pop() {
             let chain = aspects.around(&shared.borrow(), element);
             for aspect in chain.iter().map(|index| &aspects.all[*index]) {
@@ -126,10 +138,18 @@ struct Visitors {
 
 impl Visitors {
     fn of(tree: &Tree, wanted: impl Fn(&Visitor) -> bool) -> Self {
-        let all: Vec<Visitor> = tree.visitors.iter().filter(|visitor| wanted(visitor)).cloned().collect();
+        let all: Vec<Visitor> =
+            tree.visitors.iter().filter(|visitor| wanted(visitor)).cloned().collect();
         let mut by_scope: HashMap<_, Vec<usize>> = HashMap::new();
-        all.iter().enumerate().for_each(|(index, visitor)| by_scope.entry(visitor.scope).or_default().push(index));
-        Self { all, of_app: by_scope.remove(&None).unwrap_or_default().into(), by_scope, chains: Vec::new() }
+        all.iter()
+            .enumerate()
+            .for_each(|(index, visitor)| by_scope.entry(visitor.scope).or_default().push(index));
+        Self {
+            all,
+            of_app: by_scope.remove(&None).unwrap_or_default().into(),
+            by_scope,
+            chains: Vec::new(),
+        }
     }
 
     fn around(&mut self, tree: &Tree, element: u32) -> Rc<[usize]> {
@@ -137,7 +157,8 @@ impl Visitors {
         for scope in &tree.scopes[self.chains.len()..] {
             let outer = scope.parent.map_or(&self.of_app, |parent| &self.chains[parent as usize]);
             let own = self.by_scope.remove(&Some(self.chains.len() as u32));
-            self.chains.push(own.map_or_else(|| outer.clone(), |own| [&own[..], outer].concat().into()));
+            self.chains
+                .push(own.map_or_else(|| outer.clone(), |own| [&own[..], outer].concat().into()));
         }
         self.chains[tree.element(element).scope as usize].clone()
     }

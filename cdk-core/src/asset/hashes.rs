@@ -15,7 +15,8 @@ const FILE_NAME: &str = ".asset-hashes.json";
 /// A smaller file is hashed about as fast as it is looked up.
 const WORTH_REMEMBERING: u64 = 1 << 20;
 
-/// A file that changed more recently could change again within one tick of its file system's clock, unnoticed.
+/// A file that changed more recently could change again within one tick of its file system's clock,
+/// unnoticed.
 const SETTLED: Duration = Duration::from_secs(3);
 
 /// Hashes by the [`os::stamp`] of their file.
@@ -27,12 +28,20 @@ pub(crate) struct Hashes {
 }
 
 impl Hashes {
-    pub(super) fn of(&mut self, path: &Path, metadata: &Metadata, output_dir: &Path) -> io::Result<String> {
+    pub(super) fn of(
+        &mut self,
+        path: &Path,
+        metadata: &Metadata,
+        output_dir: &Path,
+    ) -> io::Result<String> {
         let is_settled = |changed: &SystemTime| changed.elapsed().is_ok_and(|age| age > SETTLED);
         let stamp = (metadata.len() >= WORTH_REMEMBERING).then(|| os::stamp(metadata)).flatten();
-        let Some((stamp, _)) = stamp.filter(|(_, changed)| is_settled(changed)) else { return read(path, metadata) };
-        let earlier =
-            self.earlier.get_or_insert_with(|| files::read_json(&file_in(output_dir), 64).unwrap_or_default());
+        let Some((stamp, _)) = stamp.filter(|(_, changed)| is_settled(changed)) else {
+            return read(path, metadata);
+        };
+        let earlier = self
+            .earlier
+            .get_or_insert_with(|| files::read_json(&file_in(output_dir), 64).unwrap_or_default());
         let hash = match self.used.get(&stamp).or(earlier.get(&stamp)) {
             Some(hash) => hash.clone(),
             None => read(path, metadata)?,
@@ -43,7 +52,8 @@ impl Hashes {
 
     /// The content of the file for the next run, if there is anything to remember.
     pub fn to_save(&self) -> Option<Vec<u8>> {
-        (!self.used.is_empty()).then(|| serde_json::to_vec(&self.used).expect("hashes are plain data"))
+        (!self.used.is_empty())
+            .then(|| serde_json::to_vec(&self.used).expect("hashes are plain data"))
     }
 }
 

@@ -14,12 +14,16 @@ use crate::error::Problem;
 /// A test of whether `patterns` leave out a relative path, given whether it is a folder.
 pub(super) fn excluder(patterns: &[String]) -> Result<impl Fn(&str, bool) -> bool, Problem> {
     let invalid = |cause: ignore::Error| {
-        Problem::new(format!("an exclude is not valid: {cause}"), "write it like a line of a .gitignore")
+        Problem::new(
+            format!("an exclude is not valid: {cause}"),
+            "write it like a line of a .gitignore",
+        )
     };
     let mut builder = GitignoreBuilder::new(".");
     builder.allow_unclosed_class(false);
     for line in patterns.iter().flat_map(|pattern| pattern.trim_start_matches('\u{feff}').lines()) {
-        // As a path, `./a` means what `/a` does as a pattern; as a pattern it would silently match nothing.
+        // As a path, `./a` means what `/a` does as a pattern; as a pattern it would silently match
+        // nothing.
         let line = line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(line);
         builder.add_line(None, line).map_err(invalid)?;
     }
@@ -37,10 +41,15 @@ pub(super) fn write_zip(entries: &[Entry], path: &Path) -> io::Result<()> {
     for Entry { name, content } in entries {
         match content {
             Content::Folder => archive.add_directory(name, options.unix_permissions(0o755))?,
-            Content::Link(target) => archive.add_symlink(name, target, options.unix_permissions(0o777))?,
+            Content::Link(target) => {
+                archive.add_symlink(name, target, options.unix_permissions(0o777))?
+            }
             Content::File(file) => {
                 let mode = if file.executable { 0o755 } else { 0o644 };
-                archive.start_file(name, options.unix_permissions(mode).large_file(file.size >= 1 << 31))?;
+                archive.start_file(
+                    name,
+                    options.unix_permissions(mode).large_file(file.size >= 1 << 31),
+                )?;
                 io::copy(&mut File::open(&file.source)?, &mut archive)?;
                 file.ensure_unchanged()?;
             }

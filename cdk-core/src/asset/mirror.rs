@@ -27,20 +27,28 @@ pub(crate) struct Mirror {
 }
 
 impl Stack {
-    /// Copies a file of the project, or all that a folder holds, into the stack's folder, where Terraform runs.
+    /// Copies a file of the project, or all that a folder holds, into the stack's folder, where
+    /// Terraform runs.
     ///
     /// A relative path in an argument then finds it, as it does beside `.tf` files, and so does
-    /// [`path::module`](crate::path::module). A path or a module source inside the folder is written as that of
-    /// its copy. A copy is renewed when its original changes, and deleted with it; what Terraform writes stays.
+    /// [`path::module`](crate::path::module). A path or a module source inside the folder is
+    /// written as that of its copy. A copy is renewed when its original changes, and deleted with
+    /// it; what Terraform writes stays.
     #[track_caller]
     pub fn copy_in(&self, path: impl AsRef<str>) -> &Self {
-        let (path, construct_path) = (path.as_ref().trim_start_matches("./").trim_end_matches('/'), self.path());
-        let form =
-            if self.tree.borrow().surroundings.project_dir.join(path).is_dir() { Form::Folder } else { Form::File };
+        let (path, construct_path) =
+            (path.as_ref().trim_start_matches("./").trim_end_matches('/'), self.path());
+        let form = if self.tree.borrow().surroundings.project_dir.join(path).is_dir() {
+            Form::Folder
+        } else {
+            Form::File
+        };
         let asset = AssetBuilder { form, source: path.into(), excludes: Vec::new(), hash: None };
         let entries = scan::entries(&asset, &mut self.tree.borrow_mut().surroundings);
         let mut added = Ok(());
-        self.change(|stack| added = entries.and_then(|entries| stack.mirror.add(path, form, entries)));
+        self.change(|stack| {
+            added = entries.and_then(|entries| stack.mirror.add(path, form, entries))
+        });
         if let Err(problem) = added {
             self.tree.borrow_mut().faults.push(problem.at(&construct_path, Location::caller()));
         }
@@ -48,18 +56,31 @@ impl Stack {
     }
 }
 
-/// Whether synthesis has a file of this name itself. Such a file is not copied, and is read where it is.
+/// Whether synthesis has a file of this name itself. Such a file is not copied, and is read where
+/// it is.
 fn is_reserved(name: &str) -> bool {
     [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME, SourceMap::FILE_NAME, LEDGER].contains(&name)
         || name.starts_with("cdk.tf")
 }
 
 impl Mirror {
-    fn add(&mut self, path: &str, form: Form, entries: Vec<Entry>) -> std::result::Result<(), Problem> {
+    fn add(
+        &mut self,
+        path: &str,
+        form: Form,
+        entries: Vec<Entry>,
+    ) -> std::result::Result<(), Problem> {
         self.folders.extend((form == Form::Folder).then(|| format!("{path}/")));
-        for Entry { name, content } in entries.into_iter().filter(|entry| !is_reserved(&entry.name)) {
-            if self.contents.get(&name).is_some_and(|first| first.fingerprint() != content.fingerprint()) {
-                let cause = format!("`{path}` and an earlier `copy_in` would copy different files to `{name}`");
+        for Entry { name, content } in entries.into_iter().filter(|entry| !is_reserved(&entry.name))
+        {
+            if self
+                .contents
+                .get(&name)
+                .is_some_and(|first| first.fingerprint() != content.fingerprint())
+            {
+                let cause = format!(
+                    "`{path}` and an earlier `copy_in` would copy different files to `{name}`"
+                );
                 return Err(Problem::new(cause, "rename one of them, or use an `Asset`"));
             }
             self.contents.insert(name, Rc::new(content));
@@ -69,9 +90,13 @@ impl Mirror {
 
     /// The copy of a path in the project, as seen from the stack's folder, if it has one.
     pub fn copy_of(&self, in_project: &str) -> Option<String> {
-        let mut inside =
-            self.folders.iter().filter_map(|folder| in_project.trim_start_matches("./").strip_prefix(folder));
-        inside.find(|name| self.contents.contains_key(name.trim_end_matches('/'))).map(|name| format!("./{name}"))
+        let mut inside = self
+            .folders
+            .iter()
+            .filter_map(|folder| in_project.trim_start_matches("./").strip_prefix(folder));
+        inside
+            .find(|name| self.contents.contains_key(name.trim_end_matches('/')))
+            .map(|name| format!("./{name}"))
     }
 
     /// Copies what is missing or has changed, and deletes the copies whose originals have gone.
@@ -81,8 +106,9 @@ impl Mirror {
             return Ok(());
         }
         let before: Ledger = files::read_json(&ledger_path, 1024).unwrap_or_default();
-        let mut after =
-            Ledger::from_iter(self.contents.iter().map(|(name, content)| (name.clone(), content.fingerprint())));
+        let mut after = Ledger::from_iter(
+            self.contents.iter().map(|(name, content)| (name.clone(), content.fingerprint())),
+        );
         for (name, _) in before.iter().rev().filter(|(name, old)| after.get(*name) != Some(old)) {
             remove_below(stack_dir, name.as_ref())?;
         }
@@ -100,7 +126,8 @@ impl Mirror {
                 }
             }
         }
-        // The ledger comes first, so that the copies of a run that is killed are still known to be ours.
+        // The ledger comes first, so that the copies of a run that is killed are still known to be
+        // ours.
         save(&ledger_path, after.iter().map(|(name, fingerprint)| (name, &**fingerprint)))?;
         let draft = ledger_path.with_extension("draft");
         missing.into_iter().try_for_each(|(target, content)| {
@@ -113,8 +140,7 @@ fn holds(path: &Path, content: &Content) -> bool {
     match content {
         Content::Folder => path.is_dir(),
         Content::Link(_) => path.is_symlink(),
-        Content::File(file) => {
-            fs::read(path).is_ok_and(|found| fs::read(&file.source).is_ok_and(|original| found == original))
-        }
+        Content::File(file) => fs::read(path)
+            .is_ok_and(|found| fs::read(&file.source).is_ok_and(|original| found == original)),
     }
 }

@@ -25,8 +25,8 @@ use crate::tree::{Scope, path_component};
 /// The folder, in a stack's folder, that holds the copies.
 const FOLDER: &str = "assets";
 
-/// A file, a folder or a zip archive that is copied beside a stack's configuration, to a path that holds the hash
-/// of its content.
+/// A file, a folder or a zip archive that is copied beside a stack's configuration, to a path that
+/// holds the hash of its content.
 ///
 /// ```
 /// # use cdk_core::prelude::*;
@@ -84,14 +84,14 @@ impl Asset {
         AssetBuilder::new(Form::File, source.into())
     }
 
-    /// Starts an asset that is a folder. Synthesis output, Terraform state, `.git` and Cargo's `target` are always
-    /// left out.
+    /// Starts an asset that is a folder. Synthesis output, Terraform state, `.git` and Cargo's
+    /// `target` are always left out.
     pub fn folder(source: impl Into<PathBuf>) -> AssetBuilder {
         AssetBuilder::new(Form::Folder, source.into())
     }
 
-    /// Starts an asset that is a zip archive of a file, or of what [`folder`](Self::folder) would copy. The same
-    /// content gives the same bytes. It needs the Cargo feature `assets`.
+    /// Starts an asset that is a zip archive of a file, or of what [`folder`](Self::folder) would
+    /// copy. The same content gives the same bytes. It needs the Cargo feature `assets`.
     pub fn zip(source: impl Into<PathBuf>) -> AssetBuilder {
         AssetBuilder::new(Form::Zip, source.into())
     }
@@ -112,15 +112,15 @@ impl AssetBuilder {
         Self { form, source, excludes: Vec::new(), hash: None }
     }
 
-    /// Leaves out what matches `pattern`, which is read like a line of a `.gitignore` in the source folder. It needs
-    /// the Cargo feature `assets`.
+    /// Leaves out what matches `pattern`, which is read like a line of a `.gitignore` in the source
+    /// folder. It needs the Cargo feature `assets`.
     pub fn exclude(mut self, pattern: impl Into<String>) -> Self {
         self.excludes.push(pattern.into());
         self
     }
 
-    /// Puts `hash` into the path in place of the content's, such as the one that CDKTF computed. The copy still
-    /// follows the source, but Terraform sees no new path when it changes.
+    /// Puts `hash` into the path in place of the content's, such as the one that CDKTF computed.
+    /// The copy still follows the source, but Terraform sees no new path when it changes.
     pub fn hash(mut self, hash: impl Into<String>) -> Self {
         self.hash = Some(hash.into());
         self
@@ -129,14 +129,18 @@ impl AssetBuilder {
     /// Reads and hashes the source, and adds the asset to the stack of `scope`.
     #[track_caller]
     pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Asset {
-        let (at, stack, id) = (Location::caller(), scope.stack_index(), path_component(id.as_ref()));
+        let (at, stack, id) =
+            (Location::caller(), scope.stack_index(), path_component(id.as_ref()));
         let tree = &mut *scope.tree.borrow_mut();
         let mut ids = tree.scope_ids(scope.index);
         ids.push(&id);
-        let (construct_path, name) = (ids.join("/"), logical_id(&ids[1..]).unwrap_or_else(|| "Default".into()));
+        let (construct_path, name) =
+            (ids.join("/"), logical_id(&ids[1..]).unwrap_or_else(|| "Default".into()));
 
-        let entries =
-            self.check().and_then(|()| scan::entries(&self, &mut tree.surroundings)).unwrap_or_else(|problem| {
+        let entries = self
+            .check()
+            .and_then(|()| scan::entries(&self, &mut tree.surroundings))
+            .unwrap_or_else(|problem| {
                 tree.faults.push(problem.at(&construct_path, at));
                 Vec::new()
             });
@@ -148,7 +152,8 @@ impl AssetBuilder {
             (Form::Zip, _) => format!("{folder}/archive.zip"),
             _ => folder.clone(),
         };
-        let data = AssetData { construct_path, at, folder, path, digest, hash, form: self.form, entries };
+        let data =
+            AssetData { construct_path, at, folder, path, digest, hash, form: self.form, entries };
         let data = Rc::new(data);
         tree.stacks[stack as usize].assets.push(data.clone());
         Asset(data)

@@ -9,11 +9,19 @@ mod system {
     use std::path::Path;
     use std::time::{Duration, SystemTime};
 
-    /// Text that differs after any change to a file, and the time of the last. No program can set that time.
+    /// Text that differs after any change to a file, and the time of the last. No program can set
+    /// that time.
     pub fn stamp(file: &Metadata) -> Option<(String, SystemTime)> {
-        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-        let stamp =
-            format!("{} {} {} {}.{} {changed:?}", file.dev(), file.ino(), file.len(), file.mtime(), file.mtime_nsec());
+        let changed =
+            Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        let stamp = format!(
+            "{} {} {} {}.{} {changed:?}",
+            file.dev(),
+            file.ino(),
+            file.len(),
+            file.mtime(),
+            file.mtime_nsec()
+        );
         Some((stamp, SystemTime::UNIX_EPOCH + changed))
     }
 
@@ -32,7 +40,8 @@ mod system {
     use std::os::windows::fs::{symlink_dir, symlink_file};
     use std::path::Path;
 
-    /// Here a program can set every time that the standard library reads, so none proves a file unchanged.
+    /// Here a program can set every time that the standard library reads, so none proves a file
+    /// unchanged.
     pub fn stamp(_: &Metadata) -> Option<(String, std::time::SystemTime)> {
         None
     }

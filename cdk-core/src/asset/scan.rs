@@ -38,7 +38,9 @@ impl Content {
         match self {
             Self::Folder => "folder".into(),
             Self::Link(target) => format!("link {target}"),
-            Self::File(file) => format!("{} {}", if file.executable { "program" } else { "file" }, file.digest),
+            Self::File(file) => {
+                format!("{} {}", if file.executable { "program" } else { "file" }, file.digest)
+            }
         }
     }
 }
@@ -51,19 +53,26 @@ impl SourceFile {
             return Ok(());
         }
         let source = self.source.display();
-        Err(io::Error::other(format!("{source} changed after its asset was added; add the asset once it is complete")))
+        Err(io::Error::other(format!(
+            "{source} changed after its asset was added; add the asset once it is complete"
+        )))
     }
 }
 
 pub(super) fn digest(form: Form, entries: &[Entry]) -> String {
     let mut hasher = md5::Context::new();
     hasher.consume(format!("{form:?}\0"));
-    entries.iter().for_each(|entry| hasher.consume(format!("{}\0{}\0", entry.name, entry.content.fingerprint())));
+    entries.iter().for_each(|entry| {
+        hasher.consume(format!("{}\0{}\0", entry.name, entry.content.fingerprint()))
+    });
     format!("{:X}", hasher.finalize())
 }
 
 /// What the asset holds, sorted by name, so that a folder comes before what is in it.
-pub(super) fn entries(asset: &AssetBuilder, surroundings: &mut Surroundings) -> Result<Vec<Entry>, Problem> {
+pub(super) fn entries(
+    asset: &AssetBuilder,
+    surroundings: &mut Surroundings,
+) -> Result<Vec<Entry>, Problem> {
     let given = surroundings.project_dir.join(&asset.source);
     let unreadable = |cause| {
         let cause = format!("cannot read the asset {}: {cause}", given.display());
@@ -76,14 +85,17 @@ pub(super) fn entries(asset: &AssetBuilder, surroundings: &mut Surroundings) -> 
     match (asset.form, metadata.is_dir()) {
         (Form::File, true) => refuse("is a folder", "use `Asset::folder` or `Asset::zip`"),
         (Form::Folder, false) => refuse("is not a folder", "use `Asset::file`"),
-        (_, true) if root == output_dir => refuse("is the output folder", "name the folder of the sources"),
+        (_, true) if root == output_dir => {
+            refuse("is the output folder", "name the folder of the sources")
+        }
         (_, true) => walk(&root, &output_dir, &asset.excludes, surroundings),
         (_, false) if !asset.excludes.is_empty() => {
             refuse("is one file, so nothing can be excluded", "remove `exclude`")
         }
-        (_, false) => {
-            Ok(vec![Entry { name: file_name(&given)?.into(), content: file(&root, &metadata, surroundings)? }])
-        }
+        (_, false) => Ok(vec![Entry {
+            name: file_name(&given)?.into(),
+            content: file(&root, &metadata, surroundings)?,
+        }]),
     }
 }
 
@@ -128,23 +140,42 @@ fn walk(
 fn is_never_shipped(folder: &Path, name: &str) -> bool {
     match &*name.to_ascii_lowercase() {
         "cdktf.out" | ".terraform" | ".git" => true,
-        "target" if folder.join("Cargo.toml").exists() || folder.join(name).join("CACHEDIR.TAG").exists() => true,
-        name if name.trim_end_matches(".json").ends_with(".tfvars") && folder.join(Project::FILE_NAME).exists() => true,
+        "target"
+            if folder.join("Cargo.toml").exists()
+                || folder.join(name).join("CACHEDIR.TAG").exists() =>
+        {
+            true
+        }
+        name if name.trim_end_matches(".json").ends_with(".tfvars")
+            && folder.join(Project::FILE_NAME).exists() =>
+        {
+            true
+        }
         name => name.split('.').skip(1).any(|extension| extension == "tfstate"),
     }
 }
 
-fn file(path: &Path, metadata: &Metadata, surroundings: &mut Surroundings) -> Result<Content, Problem> {
+fn file(
+    path: &Path,
+    metadata: &Metadata,
+    surroundings: &mut Surroundings,
+) -> Result<Content, Problem> {
     if !metadata.is_file() {
-        let cause = format!("{} is a socket, a pipe or a device, which cannot be copied", path.display());
+        let cause =
+            format!("{} is a socket, a pipe or a device, which cannot be copied", path.display());
         return Err(Problem::new(cause, "leave it out with `exclude`"));
     }
-    let digest = surroundings.hashes.of(path, metadata, &surroundings.output_dir).map_err(unreadable(path))?;
-    let (size, modified, executable) = (metadata.len(), metadata.modified().ok(), os::is_executable(metadata));
+    let digest = surroundings
+        .hashes
+        .of(path, metadata, &surroundings.output_dir)
+        .map_err(unreadable(path))?;
+    let (size, modified, executable) =
+        (metadata.len(), metadata.modified().ok(), os::is_executable(metadata));
     Ok(Content::File(SourceFile { source: path.into(), size, executable, modified, digest }))
 }
 
-/// A link is kept and never followed, so a cycle is harmless. It is `depth` folders below the asset's root.
+/// A link is kept and never followed, so a cycle is harmless. It is `depth` folders below the
+/// asset's root.
 fn link(path: &Path, depth: usize) -> Result<Content, Problem> {
     let target = fs::read_link(path).map_err(unreadable(path))?;
     let stays_inside = target.components().try_fold(depth, |depth, step| match step {
@@ -153,7 +184,9 @@ fn link(path: &Path, depth: usize) -> Result<Content, Problem> {
         _ => Some(depth + 1),
     });
     match (stays_inside, target.to_str()) {
-        (Some(_), Some(target)) => Ok(Content::Link(target.replace(std::path::MAIN_SEPARATOR, "/"))),
+        (Some(_), Some(target)) => {
+            Ok(Content::Link(target.replace(std::path::MAIN_SEPARATOR, "/")))
+        }
         (Some(_), None) => Err(not_unicode(&target)),
         (None, _) => Err(Problem::new(
             format!(
@@ -171,7 +204,10 @@ fn file_name(path: &Path) -> Result<&str, Problem> {
 }
 
 fn not_unicode(path: &Path) -> Problem {
-    Problem::new(format!("the name {path:?} is not Unicode"), "rename it, or leave it out with `exclude`")
+    Problem::new(
+        format!("the name {path:?} is not Unicode"),
+        "rename it, or leave it out with `exclude`",
+    )
 }
 
 fn unreadable(path: &Path) -> impl Fn(io::Error) -> Problem {

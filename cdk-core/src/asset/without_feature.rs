@@ -1,4 +1,5 @@
-//! Stands in for `libraries.rs` without the feature `assets`. An asset that needs it is a fault when it is added.
+//! Stands in for `libraries.rs` without the feature `assets`. An asset that needs it is a fault
+//! when it is added.
 
 use std::io;
 use std::path::Path;

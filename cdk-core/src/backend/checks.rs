@@ -12,8 +12,8 @@ use crate::expr::{Term, render};
 use crate::settings::Settings;
 use crate::tree::{Annotation, Tree};
 
-/// The settings that say where a backend's state is, with their defaults. The first is the one that usually
-/// differs between stacks. For a backend that is not here, all settings count.
+/// The settings that say where a backend's state is, with their defaults. The first is the one that
+/// usually differs between stacks. For a backend that is not here, all settings count.
 const LOCATIONS: [(&str, &str); 12] = [
     ("s3", "key bucket endpoint endpoints"),
     ("gcs", "prefix bucket storage_custom_endpoint"),
@@ -30,13 +30,18 @@ const LOCATIONS: [(&str, &str); 12] = [
 ];
 
 /// Reports stacks that share a state, and local state that would be deleted with the output folder.
-pub(crate) fn location_faults(tree: &Tree, settings: &Settings, stacks: impl Iterator<Item = u32>) -> Vec<Fault> {
+pub(crate) fn location_faults(
+    tree: &Tree,
+    settings: &Settings,
+    stacks: impl Iterator<Item = u32>,
+) -> Vec<Fault> {
     let output_dir = real_path(&settings.output_dir);
     let (mut faults, mut owners) = (Vec::new(), HashMap::new());
     for stack in stacks.map(|stack| &tree.stacks[stack as usize]) {
         let backend = BackendData::of(stack);
-        let mut report =
-            |cause: String, fix: String| faults.push(Problem::new(cause, fix).at(&*stack.name, backend.at));
+        let mut report = |cause: String, fix: String| {
+            faults.push(Problem::new(cause, fix).at(&*stack.name, backend.at))
+        };
         let places = match backend.local_state(str::to_owned) {
             Some(state) => [("path", state.path), ("workspace_dir", state.workspace_dir)]
                 .map(|(setting, path)| {
@@ -66,7 +71,8 @@ pub(crate) fn location_faults(tree: &Tree, settings: &Settings, stacks: impl Ite
 }
 
 impl BackendData {
-    /// The setting that tells stacks apart, and text that is equal for backends with the same state.
+    /// The setting that tells stacks apart, and text that is equal for backends with the same
+    /// state.
     fn location(&self) -> (&'static str, String) {
         let settings = self.settings();
         let text = |name: &str| {
@@ -84,8 +90,10 @@ impl BackendData {
             let all: Vec<_> = settings.iter().map(|(name, ..)| (name, text(name))).collect();
             return ("settings", format!("{} {all:?}", self.kind));
         };
-        let listed = listed.split(' ').map(|setting| setting.split_once('=').unwrap_or((setting, "")));
-        let values: Vec<String> = listed.clone().map(|(name, default)| text(name).unwrap_or(default.into())).collect();
+        let listed =
+            listed.split(' ').map(|setting| setting.split_once('=').unwrap_or((setting, "")));
+        let values: Vec<String> =
+            listed.clone().map(|(name, default)| text(name).unwrap_or(default.into())).collect();
         // `cloud` and `remote` reach the same workspaces.
         let kind = if self.kind == "cloud" { "remote" } else { &self.kind };
         (listed.map(|(name, _)| name).next().unwrap_or_default(), format!("{kind} {values:?}"))

@@ -7,8 +7,8 @@
 //! # }
 //! ```
 //!
-//! Every setting is optional here, because `terraform init -backend-config` or the environment may supply it.
-//! A stack with no backend has a [`Local`] one.
+//! Every setting is optional here, because `terraform init -backend-config` or the environment may
+//! supply it. A stack with no backend has a [`Local`] one.
 
 mod checks;
 mod credentials;
@@ -48,7 +48,8 @@ impl Backend for Untyped {
     const KIND: &'static str = "";
 }
 
-/// A backend by its Terraform name, such as `"oss"`. Set it up with [`set_argument`](Builder::set_argument).
+/// A backend by its Terraform name, such as `"oss"`. Set it up with
+/// [`set_argument`](Builder::set_argument).
 pub fn untyped(kind: &str) -> Untyped {
     let mut body = Body::default();
     body.meta_mut().source = Some(Source::Type(kind.into()));
@@ -56,7 +57,8 @@ pub fn untyped(kind: &str) -> Untyped {
 }
 
 impl Stack {
-    /// Keeps the stack's state in `backend`, whose settings must be constants. A second call replaces the first.
+    /// Keeps the stack's state in `backend`, whose settings must be constants. A second call
+    /// replaces the first.
     #[track_caller]
     pub fn backend(&self, backend: impl Backend) -> &Self {
         let backend = BackendData::new(backend);
@@ -93,8 +95,13 @@ impl BackendData {
     /// The backend of `stack`, as it is written there.
     pub fn of(stack: &StackData) -> Self {
         let at = stack.at;
-        let mut backend = stack.backend.clone().unwrap_or(Self { kind: "local".into(), body: Body::default(), at });
-        // Without a `workspace_dir` of its own, a workspace's state would land in the output folder.
+        let mut backend = stack.backend.clone().unwrap_or(Self {
+            kind: "local".into(),
+            body: Body::default(),
+            at,
+        });
+        // Without a `workspace_dir` of its own, a workspace's state would land in the output
+        // folder.
         for (setting, suffix) in LOCAL_PATHS {
             if backend.kind == "local" && backend.body.entry(setting).is_none() {
                 let path = Kind::ProjectPath(format!("terraform.{}.{suffix}", stack.name).into());
@@ -110,7 +117,8 @@ impl BackendData {
         if self.kind == "cloud" { ("cloud", None) } else { ("backend", Some(self.kind.clone())) }
     }
 
-    /// The paths of a `local` backend. `project_path` places those that are relative to the project folder.
+    /// The paths of a `local` backend. `project_path` places those that are relative to the project
+    /// folder.
     pub fn local_state(&self, project_path: impl Fn(&str) -> String) -> Option<LocalState> {
         let [path, workspace_dir] = LOCAL_PATHS.map(|(setting, _)| {
             let value = self.body.value(setting).filter(|_| self.kind == "local")?;
@@ -129,7 +137,9 @@ impl BackendData {
             .map(|entry| match &entry.content {
                 Content::Value(term, _) => (&*entry.name, term.clone(), entry.at),
                 // No backend takes a block twice, so one from `set_block` is an object too.
-                Content::Nested(nested) => (&*entry.name, nested.single().to_term(&entry.name), entry.at),
+                Content::Nested(nested) => {
+                    (&*entry.name, nested.single().to_term(&entry.name), entry.at)
+                }
             })
             .collect()
     }
@@ -153,7 +163,9 @@ fn read_as_settings(body: &mut Body) {
             Content::Nested(nested) if nested.nesting.object_fields.is_some() => {
                 entry.content = Content::Value(nested.to_term(&entry.name), Context::Setting);
             }
-            Content::Nested(nested) => nested.instances.iter_mut().for_each(|block| read_as_settings(&mut block.body)),
+            Content::Nested(nested) => {
+                nested.instances.iter_mut().for_each(|block| read_as_settings(&mut block.body))
+            }
         }
     }
 }

@@ -8,8 +8,8 @@ use crate::builder::body::Body;
 use crate::builder::{Draft, builder_of, plain_builder, setters};
 use crate::expr::{Dynamic, Expr, Ref, Term, Type, Value};
 
-/// The outputs of a state that no stack of this app owns. A value from a stack of the same app needs none of
-/// this: just use it.
+/// The outputs of a state that no stack of this app owns. A value from a stack of the same app
+/// needs none of this: just use it.
 ///
 /// ```
 /// # use cdk_core::prelude::*;
@@ -42,8 +42,8 @@ crate::element_type!(
 );
 
 impl RemoteState {
-    /// Reads the state in `backend`, whose settings may be expressions here. They are stored in this stack's state,
-    /// so leave credentials to the environment.
+    /// Reads the state in `backend`, whose settings may be expressions here. They are stored in
+    /// this stack's state, so leave credentials to the environment.
     #[track_caller]
     pub fn builder(backend: impl Backend) -> RemoteStateBuilder {
         builder_of(BackendData::new(backend).reader(|_, value| Some(value)))
@@ -54,7 +54,8 @@ impl RemoteState {
         self.outputs().attr(name).cast::<T>()
     }
 
-    /// The output `name`, hidden in plans. Remote state does not remember which outputs were sensitive.
+    /// The output `name`, hidden in plans. Remote state does not remember which outputs were
+    /// sensitive.
     pub fn sensitive_output<T: Value>(&self, name: impl Into<String>) -> <T::Ty as Type>::Ref {
         Ref::from_term(Term::call("sensitive", [self.outputs().attr(name).term]))
     }
@@ -77,15 +78,16 @@ impl RemoteStateBuilder {
 impl BackendData {
     /// The body of the data source with which a stack whose backend is `consumer` reads this one.
     pub(crate) fn remote_state(&self, consumer: &Self) -> Body {
-        let mut body = self.reader(|name, value| without_credentials(&self.kind, name, &value, &mut false));
+        let mut body =
+            self.reader(|name, value| without_credentials(&self.kind, name, &value, &mut false));
         if self.has_workspaces() && consumer.has_workspaces() && self.kind != "cloud" {
             body.set("workspace", Some(crate::workspace().term), self.at);
         }
         body
     }
 
-    /// Whether a stack with the backend `consumer` cannot tell which workspace of this one to read. In HCP Terraform,
-    /// its `terraform.workspace` is the full name of its own.
+    /// Whether a stack with the backend `consumer` cannot tell which workspace of this one to read.
+    /// In HCP Terraform, its `terraform.workspace` is the full name of its own.
     pub(crate) fn is_ambiguous_to(&self, consumer: &Self) -> bool {
         self.kind == "cloud" && consumer.kind == "cloud" && self.has_workspaces()
     }
@@ -95,7 +97,10 @@ impl BackendData {
         let setting = |(name, value, _): (&str, Term, _)| {
             // `cloud` is read through the `remote` backend, which knows workspaces by name only.
             let value = if is_cloud && name == "workspaces" {
-                let workspace = self.workspaces_setting("name").cloned().unwrap_or_else(|| crate::workspace().term);
+                let workspace = self
+                    .workspaces_setting("name")
+                    .cloned()
+                    .unwrap_or_else(|| crate::workspace().term);
                 Term::object(vec![(Term::text("name"), workspace)])
             } else {
                 value
@@ -103,8 +108,16 @@ impl BackendData {
             Some((Term::text(name), filter(name, value)?))
         };
         let mut body = Body::default();
-        body.set("backend", Some(Term::text(if is_cloud { "remote" } else { &self.kind })), self.at);
-        body.set("config", Some(Term::object(self.settings().into_iter().filter_map(setting).collect())), self.at);
+        body.set(
+            "backend",
+            Some(Term::text(if is_cloud { "remote" } else { &self.kind })),
+            self.at,
+        );
+        body.set(
+            "config",
+            Some(Term::object(self.settings().into_iter().filter_map(setting).collect())),
+            self.at,
+        );
         body
     }
 }

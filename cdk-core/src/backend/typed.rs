@@ -4,7 +4,8 @@ use super::Backend;
 use crate::builder::{Block, Draft, Mode, plain_builder, setters};
 use crate::expr::{Dynamic, List, Map, Number};
 
-/// Each entry is a builder, the Terraform name if it is a backend's, its settings by type, and its nested parts.
+/// Each entry is a builder, the Terraform name if it is a backend's, its settings by type, and its
+/// nested parts.
 macro_rules! settings {
     (@block $draft:expr, $name:expr, $build:expr) => { $draft.block($name, Mode::Single, 0, 1, $build) };
     (@object $draft:expr, $name:expr, $build:expr) => { $draft.object($name, Mode::Single, "", $build) };
@@ -51,8 +52,8 @@ macro_rules! settings {
 }
 
 settings! {
-    /// A file. Relative paths are in the project folder, where the defaults are `terraform.<stack>.tfstate` and,
-    /// for other workspaces, `terraform.<stack>.tfstate.d`.
+    /// A file. Relative paths are in the project folder, where the defaults are
+    /// `terraform.<stack>.tfstate` and, for other workspaces, `terraform.<stack>.tfstate.d`.
     Local "local" {
         String: path workspace_dir;
     }

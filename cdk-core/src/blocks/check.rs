@@ -31,11 +31,14 @@ impl Check {
     #[track_caller]
     pub fn assert(&self, holds: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> &Self {
         let assertion = Instance::condition(holds, message, Location::caller());
-        self.scope.tree.borrow_mut().elements[self.element as usize].body.push_block("assert", assertion);
+        self.scope.tree.borrow_mut().elements[self.element as usize]
+            .body
+            .push_block("assert", assertion);
         self
     }
 
-    /// Adds the check's own data source, whose failure is only a warning. Nothing outside the check can read it.
+    /// Adds the check's own data source, whose failure is only a warning. Nothing outside the check
+    /// can read it.
     #[track_caller]
     pub fn data<B>(&self, builder: B, id: impl AsRef<str>) -> B::Target
     where

@@ -23,11 +23,13 @@ impl Output {
     /// What the output is for.
     #[track_caller]
     pub fn description(self, text: impl AsRef<str>) -> Self {
-        update(self, |body, at| body.set_in(Context::Literal, "description", Some(Term::text(text.as_ref())), at))
+        update(self, |body, at| {
+            body.set_in(Context::Literal, "description", Some(Term::text(text.as_ref())), at)
+        })
     }
 
-    /// Hides the value, or does not, whatever synthesis finds. Terraform refuses to show a secret; to show one
-    /// on purpose, wrap it in `fns::nonsensitive`.
+    /// Hides the value, or does not, whatever synthesis finds. Terraform refuses to show a secret;
+    /// to show one on purpose, wrap it in `fns::nonsensitive`.
     #[track_caller]
     pub fn sensitive(self, enabled: bool) -> Self {
         update(self, |body, at| body.set("sensitive", Some(Term::Bool(enabled)), at))
@@ -43,13 +45,17 @@ impl Output {
     /// Waits for an element, or for everything in a scope.
     #[track_caller]
     pub fn depends_on(self, other: &impl Dependable) -> Self {
-        update(self, |body, at| body.meta_mut().depends_on.push((Dependable::dependency(other), at)))
+        update(self, |body, at| {
+            body.meta_mut().depends_on.push((Dependable::dependency(other), at))
+        })
     }
 
     /// Stops Terraform with `message` unless `holds` is true.
     #[track_caller]
     pub fn precondition(self, holds: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> Self {
-        update(self, |body, at| body.push_block("precondition", Instance::condition(holds, message, at)))
+        update(self, |body, at| {
+            body.push_block("precondition", Instance::condition(holds, message, at))
+        })
     }
 
     /// Adds the output to the stack of `scope`. It keeps its name, whichever scope that is.

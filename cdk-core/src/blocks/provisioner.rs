@@ -80,8 +80,8 @@ fn start<B: Builder>(name: &'static str, value: Term) -> B {
 }
 
 impl LocalExec {
-    /// Runs `command` in a shell. Pass values in [`environment`](Self::environment), where the shell cannot
-    /// mistake them for code.
+    /// Runs `command` in a shell. Pass values in [`environment`](Self::environment), where the
+    /// shell cannot mistake them for code.
     #[track_caller]
     pub fn command(command: impl IntoExpr<String>) -> Self {
         start("command", command.to_term())
@@ -129,10 +129,12 @@ impl RemoteExec {
 }
 
 impl FileUpload {
-    /// Copies `source` to `destination`. A source that starts with relative text is in the project folder.
+    /// Copies `source` to `destination`. A source that starts with relative text is in the project
+    /// folder.
     #[track_caller]
     pub fn source(source: impl IntoExpr<String>, destination: impl IntoExpr<String>) -> Self {
-        start::<Self>("source", in_project_if_relative(source.to_term())).set_argument("destination", destination)
+        start::<Self>("source", in_project_if_relative(source.to_term()))
+            .set_argument("destination", destination)
     }
 
     /// Writes `content` to `destination`.

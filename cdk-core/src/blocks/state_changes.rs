@@ -40,10 +40,14 @@ impl Import {
 
     /// One import for each item of `collection`.
     #[track_caller]
-    pub fn for_each<V: Value<Ty: Collection>>(collection: V, build: impl FnOnce(Each<V::Ty>) -> Self) -> Self {
+    pub fn for_each<V: Value<Ty: Collection>>(
+        collection: V,
+        build: impl FnOnce(Each<V::Ty>) -> Self,
+    ) -> Self {
         let binder = Binder::default();
         update(build(Each::of(&binder)), |body, at| {
-            body.meta_mut().repetition = Some(Repetition { binder, over: collection.to_term(), counted: false, at });
+            body.meta_mut().repetition =
+                Some(Repetition { binder, over: collection.to_term(), counted: false, at });
         })
     }
 
@@ -92,7 +96,10 @@ impl Removal {
 
     /// Runs a provisioner before the object is destroyed. `build` gets `self`.
     #[track_caller]
-    pub fn provisioner<P: Provisioner>(mut self, build: impl FnOnce(crate::untyped::Resource) -> P) -> Self {
+    pub fn provisioner<P: Provisioner>(
+        mut self,
+        build: impl FnOnce(crate::untyped::Resource) -> P,
+    ) -> Self {
         let at = Location::caller();
         self.0.push_block(
             "provisioner",
@@ -103,7 +110,8 @@ impl Removal {
 }
 
 impl Scope {
-    /// Adds a `moved` block between two Terraform addresses. `moved_from` finds the addresses by itself.
+    /// Adds a `moved` block between two Terraform addresses. `moved_from` finds the addresses by
+    /// itself.
     #[track_caller]
     pub fn moved(&self, from: &str, to: &str) {
         let mut body = Body::default();

@@ -5,8 +5,12 @@ use crate::builder::{Draft, plain_builder, setters};
 use crate::expr::{Dynamic, Expr, Term};
 
 /// The provider that is part of the engine.
-pub(crate) static BUILT_IN: ProviderSchema =
-    ProviderSchema { name: "terraform", source: "terraform.io/builtin/terraform", version: None, request: "" };
+pub(crate) static BUILT_IN: ProviderSchema = ProviderSchema {
+    name: "terraform",
+    source: "terraform.io/builtin/terraform",
+    version: None,
+    request: "",
+};
 
 /// `terraform_data`: keeps a value in the state, triggers replacements, and carries provisioners.
 pub struct TerraformData(Term);

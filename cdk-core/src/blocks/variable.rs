@@ -11,8 +11,8 @@ use crate::expr::term::{ForResult, Kind};
 use crate::expr::{Constraint, Dynamic, Expr, IntoExpr, Ref, Term, Type, Value};
 use crate::tree::element::{ElementKind, Source};
 
-/// The builder of an input variable. `T` is its type, as a Rust type (`Vec<u16>`, a struct or enum that derives
-/// [`Value`](macro@crate::Value)) or as a Terraform type (`List<Number>`).
+/// The builder of an input variable. `T` is its type, as a Rust type (`Vec<u16>`, a struct or enum
+/// that derives [`Value`](macro@crate::Value)) or as a Terraform type (`List<Number>`).
 ///
 /// ```
 /// # use cdk_core::prelude::*;
@@ -38,8 +38,9 @@ impl<T: Value> Builder for Variable<T> {
 }
 
 impl Variable<Dynamic> {
-    /// A required variable that declares no type. Its value on the command line or in the environment is plain
-    /// text, whereas that of a `Variable::<Dynamic>`, whose type is `any`, is read as HCL.
+    /// A required variable that declares no type. Its value on the command line or in the
+    /// environment is plain text, whereas that of a `Variable::<Dynamic>`, whose type is `any`, is
+    /// read as HCL.
     #[track_caller]
     pub fn untyped() -> Self {
         Self::builder().literal("type", Term::Null)
@@ -76,20 +77,23 @@ impl<T: Value> Variable<T> {
         self.literal("nullable", Term::Bool(enabled))
     }
 
-    /// Keeps the value out of plan files and state. Only providers, provisioners, ephemeral resources and
-    /// write-only arguments can then use it.
+    /// Keeps the value out of plan files and state. Only providers, provisioners, ephemeral
+    /// resources and write-only arguments can then use it.
     #[track_caller]
     pub fn ephemeral(self, enabled: bool) -> Self {
         self.literal("ephemeral", Term::Bool(enabled))
     }
 
-    /// Adds a rule. `check` gets the variable, and returns the condition and the message for when it is false.
+    /// Adds a rule. `check` gets the variable, and returns the condition and the message for when
+    /// it is false.
     #[track_caller]
     pub fn validation<C: IntoExpr<bool>, M: IntoExpr<String>>(
         self,
         check: impl FnOnce(<T::Ty as Type>::Ref) -> (C, M),
     ) -> Self {
-        update(self, |body, at| body.push_block("validation", Instance::condition_on_self(check, at)))
+        update(self, |body, at| {
+            body.push_block("validation", Instance::condition_on_self(check, at))
+        })
     }
 
     /// Adds the variable to the stack of `scope`. It keeps its name, whichever scope that is.
@@ -102,8 +106,11 @@ impl<T: Value> Variable<T> {
             Ok(code) => {
                 body.set_keyword("type", code, at);
                 for choice in choices(&constraint, name.as_ref()) {
-                    let message = format!("{} must be one of: {}.", choice.place, choice.allowed.join(", "));
-                    let rule = |this: Expr<Dynamic>| (Expr::<bool>::wrap(choice.holds(&this.term, 0)), message);
+                    let message =
+                        format!("{} must be one of: {}.", choice.place, choice.allowed.join(", "));
+                    let rule = |this: Expr<Dynamic>| {
+                        (Expr::<bool>::wrap(choice.holds(&this.term, 0)), message)
+                    };
                     body.push_block("validation", Instance::condition_on_self(rule, at));
                 }
             }
@@ -134,17 +141,27 @@ fn choices(constraint: &Constraint, place: &str) -> Vec<Choice> {
         found
     };
     match constraint {
-        Constraint::OneOf(allowed) => vec![Choice { place: place.into(), steps: Vec::new(), allowed }],
+        Constraint::OneOf(allowed) => {
+            vec![Choice { place: place.into(), steps: Vec::new(), allowed }]
+        }
         Constraint::List(item) | Constraint::Set(item) | Constraint::Map(item) => {
             below(*item, format!("{place}[*]"), None)
         }
         Constraint::Tuple(items) => (0..)
             .zip(items)
-            .flat_map(|(index, item)| below(*item, format!("{place}[{index}]"), Some(Term::Int(index))))
+            .flat_map(|(index, item)| {
+                below(*item, format!("{place}[{index}]"), Some(Term::Int(index)))
+            })
             .collect(),
         Constraint::Object(fields) => fields
             .iter()
-            .flat_map(|field| below(field.constraint, format!("{place}.{}", field.name), Some(Term::text(field.name))))
+            .flat_map(|field| {
+                below(
+                    field.constraint,
+                    format!("{place}.{}", field.name),
+                    Some(Term::text(field.name)),
+                )
+            })
             .collect(),
         _ => Vec::new(),
     }
@@ -156,9 +173,10 @@ impl Choice {
         let inside = match self.steps.iter().rev().nth(taken) {
             None => Term::call("contains", [self.allowed.to_term(), value.clone()]),
             Some(Some(key)) => self.holds(&value.index(key.clone()), taken + 1),
-            Some(None) => {
-                Term::call("alltrue", [value.for_each(|item| (ForResult::List, self.holds(&item.value(), taken + 1)))])
-            }
+            Some(None) => Term::call(
+                "alltrue",
+                [value.for_each(|item| (ForResult::List, self.holds(&item.value(), taken + 1)))],
+            ),
         };
         Term::conditional(value.is_null(), Term::Bool(true), inside)
     }

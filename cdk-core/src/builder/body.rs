@@ -74,7 +74,9 @@ impl Override {
         let mut steps: Vec<String> = Vec::new();
         for piece in path.split('.') {
             match steps.last_mut() {
-                Some(step) if step.ends_with('\\') => step.replace_range(step.len() - 1.., &format!(".{piece}")),
+                Some(step) if step.ends_with('\\') => {
+                    step.replace_range(step.len() - 1.., &format!(".{piece}"))
+                }
                 _ => steps.push(piece.into()),
             }
         }
@@ -143,7 +145,11 @@ impl Body {
     /// The nested blocks called `name`, to add to. They replace an argument of that name.
     pub fn nested(&mut self, name: Name, nesting: Nesting, at: At) -> &mut Vec<Instance> {
         if !matches!(self.entry(&name), Some(Entry { content: Content::Nested(_), .. })) {
-            self.put(name.clone(), Some(Content::Nested(Box::new(Nested { nesting, instances: Vec::new() }))), at);
+            self.put(
+                name.clone(),
+                Some(Content::Nested(Box::new(Nested { nesting, instances: Vec::new() }))),
+                at,
+            );
         }
         match self.position(&name).map(|index| &mut self.entries[index].content) {
             Ok(Content::Nested(nested)) => &mut nested.instances,
@@ -176,7 +182,11 @@ impl Body {
     }
 
     /// Calls `visit` with each argument at any depth, and the names that lead to it.
-    pub fn for_each_argument<'a>(&'a self, path: &mut Vec<&'a str>, visit: &mut dyn FnMut(&[&str], &'a Term, At)) {
+    pub fn for_each_argument<'a>(
+        &'a self,
+        path: &mut Vec<&'a str>,
+        visit: &mut dyn FnMut(&[&str], &'a Term, At),
+    ) {
         for entry in &self.entries {
             path.push(&entry.name);
             match &entry.content {

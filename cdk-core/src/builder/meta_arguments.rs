@@ -15,12 +15,14 @@ use crate::{Element, Scope};
 pub trait TopLevelBuilder: Builder {
     /// Sets what is at `path` in the block as it would be written, whatever else says otherwise.
     ///
-    /// The path is names, keys and list indexes between dots, as in `"boot_disk.0.auto_delete"`. A dot in a key
-    /// is written `\.`. [`Null`](crate::Null) writes `null`.
+    /// The path is names, keys and list indexes between dots, as in `"boot_disk.0.auto_delete"`. A
+    /// dot in a key is written `\.`. [`Null`](crate::Null) writes `null`.
     #[must_use]
     #[track_caller]
     fn add_override(self, path: &str, value: impl Value) -> Self {
-        update(self, |body, at| body.meta_mut().overrides.push(Override::new(path, Some(value.to_term()), at)))
+        update(self, |body, at| {
+            body.meta_mut().overrides.push(Override::new(path, Some(value.to_term()), at))
+        })
     }
 
     /// Leaves out what is at `path`; see [`add_override`](Self::add_override).
@@ -35,7 +37,8 @@ impl<B: Builder<Target: Element>> TopLevelBuilder for B {}
 
 /// The builder of a resource, a data source, an ephemeral resource, an action or a module call.
 pub trait ElementBuilder: Builder<Target: Element<Kind: kind::Named>> {
-    /// Adds the element to `scope`, and returns its handle. The scope's path and `id` make its address.
+    /// Adds the element to `scope`, and returns its handle. The scope's path and `id` make its
+    /// address.
     #[track_caller]
     fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Self::Target
     where
@@ -43,7 +46,12 @@ pub trait ElementBuilder: Builder<Target: Element<Kind: kind::Named>> {
     {
         // Compiled once for every type that a program adds, so it calls no generic helper.
         let kind = <<Self::Target as Element>::Kind as kind::Kind>::KIND;
-        ObjectType::wrap(scope.add_defined(kind, Self::Target::DEFINITION, id.as_ref(), Self::into_draft(self).0))
+        ObjectType::wrap(scope.add_defined(
+            kind,
+            Self::Target::DEFINITION,
+            id.as_ref(),
+            Self::into_draft(self).0,
+        ))
     }
 
     /// As many instances as a number that only Terraform knows. `build` gets `count.index`.
@@ -65,11 +73,14 @@ pub trait ElementBuilder: Builder<Target: Element<Kind: kind::Named>> {
         update(self, |body, at| body.meta_mut().logical_id = Some((id.into(), at)))
     }
 
-    /// Waits for an element, a list of them, everything in a scope, or another stack. Each call adds to the last.
+    /// Waits for an element, a list of them, everything in a scope, or another stack. Each call
+    /// adds to the last.
     #[must_use]
     #[track_caller]
     fn depends_on(self, other: &impl Dependable) -> Self {
-        update(self, |body, at| body.meta_mut().depends_on.push((Dependable::dependency(other), at)))
+        update(self, |body, at| {
+            body.meta_mut().depends_on.push((Dependable::dependency(other), at))
+        })
     }
 
     /// Uses this configuration of the provider, in place of the scope's or the default one.
@@ -79,8 +90,8 @@ pub trait ElementBuilder: Builder<Target: Element<Kind: kind::Named>> {
         update(self, |body, at| body.meta_mut().provider = Some((provider.to_term(), at)))
     }
 
-    /// Keeps the object that this resource or module had under an earlier id or address; see [`Former`].
-    /// Several calls list several earlier names, oldest first.
+    /// Keeps the object that this resource or module had under an earlier id or address; see
+    /// [`Former`]. Several calls list several earlier names, oldest first.
     #[must_use]
     #[track_caller]
     fn moved_from(self, former: impl Into<Former>) -> Self {
@@ -97,16 +108,22 @@ pub trait ConditionBuilder: Builder<Target: Element<Kind: kind::Checked>> {
     #[track_caller]
     fn precondition(self, holds: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> Self {
         update(self, |body, at| {
-            body.section("lifecycle", at).push_block("precondition", Instance::condition(holds, message, at))
+            body.section("lifecycle", at)
+                .push_block("precondition", Instance::condition(holds, message, at))
         })
     }
 
-    /// Checks the result. `check` gets `self`, and returns the condition and the message for when it is false.
+    /// Checks the result. `check` gets `self`, and returns the condition and the message for when
+    /// it is false.
     #[must_use]
     #[track_caller]
-    fn postcondition<C: IntoExpr<bool>, M: IntoExpr<String>>(self, check: impl FnOnce(Self::Target) -> (C, M)) -> Self {
+    fn postcondition<C: IntoExpr<bool>, M: IntoExpr<String>>(
+        self,
+        check: impl FnOnce(Self::Target) -> (C, M),
+    ) -> Self {
         update(self, |body, at| {
-            body.section("lifecycle", at).push_block("postcondition", Instance::condition_on_self(check, at));
+            body.section("lifecycle", at)
+                .push_block("postcondition", Instance::condition_on_self(check, at));
         })
     }
 }
@@ -154,14 +171,15 @@ pub trait ResourceBuilder: Builder<Target: Element<Kind = kind::Resource>> {
         lifecycle_flag(self, "prevent_destroy", enabled)
     }
 
-    /// Plans no change for the attribute that `attribute` picks, such as `|vm| vm.tags().at("Owner")`.
-    /// Each call adds one.
+    /// Plans no change for the attribute that `attribute` picks, such as
+    /// `|vm| vm.tags().at("Owner")`. Each call adds one.
     #[must_use]
     #[track_caller]
     fn ignore_changes<V: Value>(self, attribute: impl FnOnce(Self::Target) -> V) -> Self {
         let start = Term::symbol("");
         let picked = attribute(ObjectType::wrap(start)).to_term();
-        let is_path = |term: &Term| matches!(term.kind(), Some(Kind::Symbol(name)) if name.is_empty());
+        let is_path =
+            |term: &Term| matches!(term.kind(), Some(Kind::Symbol(name)) if name.is_empty());
         let path = match is_path(picked.root()) && !is_path(&picked) {
             true => picked,
             false => Term::invalid(
@@ -171,7 +189,10 @@ pub trait ResourceBuilder: Builder<Target: Element<Kind = kind::Resource>> {
         };
         update(self, |body, at| {
             let lifecycle = body.section("lifecycle", at);
-            let ignores_all = matches!(lifecycle.value("ignore_changes").and_then(Term::kind), Some(Kind::Symbol(_)));
+            let ignores_all = matches!(
+                lifecycle.value("ignore_changes").and_then(Term::kind),
+                Some(Kind::Symbol(_))
+            );
             if !ignores_all {
                 lifecycle.push_address("ignore_changes", path, at);
             }
@@ -182,15 +203,24 @@ pub trait ResourceBuilder: Builder<Target: Element<Kind = kind::Resource>> {
     #[must_use]
     #[track_caller]
     fn ignore_all_changes(self) -> Self {
-        update(self, |body, at| body.section("lifecycle", at).set_keyword("ignore_changes", "all", at))
+        update(self, |body, at| {
+            body.section("lifecycle", at).set_keyword("ignore_changes", "all", at)
+        })
     }
 
-    /// Replaces the resource when another resource, or an attribute of one, changes. Each call adds one.
+    /// Replaces the resource when another resource, or an attribute of one, changes. Each call adds
+    /// one.
     #[must_use]
     #[track_caller]
     fn replace_triggered_by(self, other: impl Value) -> Self {
-        let other = reference_or_fault(other.to_term(), "replace_triggered_by", "a resource or one of its attributes");
-        update(self, |body, at| body.section("lifecycle", at).push_address("replace_triggered_by", other, at))
+        let other = reference_or_fault(
+            other.to_term(),
+            "replace_triggered_by",
+            "a resource or one of its attributes",
+        );
+        update(self, |body, at| {
+            body.section("lifecycle", at).push_address("replace_triggered_by", other, at)
+        })
     }
 
     /// Runs `action` at each of `events`, if `condition` is true.
@@ -204,10 +234,19 @@ pub trait ResourceBuilder: Builder<Target: Element<Kind = kind::Resource>> {
     ) -> Self {
         update(self, |body, at| {
             let mut trigger = Body::default();
-            let events = Term::list(events.into_iter().map(|event| Term::symbol(event.keyword())).collect());
+            let events =
+                Term::list(events.into_iter().map(|event| Term::symbol(event.keyword())).collect());
             trigger.set_in(Context::Address, "events", Some(events), at);
-            trigger.push_address("actions", reference_or_fault(action.to_term(), "action_trigger", "an action"), at);
-            trigger.set("condition", Some(condition.to_term()).filter(|term| !matches!(term, Term::Bool(true))), at);
+            trigger.push_address(
+                "actions",
+                reference_or_fault(action.to_term(), "action_trigger", "an action"),
+                at,
+            );
+            trigger.set(
+                "condition",
+                Some(condition.to_term()).filter(|term| !matches!(term, Term::Bool(true))),
+                at,
+            );
             body.section("lifecycle", at).push_block("action_trigger", Instance::once(trigger, at));
         })
     }
@@ -217,7 +256,10 @@ pub trait ResourceBuilder: Builder<Target: Element<Kind = kind::Resource>> {
     #[track_caller]
     fn provisioner<P: Provisioner>(self, build: impl FnOnce(Self::Target) -> P) -> Self {
         update(self, |body, at| {
-            body.push_block("provisioner", Instance::with_self(|this| Instance::provisioner(build(this), at)))
+            body.push_block(
+                "provisioner",
+                Instance::with_self(|this| Instance::provisioner(build(this), at)),
+            )
         })
     }
 
@@ -226,11 +268,15 @@ pub trait ResourceBuilder: Builder<Target: Element<Kind = kind::Resource>> {
     #[track_caller]
     fn connection(self, build: impl FnOnce(Self::Target) -> Connection) -> Self {
         update(self, |body, at| {
-            Connection::attach(body, Instance::with_self(|this| Instance::once(body_of(build(this)), at)));
+            Connection::attach(
+                body,
+                Instance::with_self(|this| Instance::once(body_of(build(this)), at)),
+            );
         })
     }
 
-    /// Adopts the existing object with this id, instead of creating one. [`Import`](crate::Import) has more forms.
+    /// Adopts the existing object with this id, instead of creating one. [`Import`](crate::Import)
+    /// has more forms.
     #[must_use]
     #[track_caller]
     fn import_from(self, id: impl IntoExpr<String>) -> Self {
@@ -242,23 +288,35 @@ impl<B: Builder<Target: Element<Kind = kind::Resource>>> ResourceBuilder for B {
 
 #[track_caller]
 fn lifecycle_flag<B: Builder>(builder: B, name: &'static str, enabled: bool) -> B {
-    update(builder, |body, at| body.section("lifecycle", at).set(name, Some(Term::Bool(enabled)), at))
+    update(builder, |body, at| {
+        body.section("lifecycle", at).set(name, Some(Term::Bool(enabled)), at)
+    })
 }
 
 fn reference_or_fault(term: Term, method: &str, wanted: &str) -> Term {
     match term.root().as_reference() {
         Some(_) => term,
-        None => Term::invalid(format!("`{method}` was given a computed value"), format!("pass {wanted}")),
+        None => Term::invalid(
+            format!("`{method}` was given a computed value"),
+            format!("pass {wanted}"),
+        ),
     }
 }
 
 /// The builder of a module call.
 pub trait ModuleCallBuilder: Builder<Target: Element<Kind = kind::Module>> {
-    /// Hands `provider` to the module, where it is called `name`, such as `"aws"` or `"aws.replica"`.
+    /// Hands `provider` to the module, where it is called `name`, such as `"aws"` or
+    /// `"aws.replica"`.
     #[must_use]
     #[track_caller]
-    fn pass_provider(self, name: impl Into<String>, provider: &impl Element<Kind = kind::Provider>) -> Self {
-        update(self, |body, at| body.meta_mut().passed_providers.push((name.into(), provider.to_term(), at)))
+    fn pass_provider(
+        self,
+        name: impl Into<String>,
+        provider: &impl Element<Kind = kind::Provider>,
+    ) -> Self {
+        update(self, |body, at| {
+            body.meta_mut().passed_providers.push((name.into(), provider.to_term(), at))
+        })
     }
 }
 
@@ -271,7 +329,9 @@ pub trait ProviderConfigBuilder: Builder<Target: Element<Kind = kind::Provider>>
     #[must_use]
     #[track_caller]
     fn alias(self, alias: impl AsRef<str>) -> Self {
-        update(self, |body, at| body.set_in(Context::Literal, "alias", Some(Term::text(alias.as_ref())), at))
+        update(self, |body, at| {
+            body.set_in(Context::Literal, "alias", Some(Term::text(alias.as_ref())), at)
+        })
     }
 
     /// Adds the configuration to the stack of `scope`, and returns its handle.

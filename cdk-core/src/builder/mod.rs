@@ -10,7 +10,8 @@ use std::panic::Location;
 
 use body::Body;
 pub use meta_arguments::{
-    ConditionBuilder, ElementBuilder, Event, ModuleCallBuilder, ProviderConfigBuilder, ResourceBuilder, TopLevelBuilder,
+    ConditionBuilder, ElementBuilder, Event, ModuleCallBuilder, ProviderConfigBuilder,
+    ResourceBuilder, TopLevelBuilder,
 };
 pub use nested::{Block, Blocks, Mode};
 use nested::{Instance, Nested, Nesting, Origin};
@@ -22,7 +23,8 @@ use crate::expr::term::{Binder, Name};
 use crate::expr::{Collection, Each, IntoExpr, IntoOptional, OptionalValue, Term, Value};
 use crate::untyped::UntypedBlock;
 
-/// The state of a required argument once it is set. Before that, it is a marker named after the argument.
+/// The state of a required argument once it is set. Before that, it is a marker named after the
+/// argument.
 pub struct Given;
 
 /// The state of a builder that has all its required arguments.
@@ -48,9 +50,11 @@ given_tuples!(A B C D E F G H I J K L M N O P);
 /// The arguments that a builder has so far. `S` says which required ones are among them.
 pub struct Draft<S>(pub(crate) Body, PhantomData<fn() -> S>);
 
-// Each of these is compiled once for every setter that a program calls, so the work is done in plain functions.
+// Each of these is compiled once for every setter that a program calls, so the work is done in
+// plain functions.
 impl<S> Draft<S> {
-    /// No arguments. Unlike a function, a constant is not compiled again for each builder that a program starts.
+    /// No arguments. Unlike a function, a constant is not compiled again for each builder that a
+    /// program starts.
     pub const EMPTY: Self = Self(Body::EMPTY, PhantomData);
 
     pub(crate) fn of(body: Body) -> Self {
@@ -75,13 +79,20 @@ impl<S> Draft<S> {
     #[inline]
     #[track_caller]
     pub fn set_converted<T, V: IntoOptional<T>>(self, name: &'static str, value: V) -> Self {
-        Self(with_argument(self.0, name, value.to_optional_term().map(convert::<V::Ty, T>)), PhantomData)
+        Self(
+            with_argument(self.0, name, value.to_optional_term().map(convert::<V::Ty, T>)),
+            PhantomData,
+        )
     }
 
     /// Like [`require`](Self::require), where Terraform knows no type to convert the value to.
     #[inline]
     #[track_caller]
-    pub fn require_converted<T, Next>(self, name: &'static str, value: impl IntoExpr<T>) -> Draft<Next> {
+    pub fn require_converted<T, Next>(
+        self,
+        name: &'static str,
+        value: impl IntoExpr<T>,
+    ) -> Draft<Next> {
         Draft(with_argument(self.0, name, Some(value.into_expr().term)), PhantomData)
     }
 
@@ -90,7 +101,8 @@ impl<S> Draft<S> {
     pub fn into_object(self, constants: &[(&'static str, &str)]) -> Term {
         let (mut body, at) = (self.0, Location::caller());
         constants.iter().for_each(|(name, text)| body.set(*name, Some(Term::text(text)), at));
-        Nested { nesting: Nesting::SINGLE, instances: vec![Instance::once(body, at)] }.to_term("build")
+        Nested { nesting: Nesting::SINGLE, instances: vec![Instance::once(body, at)] }
+            .to_term("build")
     }
 
     /// Adds nested blocks. A `max` of 0 is no limit.
@@ -117,7 +129,11 @@ impl<S> Draft<S> {
         fields: &'static str,
         build: impl FnOnce(B) -> R,
     ) -> Draft<Next> {
-        self.nest(Name::Borrowed(name), Nesting { mode, min: 0, max: 0, object_fields: Some(fields) }, build)
+        self.nest(
+            Name::Borrowed(name),
+            Nesting { mode, min: 0, max: 0, object_fields: Some(fields) },
+            build,
+        )
     }
 
     #[track_caller]
@@ -139,9 +155,17 @@ fn with_argument(mut body: Body, name: &'static str, value: Option<Term>) -> Bod
     body
 }
 
-fn with_blocks(mut body: Body, name: Name, nesting: Nesting, instances: Vec<Instance>, at: At) -> Body {
-    // No object is not a null one, which would replace the default of a module's variable or of a chart.
-    let is_left_out = instances.is_empty() && nesting.mode == Mode::Single && nesting.object_fields.is_some();
+fn with_blocks(
+    mut body: Body,
+    name: Name,
+    nesting: Nesting,
+    instances: Vec<Instance>,
+    at: At,
+) -> Body {
+    // No object is not a null one, which would replace the default of a module's variable or of a
+    // chart.
+    let is_left_out =
+        instances.is_empty() && nesting.mode == Mode::Single && nesting.object_fields.is_some();
     if !is_left_out {
         body.nested(name, nesting, at).extend(instances);
     }
@@ -193,11 +217,20 @@ pub trait Builder: Sized {
     /// Adds a nested block by its Terraform name, whatever the schema says.
     #[must_use]
     #[track_caller]
-    fn set_block<R: Block<UntypedBlock>>(self, name: impl Into<String>, build: impl FnOnce(UntypedBlock) -> R) -> Self {
-        Self::FROM_DRAFT(Self::into_draft(self).nest(Name::Owned(name.into()), Nesting::ANY_NUMBER, build))
+    fn set_block<R: Block<UntypedBlock>>(
+        self,
+        name: impl Into<String>,
+        build: impl FnOnce(UntypedBlock) -> R,
+    ) -> Self {
+        Self::FROM_DRAFT(Self::into_draft(self).nest(
+            Name::Owned(name.into()),
+            Nesting::ANY_NUMBER,
+            build,
+        ))
     }
 
-    /// One nested block for each item of a Rust iterator. Each starts from the arguments set so far.
+    /// One nested block for each item of a Rust iterator. Each starts from the arguments set so
+    /// far.
     #[track_caller]
     fn repeat<I: IntoIterator, R: Block<Self::Target>>(
         self,
@@ -205,13 +238,14 @@ pub trait Builder: Sized {
         mut build: impl FnMut(Self, I::Item) -> R,
     ) -> Blocks<Self::Target> {
         let (common, at) = (body_of(self), Location::caller());
-        let instances =
-            items.into_iter().flat_map(|item| R::into_blocks(build(builder_of(common.clone()), item), at).0);
+        let instances = items
+            .into_iter()
+            .flat_map(|item| R::into_blocks(build(builder_of(common.clone()), item), at).0);
         Blocks(instances.collect(), PhantomData)
     }
 
-    /// One for each item of a collection that only Terraform knows: a `dynamic` block inside a nested block's
-    /// closure, and `for_each` on a resource, a data source or a module.
+    /// One for each item of a collection that only Terraform knows: a `dynamic` block inside a
+    /// nested block's closure, and `for_each` on a resource, a data source or a module.
     #[track_caller]
     fn for_each<V: Value<Ty: Collection>, R: Builder<Target = Self::Target, State: IsGiven>>(
         self,
@@ -229,8 +263,9 @@ pub trait Builder: Sized {
         update(self, |body, _| body.meta_mut().key = Some(key.into_expr().term))
     }
 
-    /// No nested blocks. For an attribute that is written like blocks, such as a security group's `ingress`,
-    /// this is the empty list, which removes all that exist; leaving the attribute out does not.
+    /// No nested blocks. For an attribute that is written like blocks, such as a security group's
+    /// `ingress`, this is the empty list, which removes all that exist; leaving the attribute out
+    /// does not.
     fn none(self) -> Blocks<Self::Target> {
         Blocks(Vec::new(), PhantomData)
     }
@@ -239,7 +274,10 @@ pub trait Builder: Sized {
     #[track_caller]
     fn whole(self, value: impl Value) -> Blocks<Self::Target> {
         let origin = Origin::Whole(value.to_term());
-        Blocks(vec![Instance { origin, ..Instance::once(Body::default(), Location::caller()) }], PhantomData)
+        Blocks(
+            vec![Instance { origin, ..Instance::once(Body::default(), Location::caller()) }],
+            PhantomData,
+        )
     }
 }
 

@@ -28,7 +28,8 @@ pub(crate) struct Nesting {
     pub min: u32,
     /// 0 is no limit.
     pub max: u32,
-    /// Set if it is an attribute, not a block: the fields that must be there even when they are null.
+    /// Set if it is an attribute, not a block: the fields that must be there even when they are
+    /// null.
     pub object_fields: Option<&'static str>,
 }
 
@@ -37,7 +38,11 @@ impl Nesting {
     pub const ANY_NUMBER: Self = Self { mode: Mode::List, ..Self::SINGLE };
 
     pub fn limit(&self) -> Option<usize> {
-        if self.mode == Mode::Single { Some(1) } else { (self.max > 0).then_some(self.max as usize) }
+        if self.mode == Mode::Single {
+            Some(1)
+        } else {
+            (self.max > 0).then_some(self.max as usize)
+        }
     }
 }
 
@@ -115,22 +120,38 @@ impl Nested {
         let count = self.instances.iter().filter(|instance| instance.is_static()).count();
         let is_whole = |instance: &Instance| matches!(instance.origin, Origin::Whole(_));
         let wants_keys = self.nesting.mode == Mode::Map;
-        let (cause, fix) = if let Some(limit) = self.nesting.limit().filter(|limit| count > *limit) {
+        let (cause, fix) = if let Some(limit) = self.nesting.limit().filter(|limit| count > *limit)
+        {
             (
                 format!("`{name}` is given {count} times, but at most {limit} may be"),
                 "each call adds a block: merge them",
             )
         } else if count == self.instances.len() && count < self.nesting.min as usize {
-            (format!("`{name}` is given {count} times, but at least {} must be", self.nesting.min), "add another")
+            (
+                format!(
+                    "`{name}` is given {count} times, but at least {} must be",
+                    self.nesting.min
+                ),
+                "add another",
+            )
         } else if self.nesting.object_fields.is_none() && self.instances.iter().any(is_whole) {
             (
                 format!("`{name}` is a block, which cannot be set from one expression"),
                 "use `for_each` instead of `whole`",
             )
-        } else if self.instances.iter().any(|instance| !is_whole(instance) && instance.key().is_some() != wants_keys) {
+        } else if self
+            .instances
+            .iter()
+            .any(|instance| !is_whole(instance) && instance.key().is_some() != wants_keys)
+        {
             match wants_keys {
-                true => (format!("`{name}` is a map, so each entry needs a key"), "call `.keyed(key)` in its closure"),
-                false => (format!("`{name}` is not a map, so it has no keys"), "remove `.keyed(..)`"),
+                true => (
+                    format!("`{name}` is a map, so each entry needs a key"),
+                    "call `.keyed(key)` in its closure",
+                ),
+                false => {
+                    (format!("`{name}` is not a map, so it has no keys"), "remove `.keyed(..)`")
+                }
             }
         } else {
             return None;
@@ -140,7 +161,10 @@ impl Nested {
 
     /// The same blocks, where the schema allows only one.
     pub fn single(&self) -> Self {
-        Self { nesting: Nesting { mode: Mode::Single, ..self.nesting }, instances: self.instances.clone() }
+        Self {
+            nesting: Nesting { mode: Mode::Single, ..self.nesting },
+            instances: self.instances.clone(),
+        }
     }
 
     /// The blocks as the value of an attribute.
@@ -159,18 +183,25 @@ impl Nested {
                 value: self.object(&run[0]),
                 filter: None,
             }))),
-            (_, true) => Term::object(run.iter().map(|instance| (key(instance), self.object(instance))).collect()),
+            (_, true) => Term::object(
+                run.iter().map(|instance| (key(instance), self.object(instance))).collect(),
+            ),
             (_, false) => Term::list(run.iter().map(|instance| self.object(instance)).collect()),
         };
-        let runs: Vec<&[Instance]> = self.instances.chunk_by(|a, b| a.is_static() && b.is_static()).collect();
+        let runs: Vec<&[Instance]> =
+            self.instances.chunk_by(|a, b| a.is_static() && b.is_static()).collect();
         let all = || match runs[..] {
             [] => collection(&[]),
             [run] => collection(run),
-            _ if is_map => Term::call("merge", runs.iter().map(|run| collection(run)).collect::<Vec<_>>()),
+            _ if is_map => {
+                Term::call("merge", runs.iter().map(|run| collection(run)).collect::<Vec<_>>())
+            }
             // `concat` takes no sets, and a `for` makes a sequence of anything.
             _ => {
                 let sequence = |run: &&[Instance]| match run[0].origin {
-                    Origin::Whole(_) => collection(run).for_each(|item| (ForResult::List, item.value())),
+                    Origin::Whole(_) => {
+                        collection(run).for_each(|item| (ForResult::List, item.value()))
+                    }
                     _ => collection(run),
                 };
                 Term::call("concat", runs.iter().map(sequence).collect::<Vec<_>>())
@@ -183,8 +214,8 @@ impl Nested {
             (Mode::Single, [only]) if only.is_static() => self.object(only),
             (Mode::Single, [Instance { origin: Origin::Whole(term), .. }]) => term.clone(),
             (Mode::Single, _) => Term::call("one", [all()]),
-            // In HCL, `dynamic` blocks that come to nothing leave the attribute out. An empty list would remove
-            // what other resources manage, such as the rules of a security group.
+            // In HCL, `dynamic` blocks that come to nothing leave the attribute out. An empty list
+            // would remove what other resources manage, such as the rules of a security group.
             (_, [_, ..]) if is_only_dynamic => {
                 let all = all();
                 let has_any = Term::binary(">", Term::call("length", [all.clone()]), Term::Int(0));
@@ -209,8 +240,9 @@ impl Nested {
 #[must_use = "return it from the closure of a nested block"]
 pub struct Blocks<T>(pub(crate) Vec<Instance>, pub(crate) PhantomData<fn() -> T>);
 
-/// What the closure of a nested block returns: a builder with all its required arguments, an `Option` of one,
-/// or the result of [`repeat`](Builder::repeat) or [`for_each`](Builder::for_each).
+/// What the closure of a nested block returns: a builder with all its required arguments, an
+/// `Option` of one, or the result of [`repeat`](Builder::repeat) or
+/// [`for_each`](Builder::for_each).
 ///
 /// A function that builds a block returns `impl Block<BootDisk>`.
 #[diagnostic::on_unimplemented(

@@ -66,7 +66,8 @@ impl<T, C> Repeated<T, C> {
         Self { body, binder, over, at: Location::caller(), types: PhantomData }
     }
 
-    /// Adds the instances to `scope`, and returns them: a map for `for_each`, and a list for `count`.
+    /// Adds the instances to `scope`, and returns them: a map for `for_each`, and a list for
+    /// `count`.
     #[track_caller]
     // With `C::Of<T>` as the result, the compiler would drop the message of `Keyed`.
     pub fn add_to<Instances>(self, scope: &Scope, id: impl AsRef<str>) -> Expr<Instances>

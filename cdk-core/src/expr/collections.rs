@@ -77,9 +77,14 @@ impl<T: Type> Expr<Set<T>> {
 
 impl<T: Type> Expr<Map<T>> {
     /// A map of the pairs of a Rust iterator.
-    pub fn from_entries(entries: impl IntoIterator<Item = (impl IntoExpr<String>, impl Value<Ty = T>)>) -> Self {
+    pub fn from_entries(
+        entries: impl IntoIterator<Item = (impl IntoExpr<String>, impl Value<Ty = T>)>,
+    ) -> Self {
         Self::wrap(Term::object(
-            entries.into_iter().map(|(key, value)| (key.into_expr().term, value.to_term())).collect(),
+            entries
+                .into_iter()
+                .map(|(key, value)| (key.into_expr().term, value.to_term()))
+                .collect(),
         ))
     }
 

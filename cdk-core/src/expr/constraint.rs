@@ -36,7 +36,12 @@ pub struct Field {
 impl Field {
     /// The attribute for a Rust field of type `T`.
     pub fn of<T: OptionalValue>(name: &'static str, default: Option<Term>) -> Self {
-        Self { name, constraint: T::Ty::constraint, optional: T::OPTIONAL || default.is_some(), default }
+        Self {
+            name,
+            constraint: T::Ty::constraint,
+            optional: T::OPTIONAL || default.is_some(),
+            default,
+        }
     }
 }
 
@@ -53,7 +58,9 @@ impl Constraint {
     fn code_at(&self, depth: usize) -> Result<String, Problem> {
         if depth > MAX_TYPE_DEPTH {
             return Err(Problem::new(
-                format!("the type contains itself, or is deeper than the limit of {MAX_TYPE_DEPTH} levels"),
+                format!(
+                    "the type contains itself, or is deeper than the limit of {MAX_TYPE_DEPTH} levels"
+                ),
                 "Terraform has no recursive types: make the inner field an `Expr<Dynamic>`",
             ));
         }
@@ -67,7 +74,9 @@ impl Constraint {
                 ));
             }
             Ok(match &field.default {
-                Some(default) => format!("{name} = optional({code}, {})", render::constant(default)?),
+                Some(default) => {
+                    format!("{name} = optional({code}, {})", render::constant(default)?)
+                }
                 None if field.optional => format!("{name} = optional({code})"),
                 None => format!("{name} = {code}"),
             })
@@ -81,14 +90,20 @@ impl Constraint {
             Self::Set(item) => format!("set({})", inner(item)?),
             Self::Map(item) => format!("map({})", inner(item)?),
             Self::Tuple(items) => {
-                format!("tuple([{}])", items.iter().map(inner).collect::<Result<Vec<_>, _>>()?.join(", "))
+                format!(
+                    "tuple([{}])",
+                    items.iter().map(inner).collect::<Result<Vec<_>, _>>()?.join(", ")
+                )
             }
             Self::Object(fields) if fields.is_empty() => "object({})".into(),
             Self::Object(fields) => {
                 let mut fields: Vec<&Field> = fields.iter().collect();
                 // A leading `for` would start a `for` expression.
                 fields.sort_by_key(|field| field.name == "for");
-                format!("object({{ {} }})", fields.into_iter().map(field).collect::<Result<Vec<_>, _>>()?.join(", "))
+                format!(
+                    "object({{ {} }})",
+                    fields.into_iter().map(field).collect::<Result<Vec<_>, _>>()?.join(", ")
+                )
             }
         })
     }

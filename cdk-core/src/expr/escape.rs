@@ -10,8 +10,8 @@ enum Marker {
     Nothing,
     /// It stands alone before `{`, so Terraform's own escape works: `$${`.
     Doubling,
-    /// It is in a run of markers before `{`, or just before an interpolation, where it would merge with
-    /// what follows into an escape.
+    /// It is in a run of markers before `{`, or just before an interpolation, where it would merge
+    /// with what follows into an escape.
     CodePoint,
 }
 
@@ -21,7 +21,8 @@ fn pieces(text: &str, interpolation_follows: bool) -> impl Iterator<Item = (&str
     let mut rest = text;
     std::iter::from_fn(move || {
         let in_run = is_marker(rest.as_bytes().first()?);
-        let length = rest.as_bytes().iter().position(|byte| is_marker(byte) != in_run).unwrap_or(rest.len());
+        let length =
+            rest.as_bytes().iter().position(|byte| is_marker(byte) != in_run).unwrap_or(rest.len());
         let piece;
         (piece, rest) = rest.split_at(length);
         let need = match rest.as_bytes().first() {
@@ -47,7 +48,10 @@ pub(crate) fn push_quoted(out: &mut String, text: &str, interpolation_follows: b
                 '\n' => out.push_str("\\n"),
                 '\r' => out.push_str("\\r"),
                 '\t' => out.push_str("\\t"),
-                _ if need == Marker::CodePoint || letter.is_control() || letter == BYTE_ORDER_MARK => {
+                _ if need == Marker::CodePoint
+                    || letter.is_control()
+                    || letter == BYTE_ORDER_MARK =>
+                {
                     let _ = write!(out, "\\u{:04x}", u32::from(letter));
                 }
                 _ => out.push(letter),
@@ -72,8 +76,9 @@ pub(crate) fn is_plain(text: &str, interpolation_follows: bool) -> bool {
 
 /// Appends `text` as it must stand in the template that a JSON string holds.
 ///
-/// Such a template has no backslash escapes, drops a leading byte order mark and misreads what follows a lone
-/// carriage return. Text that needs more than doubling therefore goes into a quoted string: `${"…"}`.
+/// Such a template has no backslash escapes, drops a leading byte order mark and misreads what
+/// follows a lone carriage return. Text that needs more than doubling therefore goes into a quoted
+/// string: `${"…"}`.
 pub(crate) fn push_template_text(out: &mut String, text: &str, interpolation_follows: bool) {
     if is_plain(text, interpolation_follows) {
         return out.push_str(text);

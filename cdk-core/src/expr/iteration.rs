@@ -74,7 +74,10 @@ impl<C: Collection> Entries<C> {
     }
 
     /// `{for key, value in collection : new_key => item}`. Two items with one key are an error.
-    pub fn to_map<K: IntoExpr<String>, V: Value>(self, entry: impl FnOnce(Each<C>) -> (K, V)) -> Expr<Map<V::Ty>> {
+    pub fn to_map<K: IntoExpr<String>, V: Value>(
+        self,
+        entry: impl FnOnce(Each<C>) -> (K, V),
+    ) -> Expr<Map<V::Ty>> {
         let (key, value) = entry(Each::of(&self.binder));
         self.finish(ForResult::Map(key.to_term()), value.to_term())
     }
@@ -90,7 +93,13 @@ impl<C: Collection> Entries<C> {
 
     fn finish<R>(self, result: ForResult, value: Term) -> Expr<R> {
         let Self { collection, binder, filter } = self;
-        let each = For { binder, collection: collection.term, result, value, filter: filter.map(|filter| filter.term) };
+        let each = For {
+            binder,
+            collection: collection.term,
+            result,
+            value,
+            filter: filter.map(|filter| filter.term),
+        };
         Expr::wrap(Term::new(Kind::For(Box::new(each))))
     }
 }
@@ -107,12 +116,18 @@ impl<C: Collection> Expr<C> {
     }
 
     /// The items under keys of your choice, as `for_each` needs them.
-    pub fn key_by<K: IntoExpr<String>>(&self, key: impl FnOnce(Item<C>) -> K) -> Expr<Map<C::Item>> {
+    pub fn key_by<K: IntoExpr<String>>(
+        &self,
+        key: impl FnOnce(Item<C>) -> K,
+    ) -> Expr<Map<C::Item>> {
         self.entries().to_map(|each| (key(each.value.clone()), each.value))
     }
 
     /// The items that share each key.
-    pub fn group_by<K: IntoExpr<String>>(&self, key: impl FnOnce(Item<C>) -> K) -> Expr<Map<List<C::Item>>> {
+    pub fn group_by<K: IntoExpr<String>>(
+        &self,
+        key: impl FnOnce(Item<C>) -> K,
+    ) -> Expr<Map<List<C::Item>>> {
         self.entries().to_groups(|each| (key(each.value.clone()), each.value))
     }
 
@@ -125,8 +140,8 @@ impl<C: Collection> Expr<C> {
 macro_rules! splats {
     ($([$($generics:tt)*] $collection:ty => $item:ty;)*) => {$(
         impl<$($generics)*> Expr<$collection> {
-            /// `self[*].attribute`. Unlike [`map`](Self::map), it turns null into an empty list if the value is
-            /// dynamic, and a single dynamic value into a list of one.
+            /// `self[*].attribute`. Unlike [`map`](Self::map), it turns null into an empty list if
+            /// the value is dynamic, and a single dynamic value into a list of one.
             pub fn splat<V: Value>(&self, attribute: impl FnOnce(<$item as Type>::Ref) -> V) -> Expr<List<V::Ty>> {
                 Expr::wrap(splat(&self.term, |item| attribute(Ref::from_term(item)).to_term()))
             }

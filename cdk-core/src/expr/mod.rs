@@ -31,8 +31,9 @@ pub use value::{IntoExpr, IntoOptional, Null, OptionalValue, Value};
 /// A value of the Terraform type `T` that is known only when Terraform runs.
 ///
 /// It cannot be printed or compared in Rust. Pass it to an argument, put it in
-/// [`template!`](crate::template) or [`object!`](crate::object), or compute with its methods, its operators
-/// and [`fns`](crate::fns). Cloning is cheap, and seldom needed: whatever takes an expression takes `&expr`.
+/// [`template!`](crate::template) or [`object!`](crate::object), or compute with its methods, its
+/// operators and [`fns`](crate::fns). Cloning is cheap, and seldom needed: whatever takes an
+/// expression takes `&expr`.
 pub struct Expr<T> {
     pub(crate) term: Term,
     ty: PhantomData<fn() -> T>,
@@ -89,7 +90,11 @@ impl<T: Type> Expr<T> {
 
     /// This value, or `fallback` if it is null.
     pub fn or_if_null(&self, fallback: impl IntoExpr<T>) -> T::Ref {
-        Ref::from_term(Term::conditional(self.term.is_null(), fallback.into_expr().term, self.term.clone()))
+        Ref::from_term(Term::conditional(
+            self.term.is_null(),
+            fallback.into_expr().term,
+            self.term.clone(),
+        ))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Gives the nulls in a literal their type, where Terraform needs one type for several values.
 //!
-//! Terraform finds none for `{ ports = null }` and `{ ports = [80] }`, so a conditional or a set of two values of
-//! one Rust struct would fail. A null beside a string, a number or a boolean does no harm.
+//! Terraform finds none for `{ ports = null }` and `{ ports = [80] }`, so a conditional or a set of
+//! two values of one Rust struct would fail. A null beside a string, a number or a boolean does no
+//! harm.
 
 use super::term::Kind;
 use super::{Constraint, Term, Type, Value};
@@ -19,9 +20,13 @@ pub(crate) fn with_typed_nulls<T: Type>(value: impl Value<Ty = T>) -> Term {
 fn retyped(term: &Term, constraint: &Constraint) -> Option<Term> {
     let mut changed = false;
     let mut part = |term: &Term, constraint: Option<fn() -> Constraint>| {
-        let new = constraint.map(|of| of()).filter(|of| !of.is_primitive_or_any()).and_then(|of| match term {
-            Term::Null => Some(Term::conditional(Term::Bool(true), Term::Null, sample(&of, 0)?)),
-            _ => retyped(term, &of),
+        let new = constraint.map(|of| of()).filter(|of| !of.is_primitive_or_any()).and_then(|of| {
+            match term {
+                Term::Null => {
+                    Some(Term::conditional(Term::Bool(true), Term::Null, sample(&of, 0)?))
+                }
+                _ => retyped(term, &of),
+            }
         });
         changed |= new.is_some();
         new.unwrap_or_else(|| term.clone())
@@ -30,16 +35,27 @@ fn retyped(term: &Term, constraint: &Constraint) -> Option<Term> {
         (Kind::List(items), Constraint::List(item)) => {
             Kind::List(items.iter().map(|it| part(it, Some(*item))).collect())
         }
-        (Kind::List(items), Constraint::Tuple(types)) => {
-            Kind::List(items.iter().enumerate().map(|(index, it)| part(it, types.get(index).copied())).collect())
-        }
+        (Kind::List(items), Constraint::Tuple(types)) => Kind::List(
+            items
+                .iter()
+                .enumerate()
+                .map(|(index, it)| part(it, types.get(index).copied()))
+                .collect(),
+        ),
         (Kind::Object(entries), _) => {
             let type_under = |key: &Term| match constraint {
                 Constraint::Map(item) => Some(*item),
-                Constraint::Object(fields) => Some(fields.iter().find(|it| Some(it.name) == key.as_text())?.constraint),
+                Constraint::Object(fields) => {
+                    Some(fields.iter().find(|it| Some(it.name) == key.as_text())?.constraint)
+                }
                 _ => None,
             };
-            Kind::Object(entries.iter().map(|(key, value)| (key.clone(), part(value, type_under(key)))).collect())
+            Kind::Object(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), part(value, type_under(key))))
+                    .collect(),
+            )
         }
         _ => return None,
     };
@@ -48,7 +64,8 @@ fn retyped(term: &Term, constraint: &Constraint) -> Option<Term> {
 
 /// Some value of exactly this type, if the type is fully known.
 fn sample(constraint: &Constraint, depth: u8) -> Option<Term> {
-    let inner = |of: fn() -> Constraint| (depth < MAX_SAMPLE_DEPTH).then(|| sample(&of(), depth + 1))?;
+    let inner =
+        |of: fn() -> Constraint| (depth < MAX_SAMPLE_DEPTH).then(|| sample(&of(), depth + 1))?;
     Some(match constraint {
         Constraint::String | Constraint::OneOf(_) => Term::text(""),
         Constraint::Number => Term::Int(0),
@@ -56,8 +73,12 @@ fn sample(constraint: &Constraint, depth: u8) -> Option<Term> {
         Constraint::Any | Constraint::Generated => return None,
         Constraint::List(item) => Term::list(vec![inner(*item)?]).converted("tolist"),
         Constraint::Set(item) => Term::list(vec![inner(*item)?]).converted("toset"),
-        Constraint::Map(item) => Term::object(vec![(Term::text("key"), inner(*item)?)]).converted("tomap"),
-        Constraint::Tuple(items) => Term::list(items.iter().map(|item| inner(*item)).collect::<Option<_>>()?),
+        Constraint::Map(item) => {
+            Term::object(vec![(Term::text("key"), inner(*item)?)]).converted("tomap")
+        }
+        Constraint::Tuple(items) => {
+            Term::list(items.iter().map(|item| inner(*item)).collect::<Option<_>>()?)
+        }
         Constraint::Object(fields) => Term::object(
             fields
                 .iter()

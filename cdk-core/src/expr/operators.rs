@@ -5,7 +5,11 @@ use std::ops;
 use super::term::Kind;
 use super::{Expr, IntoExpr, Number, Ref, Term, Type, Value, with_typed_nulls};
 
-fn binary<T, R>(operator: &'static str, left: impl IntoExpr<T>, right: impl IntoExpr<T>) -> Expr<R> {
+fn binary<T, R>(
+    operator: &'static str,
+    left: impl IntoExpr<T>,
+    right: impl IntoExpr<T>,
+) -> Expr<R> {
     Expr::wrap(Term::binary(operator, left.into_expr().term, right.into_expr().term))
 }
 
@@ -74,9 +78,9 @@ comparisons!(lt "<", le "<=", gt ">", ge ">=",);
 impl<T: Type> Expr<T> {
     /// Whether the values are equal.
     ///
-    /// Terraform's `==` finds a list variable unequal to a literal with the same items, because the literal
-    /// is a tuple. Typed collections and objects are therefore compared by content. Dynamic values are
-    /// compared by `==` itself.
+    /// Terraform's `==` finds a list variable unequal to a literal with the same items, because the
+    /// literal is a tuple. Typed collections and objects are therefore compared by content. Dynamic
+    /// values are compared by `==` itself.
     pub fn eq(&self, other: impl IntoExpr<T>) -> Expr<bool> {
         self.compare("==", other.into_expr())
     }
@@ -94,7 +98,11 @@ impl<T: Type> Expr<T> {
 
 /// What a `T` needs so that `==` compares it by content.
 pub(crate) fn comparable<T: Type>() -> Option<fn(Term) -> Term> {
-    if T::constraint().is_primitive_or_any() { None } else { Some(|term| Term::call("jsonencode", [term])) }
+    if T::constraint().is_primitive_or_any() {
+        None
+    } else {
+        Some(|term| Term::call("jsonencode", [term]))
+    }
 }
 
 impl Expr<bool> {
@@ -109,8 +117,13 @@ impl Expr<bool> {
     }
 
     /// `self ? then : otherwise`
-    pub fn then_else<V: Value>(&self, then: V, otherwise: impl IntoExpr<V::Ty>) -> <V::Ty as Type>::Ref {
-        let (then, otherwise) = (with_typed_nulls(then), with_typed_nulls::<V::Ty>(otherwise.into_expr()));
+    pub fn then_else<V: Value>(
+        &self,
+        then: V,
+        otherwise: impl IntoExpr<V::Ty>,
+    ) -> <V::Ty as Type>::Ref {
+        let (then, otherwise) =
+            (with_typed_nulls(then), with_typed_nulls::<V::Ty>(otherwise.into_expr()));
         Ref::from_term(Term::conditional(self.term.clone(), then, otherwise))
     }
 

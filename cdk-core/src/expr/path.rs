@@ -28,16 +28,22 @@ pub fn project(relative: impl IntoExpr<String>) -> Expr<String> {
     })
 }
 
-/// Takes a path that starts with relative text to be in the project folder. Any other, such as an absolute
-/// one or an attribute of a resource, is left as it is.
+/// Takes a path that starts with relative text to be in the project folder. Any other, such as an
+/// absolute one or an attribute of a resource, is left as it is.
 pub(crate) fn in_project_if_relative(path: Term) -> Term {
     fn start(path: &Term) -> Option<&str> {
         match path.kind() {
-            Some(Kind::Template(parts)) => start(parts.iter().find(|part| part.as_text() != Some(""))?),
+            Some(Kind::Template(parts)) => {
+                start(parts.iter().find(|part| part.as_text() != Some(""))?)
+            }
             _ => path.as_text(),
         }
     }
     // The program may run on another system than Terraform does, so both kinds of root count.
     let is_rooted = |text: &str| text.starts_with(['/', '\\', '~']) || text.get(1..2) == Some(":");
-    if start(&path).is_some_and(|text| !is_rooted(text)) { project(Expr::<String>::wrap(path)).term } else { path }
+    if start(&path).is_some_and(|text| !is_rooted(text)) {
+        project(Expr::<String>::wrap(path)).term
+    } else {
+        path
+    }
 }

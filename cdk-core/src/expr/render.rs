@@ -18,7 +18,8 @@ pub(crate) enum Context {
     Template,
     /// As plain data: a variable's default, a description.
     Literal,
-    /// As plain data by one engine and as a template by another: a backend's settings, a module's source.
+    /// As plain data by one engine and as a template by another: a backend's settings, a module's
+    /// source.
     Setting,
     /// As an address or keyword that is never evaluated: `depends_on`, `when`.
     Address,
@@ -48,8 +49,8 @@ pub(crate) enum TemplatePart {
 
 /// What the renderer needs to know about the stack that it writes for.
 pub(crate) trait Names {
-    /// The name under which the stack can read `node`, if it is not to be spelt out: an element's address,
-    /// a value from another stack, or a local that holds a shared expression.
+    /// The name under which the stack can read `node`, if it is not to be spelt out: an element's
+    /// address, a value from another stack, or a local that holds a shared expression.
     fn name_of<'n>(&'n self, node: &'n Node) -> Option<&'n str>;
 
     /// A path in the project folder, as seen from the stack's folder.
@@ -58,7 +59,8 @@ pub(crate) trait Names {
     /// Notes that the stack's folder needs a copy of `asset`.
     fn uses_asset(&self, _asset: &Rc<AssetData>) {}
 
-    /// Whether Terraform runs in another folder than the stack's, so that paths must start at `path.module`.
+    /// Whether Terraform runs in another folder than the stack's, so that paths must start at
+    /// `path.module`.
     fn is_module(&self) -> bool {
         false
     }
@@ -79,13 +81,13 @@ pub(crate) struct Renderer<'a> {
     pub problems: Vec<Problem>,
 }
 
-/// Whether `name` is a name in Terraform's syntax. Terraform allows more letters; these are the ones that
-/// every engine and version agrees on.
+/// Whether `name` is a name in Terraform's syntax. Terraform allows more letters; these are the
+/// ones that every engine and version agrees on.
 pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && name
-            .chars()
-            .all(|letter| letter.is_alphabetic() || letter.is_ascii_digit() || letter == '_' || letter == '-')
+        && name.chars().all(|letter| {
+            letter.is_alphabetic() || letter.is_ascii_digit() || letter == '_' || letter == '-'
+        })
 }
 
 /// Plain data in native syntax, outside any stack.
@@ -124,12 +126,16 @@ impl Rendered {
                 }
                 out.push('"');
             }
-            Self::List(items) => push_joined(out, ["[", "]"], items, |out, item| item.push_native(out)),
-            Self::Object(entries) => push_joined(out, ["{ ", " }"], entries, |out, (key, value)| {
-                push_key(out, key);
-                out.push_str(" = ");
-                value.push_native(out);
-            }),
+            Self::List(items) => {
+                push_joined(out, ["[", "]"], items, |out, item| item.push_native(out))
+            }
+            Self::Object(entries) => {
+                push_joined(out, ["{ ", " }"], entries, |out, (key, value)| {
+                    push_key(out, key);
+                    out.push_str(" = ");
+                    value.push_native(out);
+                })
+            }
         }
     }
 }
@@ -149,7 +155,12 @@ pub(crate) fn push_key(out: &mut String, key: &str) {
     }
 }
 
-fn push_joined<T>(out: &mut String, [open, close]: [&str; 2], items: &[T], mut push: impl FnMut(&mut String, &T)) {
+fn push_joined<T>(
+    out: &mut String,
+    [open, close]: [&str; 2],
+    items: &[T],
+    mut push: impl FnMut(&mut String, &T),
+) {
     if items.is_empty() {
         return out.extend([open.trim(), close.trim()]);
     }
@@ -220,7 +231,8 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// Renders what `term` does, even if it has a name: this is the value of the local of that name.
+    /// Renders what `term` does, even if it has a name: this is the value of the local of that
+    /// name.
     pub fn spell_out(&mut self, term: &Term, context: Context) -> Rendered {
         let Some(kind) = term.kind() else { return self.render(term, context) };
         match kind {
@@ -228,10 +240,17 @@ impl<'a> Renderer<'a> {
             Kind::ProjectPath(path) if context != Context::Template => {
                 self.text(self.names.project_path(path).into(), context)
             }
-            Kind::ProjectPath(_) | Kind::Asset(_) => self.template(std::slice::from_ref(term), context),
-            Kind::List(items) => Rendered::List(items.iter().map(|item| self.render(item, context)).collect()),
-            // A computed key stays in native syntax: as a JSON key, a sensitive one crashes the engine.
-            Kind::Object(entries) if entries.iter().all(|(key, _)| matches!(key, Term::Text(_))) => {
+            Kind::ProjectPath(_) | Kind::Asset(_) => {
+                self.template(std::slice::from_ref(term), context)
+            }
+            Kind::List(items) => {
+                Rendered::List(items.iter().map(|item| self.render(item, context)).collect())
+            }
+            // A computed key stays in native syntax: as a JSON key, a sensitive one crashes the
+            // engine.
+            Kind::Object(entries)
+                if entries.iter().all(|(key, _)| matches!(key, Term::Text(_))) =>
+            {
                 let mut rendered = Vec::with_capacity(entries.len());
                 for (key, value) in entries {
                     if let Rendered::Text(key) = self.render(key, context) {
@@ -243,14 +262,20 @@ impl<'a> Renderer<'a> {
             Kind::Template(parts) => self.template(parts, context),
             // The declared type makes a set of it.
             Kind::Call(call)
-                if context != Context::Template && call.function == "toset" && call.arguments.len() == 1 =>
+                if context != Context::Template
+                    && call.function == "toset"
+                    && call.arguments.len() == 1 =>
             {
                 self.render(&call.arguments[0], context)
             }
             _ => {
                 let mut code = String::new();
                 self.push_operation(&mut code, term, kind);
-                if matches!(kind, Kind::Invalid(_)) { Rendered::Null } else { self.evaluated(code, context) }
+                if matches!(kind, Kind::Invalid(_)) {
+                    Rendered::Null
+                } else {
+                    self.evaluated(code, context)
+                }
             }
         }
     }
@@ -303,7 +328,10 @@ impl<'a> Renderer<'a> {
         let names = self.names;
         let push_path = |flat: &mut Vec<TemplatePart>, path: &str| {
             if names.is_module() && std::path::Path::new(path).is_relative() {
-                flat.extend([TemplatePart::Code("path.module".into()), TemplatePart::Text("/".into())]);
+                flat.extend([
+                    TemplatePart::Code("path.module".into()),
+                    TemplatePart::Text("/".into()),
+                ]);
             }
             push_text(flat, path);
         };
@@ -322,7 +350,9 @@ impl<'a> Renderer<'a> {
                 }
                 (_, Some(Kind::Template(inner))) => self.flatten(inner, flat),
                 // An interpolation converts by itself.
-                (_, Some(Kind::Call(call))) if call.function == "tostring" && call.arguments.len() == 1 => {
+                (_, Some(Kind::Call(call)))
+                    if call.function == "tostring" && call.arguments.len() == 1 =>
+                {
                     self.push_code(&mut code, &call.arguments[0], Precedence::Conditional);
                 }
                 _ => self.push_code(&mut code, part, Precedence::Conditional),
@@ -355,10 +385,12 @@ impl<'a> Renderer<'a> {
             Kind::Number(_) | Kind::ProjectPath(_) | Kind::Asset(_) | Kind::Template(_) => {
                 self.spell_out(term, Context::Template).push_native(out);
             }
-            Kind::List(items) => {
-                push_joined(out, ["[", "]"], items, |out, item| self.push_code(out, item, Conditional))
+            Kind::List(items) => push_joined(out, ["[", "]"], items, |out, item| {
+                self.push_code(out, item, Conditional)
+            }),
+            Kind::Object(entries) => {
+                push_joined(out, ["{ ", " }"], entries, |out, entry| self.push_entry(out, entry))
             }
-            Kind::Object(entries) => push_joined(out, ["{ ", " }"], entries, |out, entry| self.push_entry(out, entry)),
             Kind::Symbol(name) => out.push_str(name),
             Kind::Raw(code) => self.push_raw(out, code),
             Kind::Bound(binder, part) => self.push_variable(out, binder, *part),
@@ -382,10 +414,14 @@ impl<'a> Renderer<'a> {
                 out.push(']');
             }
             Kind::Call(call) => {
-                out.extend(call.provider.iter().flat_map(|provider| ["provider::", provider.name, "::"]));
+                out.extend(
+                    call.provider.iter().flat_map(|provider| ["provider::", provider.name, "::"]),
+                );
                 out.push_str(&call.function);
                 let brackets = ["(", if call.spread { "...)" } else { ")" }];
-                push_joined(out, brackets, &call.arguments, |out, argument| self.push_code(out, argument, Conditional));
+                push_joined(out, brackets, &call.arguments, |out, argument| {
+                    self.push_code(out, argument, Conditional)
+                });
             }
             Kind::Unary(operator, operand) => {
                 out.push_str(operator);
@@ -426,7 +462,8 @@ impl<'a> Renderer<'a> {
 
     fn push_raw(&mut self, out: &mut String, code: &str) {
         if code.trim().is_empty() {
-            self.problems.push(Problem::new("`Expr::raw` was given no code", "pass a Terraform expression"));
+            self.problems
+                .push(Problem::new("`Expr::raw` was given no code", "pass a Terraform expression"));
         } else if code.contains(['\n', '#']) || code.contains("//") {
             // A heredoc or a comment must end its line, and a line may end only inside brackets.
             out.extend(["(", code, "\n)"]);
@@ -471,7 +508,11 @@ impl<'a> Renderer<'a> {
             self.push_code(out, key, Precedence::Conditional);
             out.push_str(" => ");
         }
-        self.push_code(out, &each.value, if ellipsis.is_empty() { Precedence::Conditional } else { Precedence::Atom });
+        self.push_code(
+            out,
+            &each.value,
+            if ellipsis.is_empty() { Precedence::Conditional } else { Precedence::Atom },
+        );
         out.push_str(ellipsis);
         if let Some(filter) = &each.filter {
             out.push_str(" if ");

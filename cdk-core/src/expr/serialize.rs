@@ -11,12 +11,14 @@ use super::{Dynamic, Expr, Term, Value};
 /// The name of the newtype as which an expression presents itself to a serializer.
 const MARKER: &str = "$cdk_core::Expr";
 
-/// How `serde_json` presents a number once any crate of the program asks it for arbitrary precision.
+/// How `serde_json` presents a number once any crate of the program asks it for arbitrary
+/// precision.
 const JSON_NUMBER: &str = "$serde_json::private::Number";
 
 thread_local! {
-    /// Serde can pass only plain data, which would lose what an expression refers to. So the expression is handed
-    /// over here. The slot is open, `Some(None)`, only while our serializer is inside [`MARKER`].
+    /// Serde can pass only plain data, which would lose what an expression refers to. So the
+    /// expression is handed over here. The slot is open, `Some(None)`, only while our serializer is
+    /// inside [`MARKER`].
     static HAND_OFF: Cell<Option<Option<Term>>> = const { Cell::new(None) };
 }
 
@@ -30,7 +32,10 @@ impl Expr<Dynamic> {
     /// ```
     pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> Self {
         Self::wrap(value.serialize(TermSerializer { depth: 0 }).unwrap_or_else(|error| {
-            Term::invalid(format!("a value cannot be serialized: {error}"), "mend it, or write it with `object!`")
+            Term::invalid(
+                format!("a value cannot be serialized: {error}"),
+                "mend it, or write it with `object!`",
+            )
         }))
     }
 }
@@ -65,7 +70,9 @@ struct TermSerializer {
 impl TermSerializer {
     fn open(self, variant: Option<&'static str>) -> Result<Compound, Error> {
         if self.depth >= MAX_DEPTH {
-            return Err(Error::custom(format!("it is nested deeper than the limit of {MAX_DEPTH} levels")));
+            return Err(Error::custom(format!(
+                "it is nested deeper than the limit of {MAX_DEPTH} levels"
+            )));
         }
         let inner = Self { depth: self.depth + 1 };
         Ok(Compound { inner, variant, keys: Vec::new(), values: Vec::new() })
@@ -132,11 +139,20 @@ impl ser::Serializer for TermSerializer {
         Ok(Term::Null)
     }
 
-    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<Term, Error> {
+    fn serialize_unit_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        variant: &'static str,
+    ) -> Result<Term, Error> {
         Ok(Term::text(variant))
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Result<Term, Error> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Result<Term, Error> {
         if name != MARKER {
             return value.serialize(self);
         }
@@ -232,7 +248,10 @@ impl ser::SerializeMap for Compound {
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
         let key = key.serialize(self.inner)?;
-        if matches!((&key, key.kind()), (Term::Null, _) | (_, Some(Kind::List(_) | Kind::Object(_)))) {
+        if matches!(
+            (&key, key.kind()),
+            (Term::Null, _) | (_, Some(Kind::List(_) | Kind::Object(_)))
+        ) {
             return Err(Error::custom("the key of a map must be text, a number or a boolean"));
         }
         self.keys.push(if key.as_text().is_some() { key } else { key.converted("tostring") });

@@ -12,8 +12,9 @@ use crate::tree::Reference;
 /// A name from a schema, which costs nothing to keep, or from the user.
 pub(crate) type Name = Cow<'static, str>;
 
-/// How deep an expression may nest. Deeper ones are never built, so every walk over a term may recurse,
-/// and so may its destructor. Unoptimized, the walks then fit into the 1 MiB stack of a main thread on Windows.
+/// How deep an expression may nest. Deeper ones are never built, so every walk over a term may
+/// recurse, and so may its destructor. Unoptimized, the walks then fit into the 1 MiB stack of a
+/// main thread on Windows.
 pub(crate) const MAX_DEPTH: u16 = 300;
 
 /// An untyped expression. It is immutable, and cheap to clone.
@@ -94,8 +95,8 @@ pub(crate) enum ForResult {
     Groups(Term),
 }
 
-/// The identity of one loop's variables. Their names are chosen when the loop is rendered, so they never
-/// shadow each other.
+/// The identity of one loop's variables. Their names are chosen when the loop is rendered, so they
+/// never shadow each other.
 #[derive(Clone, Default)]
 pub(crate) struct Binder(Rc<()>);
 
@@ -125,7 +126,9 @@ impl Kind {
     /// Calls `visit` with each operand, and whether Terraform may skip it or catch its failure.
     pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Term, bool)) {
         match self {
-            Self::List(items) | Self::Template(items) => items.iter().for_each(|item| visit(item, false)),
+            Self::List(items) | Self::Template(items) => {
+                items.iter().for_each(|item| visit(item, false))
+            }
             Self::Object(entries) => entries.iter().for_each(|(key, value)| {
                 visit(key, false);
                 visit(value, false);
@@ -140,9 +143,13 @@ impl Kind {
                 call.arguments.iter().for_each(|argument| visit(argument, catches));
             }
             Self::Binary(operator, operands) => {
-                operands.iter().for_each(|operand| visit(operand, matches!(*operator, "&&" | "||")));
+                operands
+                    .iter()
+                    .for_each(|operand| visit(operand, matches!(*operator, "&&" | "||")));
             }
-            Self::Conditional(parts) => parts.iter().enumerate().for_each(|(index, part)| visit(part, index > 0)),
+            Self::Conditional(parts) => {
+                parts.iter().enumerate().for_each(|(index, part)| visit(part, index > 0))
+            }
             Self::For(each) => {
                 visit(&each.collection, false);
                 if let ForResult::Map(key) | ForResult::Groups(key) = &each.result {
@@ -180,7 +187,8 @@ impl Term {
     pub(crate) fn new(kind: Kind) -> Self {
         let mut depth = 0;
         let mut weight = kind.own_weight();
-        let mut constant = matches!(kind, Kind::Number(_) | Kind::List(_) | Kind::Object(_) | Kind::Template(_));
+        let mut constant =
+            matches!(kind, Kind::Number(_) | Kind::List(_) | Kind::Object(_) | Kind::Template(_));
         let mut free = Vec::new();
         kind.for_each_child(&mut |child, _| {
             weight = weight.saturating_add(child.weight());
@@ -211,7 +219,13 @@ impl Term {
             "collect the parts in a list and pass it to one function, such as `fns::sum`, `fns::anytrue` or `fns::merge`",
         );
         let kind = Kind::Invalid(Box::new(problem));
-        Self::Node(Rc::new(Node { kind, depth: MAX_DEPTH, constant: false, weight: 0, free: Box::new([]) }))
+        Self::Node(Rc::new(Node {
+            kind,
+            depth: MAX_DEPTH,
+            constant: false,
+            weight: 0,
+            free: Box::new([]),
+        }))
     }
 
     pub(crate) fn text(text: &str) -> Self {
@@ -233,9 +247,14 @@ impl Term {
     pub(crate) fn object(mut entries: Vec<(Self, Self)>) -> Self {
         if entries.iter().all(|(key, _)| matches!(key, Self::Text(_))) {
             entries.sort_by(|a, b| a.0.as_text().cmp(&b.0.as_text()));
-            if let Some(pair) = entries.windows(2).find(|pair| pair[0].0.as_text() == pair[1].0.as_text()) {
+            if let Some(pair) =
+                entries.windows(2).find(|pair| pair[0].0.as_text() == pair[1].0.as_text())
+            {
                 let key = pair[0].0.as_text().unwrap_or_default();
-                return Self::invalid(format!("a map has the key {key:?} twice"), "remove or rename one of them");
+                return Self::invalid(
+                    format!("a map has the key {key:?} twice"),
+                    "remove or rename one of them",
+                );
             }
         }
         Self::new(Kind::Object(entries))
@@ -248,15 +267,17 @@ impl Term {
             return Self::text(&parts.iter().filter_map(Self::as_text).collect::<String>());
         }
         match &parts[..] {
-            [start @ Self::Node(node), rest @ ..] if node.depth > 16 && matches!(node.kind, Kind::Template(_)) => {
+            [start @ Self::Node(node), rest @ ..]
+                if node.depth > 16 && matches!(node.kind, Kind::Template(_)) =>
+            {
                 start.appended(Self::new(Kind::Template(rest.to_vec())))
             }
             _ => Self::new(Kind::Template(parts)),
         }
     }
 
-    /// Joins two templates, and pairs up parts of equal depth as a binary counter carries. A loop that adds to a
-    /// text line by line so makes a shallow tree.
+    /// Joins two templates, and pairs up parts of equal depth as a binary counter carries. A loop
+    /// that adds to a text line by line so makes a shallow tree.
     fn appended(&self, mut end: Self) -> Self {
         let mut start = self;
         while let Some(Kind::Template(parts)) = start.kind()
@@ -276,7 +297,12 @@ impl Term {
     }
 
     pub(crate) fn call(function: impl Into<Name>, arguments: impl Into<Vec<Self>>) -> Self {
-        let call = Call { provider: None, function: function.into(), arguments: arguments.into(), spread: false };
+        let call = Call {
+            provider: None,
+            function: function.into(),
+            arguments: arguments.into(),
+            spread: false,
+        };
         Self::new(Kind::Call(Box::new(call)))
     }
 
@@ -304,7 +330,13 @@ impl Term {
     pub(crate) fn for_each(&self, body: impl FnOnce(&Binder) -> (ForResult, Self)) -> Self {
         let binder = Binder::default();
         let (result, value) = body(&binder);
-        Self::new(Kind::For(Box::new(For { binder, collection: self.clone(), result, value, filter: None })))
+        Self::new(Kind::For(Box::new(For {
+            binder,
+            collection: self.clone(),
+            result,
+            value,
+            filter: None,
+        })))
     }
 
     /// The list of what `change` makes of each item.
@@ -318,7 +350,9 @@ impl Term {
     /// An item of a tuple.
     pub(crate) fn part(&self, index: u8) -> Self {
         match self.kind() {
-            Some(Kind::List(items)) if usize::from(index) < items.len() => items[usize::from(index)].clone(),
+            Some(Kind::List(items)) if usize::from(index) < items.len() => {
+                items[usize::from(index)].clone()
+            }
             _ => self.index(Self::Int(index.into())),
         }
     }
@@ -326,7 +360,11 @@ impl Term {
     /// Calls a conversion such as `toset`, unless that is what `self` does last.
     pub(crate) fn converted(self, function: &'static str) -> Self {
         match (self.kind(), function, &self) {
-            (Some(Kind::Call(call)), ..) if call.provider.is_none() && call.function == function => self,
+            (Some(Kind::Call(call)), ..)
+                if call.provider.is_none() && call.function == function =>
+            {
+                self
+            }
             (Some(Kind::Number(digits)), "tostring", _) => Self::text(digits),
             (_, "tostring", Self::Int(number)) => Self::text(&number.to_string()),
             (_, "tostring", Self::Bool(flag)) => Self::text(&flag.to_string()),
@@ -385,7 +423,8 @@ impl Term {
         }
     }
 
-    /// Whether this is the item of `binder`, followed by nothing but attributes and constant indexes.
+    /// Whether this is the item of `binder`, followed by nothing but attributes and constant
+    /// indexes.
     pub(crate) fn is_path_below(&self, binder: &Binder) -> bool {
         match self.kind() {
             Some(Kind::Attribute(base, _)) => base.is_path_below(binder),

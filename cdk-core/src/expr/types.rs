@@ -6,10 +6,11 @@ use std::marker::PhantomData;
 use super::term::{ForResult, Kind};
 use super::{Constraint, Expr, Term, Value};
 
-/// A Terraform type: `String`, [`Number`], `bool`, [`List`], [`Set`], [`Map`], a tuple, [`Dynamic`], a
-/// generated object type, or a type that derives [`Value`](macro@crate::Value).
+/// A Terraform type: `String`, [`Number`], `bool`, [`List`], [`Set`], [`Map`], a tuple,
+/// [`Dynamic`], a generated object type, or a type that derives [`Value`](macro@crate::Value).
 pub trait Type: 'static {
-    /// What a getter of this type returns: a struct with getters for an object, and otherwise [`Expr`].
+    /// What a getter of this type returns: a struct with getters for an object, and otherwise
+    /// [`Expr`].
     type Ref: Ref<Ty = Self>;
 
     /// What `flatten` leaves of it.
@@ -38,7 +39,8 @@ pub trait Ref: Value + Clone {
 
 /// A generated object type, which is its own [`Ref`].
 pub trait ObjectType: Value<Ty = Self> + Clone + 'static {
-    /// The type's constructor. Thousands of types define it, and a constant costs the compiler less than a function.
+    /// The type's constructor. Thousands of types define it, and a constant costs the compiler less
+    /// than a function.
     const WRAP: fn(Term) -> Self;
 
     /// Wraps an expression of this type.
@@ -70,7 +72,8 @@ pub enum Number {}
 /// A value of any type. [`Expr::cast`] names the type.
 pub enum Dynamic {}
 
-/// The type of [`Null`](super::Null), of empty `list![]` and `map!{}`, and of [`Expr::raw`]. It fits everywhere.
+/// The type of [`Null`](super::Null), of empty `list![]` and `map!{}`, and of [`Expr::raw`]. It
+/// fits everywhere.
 pub enum Unchecked {}
 
 /// Items in order.
@@ -106,8 +109,8 @@ types! {
     <T> Map => Constraint::Map(T::constraint), Self;
 }
 
-// The markers have no values. They are `Value`s so that a variable's type can be written either way:
-// `Vec<u16>` or `List<Number>`.
+// The markers have no values. They are `Value`s so that a variable's type can be written either
+// way: `Vec<u16>` or `List<Number>`.
 macro_rules! markers {
     ($($(<$item:ident>)? $name:ident: $marker:ident => $never:expr,)*) => {$(
         impl$(<$item: Value>)? Value for $name$(<$item>)? {
@@ -129,8 +132,8 @@ markers! {
     <T> Map: marker => marker.0,
 }
 
-/// A type that Terraform converts to `T` without loss: a number to a string, a list to a set, anything to
-/// [`Dynamic`].
+/// A type that Terraform converts to `T` without loss: a number to a string, a list to a set,
+/// anything to [`Dynamic`].
 #[diagnostic::on_unimplemented(message = "expected a Terraform `{T}`, found a `{Self}`")]
 pub trait Fits<T> {
     /// Spells the conversion out. Arguments convert by themselves; `==` and `contains` do not.
@@ -154,9 +157,12 @@ fn convert_items<From: Fits<To>, To>(term: Term) -> Term {
 
 fn convert_values<From: Fits<To>, To>(term: Term) -> Term {
     match term.kind() {
-        Some(Kind::Object(entries)) => {
-            Term::object(entries.iter().map(|(key, value)| (key.clone(), convert::<From, To>(value.clone()))).collect())
-        }
+        Some(Kind::Object(entries)) => Term::object(
+            entries
+                .iter()
+                .map(|(key, value)| (key.clone(), convert::<From, To>(value.clone())))
+                .collect(),
+        ),
         _ => term.for_each(|item| (ForResult::Map(item.key()), convert::<From, To>(item.value()))),
     }
 }
@@ -175,11 +181,13 @@ impl Fits<String> for bool {
 }
 
 impl<A: Fits<B>, B> Fits<List<B>> for List<A> {
-    const CONVERT: Option<fn(Term) -> Term> = if A::CONVERT.is_some() { Some(convert_items::<A, B>) } else { None };
+    const CONVERT: Option<fn(Term) -> Term> =
+        if A::CONVERT.is_some() { Some(convert_items::<A, B>) } else { None };
 }
 
 impl<A: Fits<B>, B> Fits<Map<B>> for Map<A> {
-    const CONVERT: Option<fn(Term) -> Term> = if A::CONVERT.is_some() { Some(convert_values::<A, B>) } else { None };
+    const CONVERT: Option<fn(Term) -> Term> =
+        if A::CONVERT.is_some() { Some(convert_values::<A, B>) } else { None };
 }
 
 impl<A: Fits<B>, B> Fits<Set<B>> for Set<A> {
@@ -188,11 +196,13 @@ impl<A: Fits<B>, B> Fits<Set<B>> for Set<A> {
 }
 
 impl<A: Fits<B>, B> Fits<Set<B>> for List<A> {
-    const CONVERT: Option<fn(Term) -> Term> = Some(|term| convert_items::<A, B>(term).converted("toset"));
+    const CONVERT: Option<fn(Term) -> Term> =
+        Some(|term| convert_items::<A, B>(term).converted("toset"));
 }
 
 impl<A: Fits<B>, B> Fits<List<B>> for Set<A> {
-    const CONVERT: Option<fn(Term) -> Term> = Some(|term| convert_items::<A, B>(term.converted("tolist")));
+    const CONVERT: Option<fn(Term) -> Term> =
+        Some(|term| convert_items::<A, B>(term.converted("tolist")));
 }
 
 #[diagnostic::do_not_recommend]

@@ -8,8 +8,8 @@ use super::term::Kind;
 use super::types::convert;
 use super::{Dynamic, Expr, Fits, List, Map, Number, Ref, Set, Term, Type, Unchecked, render};
 
-/// A Rust value that has a Terraform type: text, a number, a `bool`, a collection or tuple of values, an
-/// [`Expr`], a handle, or a type that derives [`Value`](macro@crate::Value).
+/// A Rust value that has a Terraform type: text, a number, a `bool`, a collection or tuple of
+/// values, an [`Expr`], a handle, or a type that derives [`Value`](macro@crate::Value).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a Terraform value",
     note = "a struct or enum becomes one with `#[derive(Value)]`; only optional arguments take an `Option`"
@@ -81,8 +81,8 @@ macro_rules! options {
 
 options!(Option<V>, &Option<V>);
 
-/// What an optional argument takes: all that [`IntoExpr`] does, or an `Option` of it. `None` leaves the
-/// argument out.
+/// What an optional argument takes: all that [`IntoExpr`] does, or an `Option` of it. `None` leaves
+/// the argument out.
 #[diagnostic::on_unimplemented(
     message = "expected a Terraform `{T}`, found `{Self}`",
     label = "this does not convert to `{T}`",
@@ -102,13 +102,14 @@ mod sealed {
         fn to_number(&self) -> super::Term;
     }
 
-    /// Implemented for `(N,)` where `N` is numeric. Unlike `Numeric`, no other crate could implement it for
-    /// a reference, which proves that the impls of `Value` for numbers and for references do not overlap.
+    /// Implemented for `(N,)` where `N` is numeric. Unlike `Numeric`, no other crate could
+    /// implement it for a reference, which proves that the impls of `Value` for numbers and for
+    /// references do not overlap.
     pub trait NumericTuple {}
 }
 
-// One impl for all numbers lets the compiler see that the literal `5` is a `Number` before it has chosen
-// between `i32` and `u8`, so that `stack.local("n", 5).gt(3)` compiles.
+// One impl for all numbers lets the compiler see that the literal `5` is a `Number` before it has
+// chosen between `i32` and `u8`, so that `stack.local("n", 5).gt(3)` compiles.
 #[diagnostic::do_not_recommend]
 impl<N: sealed::Numeric> Value for N
 where
@@ -199,15 +200,16 @@ fn set(mut items: Vec<Term>) -> Term {
 fn from_json(json: &serde_json::Value, depth: u16) -> Term {
     use serde_json::Value as Json;
     // What lies deeper is refused anyway, by the levels above it.
-    let inner = |json| if depth > super::term::MAX_DEPTH { Term::Null } else { from_json(json, depth + 1) };
+    let inner =
+        |json| if depth > super::term::MAX_DEPTH { Term::Null } else { from_json(json, depth + 1) };
     match json {
         Json::Null => Term::Null,
         Json::Bool(flag) => Term::Bool(*flag),
         Json::Number(number) => number.as_i64().map_or_else(|| digits(number), Term::Int),
         Json::String(text) => Term::text(text),
         Json::Array(items) => Term::list(items.iter().map(inner).collect()),
-        Json::Object(entries) => {
-            Term::object(entries.iter().map(|(key, value)| (Term::text(key), inner(value))).collect())
-        }
+        Json::Object(entries) => Term::object(
+            entries.iter().map(|(key, value)| (Term::text(key), inner(value))).collect(),
+        ),
     }
 }

@@ -3,7 +3,8 @@
 use super::kinds::{each_indexed, indexed};
 use super::{Factors, HasLength, Mapping, Sequence, fixed, variadic};
 use crate::expr::{
-    Collection, Expr, IntoExpr, List, Map, Number, Set, Term, Type, Value, comparable, with_typed_nulls,
+    Collection, Expr, IntoExpr, List, Map, Number, Set, Term, Type, Value, comparable,
+    with_typed_nulls,
 };
 
 /// One item of the collection `C`.
@@ -31,7 +32,10 @@ pub fn length(value: impl Value<Ty: HasLength>) -> Expr<Number> {
 }
 
 /// The items in runs of `size`. The last run may be shorter.
-pub fn chunklist<S: Sequence>(list: impl Value<Ty = S>, size: impl IntoExpr<Number>) -> Expr<List<List<S::Item>>> {
+pub fn chunklist<S: Sequence>(
+    list: impl Value<Ty = S>,
+    size: impl IntoExpr<Number>,
+) -> Expr<List<List<S::Item>>> {
     fixed("chunklist", [with_typed_nulls(list), size.to_term()])
 }
 
@@ -41,7 +45,9 @@ pub fn coalesce<S: Sequence>(values: impl Value<Ty = S>) -> Item<S> {
 }
 
 /// The first of `lists` that is not empty.
-pub fn coalescelist<S: Sequence<Item: Sequence>>(lists: impl Value<Ty = S>) -> Expr<List<Inner<S>>> {
+pub fn coalescelist<S: Sequence<Item: Sequence>>(
+    lists: impl Value<Ty = S>,
+) -> Expr<List<Inner<S>>> {
     variadic("coalescelist", each_indexed::<S::Item>(lists.to_term()))
 }
 
@@ -51,7 +57,10 @@ pub fn concat<S: Sequence<Item: Sequence>>(lists: impl Value<Ty = S>) -> Expr<Li
 }
 
 /// Whether an item equals `value`, as [`Expr::eq`] sees it.
-pub fn contains<S: Sequence>(list: impl Value<Ty = S>, value: impl IntoExpr<S::Item>) -> Expr<bool> {
+pub fn contains<S: Sequence>(
+    list: impl Value<Ty = S>,
+    value: impl IntoExpr<S::Item>,
+) -> Expr<bool> {
     fixed("contains", search::<S::Item>(list.to_term(), value.into_expr().term))
 }
 
@@ -126,7 +135,9 @@ pub fn reverse<S: Sequence>(list: impl Value<Ty = S>) -> Expr<List<S::Item>> {
 }
 
 /// The items that are in all of `sets`.
-pub fn setintersection<S: Sequence<Item: Sequence>>(sets: impl Value<Ty = S>) -> Expr<Set<Inner<S>>> {
+pub fn setintersection<S: Sequence<Item: Sequence>>(
+    sets: impl Value<Ty = S>,
+) -> Expr<Set<Inner<S>>> {
     variadic("setintersection", with_typed_nulls(sets))
 }
 
@@ -158,6 +169,9 @@ pub fn slice<S: Sequence>(
 }
 
 /// A map of each key to the value at the same index.
-pub fn zipmap<S: Sequence>(keys: impl IntoExpr<List<String>>, values: impl Value<Ty = S>) -> Expr<Map<S::Item>> {
+pub fn zipmap<S: Sequence>(
+    keys: impl IntoExpr<List<String>>,
+    values: impl Value<Ty = S>,
+) -> Expr<Map<S::Item>> {
     fixed("zipmap", [keys.into_expr().term, indexed::<S>(values.to_term())])
 }

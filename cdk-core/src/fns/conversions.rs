@@ -32,10 +32,12 @@ pub fn tomap<M: Mapping>(entries: impl Value<Ty = M>) -> Expr<Map<M::Item>> {
     fixed("tomap", [with_typed_nulls(entries)])
 }
 
-/// The value, checked against the type `T` and converted to it, as a variable's would be. Terraform only.
+/// The value, checked against the type `T` and converted to it, as a variable's would be. Terraform
+/// only.
 pub fn convert<T: Value>(value: impl Value) -> <T::Ty as Type>::Ref {
     let constraint = T::Ty::constraint().to_code();
-    let constraint = constraint.map_or_else(|problem| Term::new(Kind::Invalid(Box::new(problem))), Term::symbol);
+    let constraint =
+        constraint.map_or_else(|problem| Term::new(Kind::Invalid(Box::new(problem))), Term::symbol);
     fixed("convert", [value.to_term(), constraint])
 }
 
@@ -62,5 +64,8 @@ pub fn try_<S: Sequence>(attempts: impl Value<Ty = S>) -> <S::Item as Type>::Ref
         return variadic("try", attempts);
     }
     let cause = "`try_` was given one list, which fails as a whole if any attempt in it does";
-    fixed("try", [Term::invalid(cause, "write the attempts out: `fns::try_(list![first, second])`")])
+    fixed(
+        "try",
+        [Term::invalid(cause, "write the attempts out: `fns::try_(list![first, second])`")],
+    )
 }

@@ -60,7 +60,9 @@ impl<T: Type> Arguments for List<T> {}
 impl Arguments for Dynamic {}
 
 /// What [`setproduct`](super::setproduct) multiplies: a tuple or a list of lists or sets.
-#[diagnostic::on_unimplemented(message = "expected a tuple or a list of lists or sets, found a `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "expected a tuple or a list of lists or sets, found a `{Self}`"
+)]
 pub trait Factors: Type {
     /// One item of each.
     type Combination: Type;

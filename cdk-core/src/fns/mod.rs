@@ -1,12 +1,13 @@
-//! Terraform's built-in functions, under their own names and with their arguments in their own order.
+//! Terraform's built-in functions, under their own names and with their arguments in their own
+//! order.
 //!
 //! - A parameter of a fixed type takes what converts to that type. A dynamic value needs
 //!   [`cast`](crate::Expr::cast) first.
-//! - A function of any list, set or map keeps the type of the items. It also takes a dynamic value, whose items
-//!   are dynamic.
+//! - A function of any list, set or map keeps the type of the items. It also takes a dynamic value,
+//!   whose items are dynamic.
 //! - Any number of arguments are passed as one list. A Rust array, a [`list!`](crate::list) or an
-//!   [`object!`](crate::object) of a list is written out as separate arguments. A list that only Terraform knows is
-//!   spread, with `...`.
+//!   [`object!`](crate::object) of a list is written out as separate arguments. A list that only
+//!   Terraform knows is spread, with `...`.
 //! - A path that starts with relative text is in the project folder.
 //!
 //! ```
@@ -17,8 +18,8 @@
 //! }
 //! ```
 
-/// Writes functions whose parameters have fixed types. `as path` marks a path to read, and `as rest` the list of
-/// all further arguments.
+/// Writes functions whose parameters have fixed types. `as path` marks a path to read, and
+/// `as rest` the list of all further arguments.
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident($($parameter:ident: $ty:ty $(as $role:ident)?),*) -> $result:ty;)*) => {$(
         $(#[$doc])*
@@ -55,7 +56,8 @@ use crate::expr::render::is_identifier;
 use crate::expr::term::{Call, Kind, Name};
 use crate::expr::{Dynamic, Expr, Ref, Term, Value};
 
-/// Calls a function that has no binding, such as `"provider::aws::arn_parse"`. Paths are passed as they are.
+/// Calls a function that has no binding, such as `"provider::aws::arn_parse"`. Paths are passed as
+/// they are.
 ///
 /// ```
 /// # use cdk_core::prelude::*;
@@ -82,7 +84,12 @@ struct Invocation(Call);
 
 impl Invocation {
     fn of(function: impl Into<Name>) -> Self {
-        Self(Call { provider: None, function: function.into(), arguments: Vec::new(), spread: false })
+        Self(Call {
+            provider: None,
+            function: function.into(),
+            arguments: Vec::new(),
+            spread: false,
+        })
     }
 
     fn push(mut self, role: Role, argument: Term) -> Self {

@@ -14,7 +14,8 @@ functions! {
     join(separator: String, list: List<String>) -> String;
     /// The text in lower case.
     lower(text: String) -> String;
-    /// The first match, which must exist: a string, or a list or map of the pattern's groups if it has any.
+    /// The first match, which must exist: a string, or a list or map of the pattern's groups if it
+    /// has any.
     regex(pattern: String, text: String) -> Dynamic;
     /// Every match, each as [`regex`] gives it.
     regexall(pattern: String, text: String) -> List<Dynamic>;
@@ -28,9 +29,11 @@ functions! {
     strcontains(text: String, part: String) -> bool;
     /// The characters, last first.
     strrev(text: String) -> String;
-    /// `length` characters from `offset` on. A negative offset counts from the end; a length of -1 takes the rest.
+    /// `length` characters from `offset` on. A negative offset counts from the end; a length of -1
+    /// takes the rest.
     substr(text: String, offset: Number, length: Number) -> String;
-    /// Fills in a template in Terraform's syntax. Terraform wants `template` to be a local, a variable or an attribute.
+    /// Fills in a template in Terraform's syntax. Terraform wants `template` to be a local, a
+    /// variable or an attribute.
     templatestring(template: String, variables: Dynamic) -> String;
     /// The text with each word's first letter in upper case.
     title(text: String) -> String;
@@ -47,12 +50,18 @@ functions! {
 }
 
 /// Fills in the verbs of `pattern`, as in `fns::format("%s-%03d", (name, number))`.
-pub fn format(pattern: impl IntoExpr<String>, arguments: impl Value<Ty: Arguments>) -> Expr<String> {
+pub fn format(
+    pattern: impl IntoExpr<String>,
+    arguments: impl Value<Ty: Arguments>,
+) -> Expr<String> {
     formatted("format", pattern.into_expr(), arguments.to_term())
 }
 
 /// [`format()`] once for each index of those `arguments` that are lists.
-pub fn formatlist(pattern: impl IntoExpr<String>, arguments: impl Value<Ty: Arguments>) -> Expr<List<String>> {
+pub fn formatlist(
+    pattern: impl IntoExpr<String>,
+    arguments: impl Value<Ty: Arguments>,
+) -> Expr<List<String>> {
     formatted("formatlist", pattern.into_expr(), arguments.to_term())
 }
 

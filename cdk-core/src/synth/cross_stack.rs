@@ -1,4 +1,5 @@
-//! Values that cross between stacks: an output in the producer, and a remote state and a local in the consumer.
+//! Values that cross between stacks: an output in the producer, and a remote state and a local in
+//! the consumer.
 
 use std::collections::BTreeMap;
 
@@ -44,7 +45,10 @@ pub(super) fn link<'a>(
         for (&(source, attribute), &(user, at)) in &needs.values {
             let data = tree.element(source);
             if matches!(data.kind, ElementKind::Provider | ElementKind::Action) {
-                let cause = format!("{} has no value that could cross to another stack", program.describe(source));
+                let cause = format!(
+                    "{} has no value that could cross to another stack",
+                    program.describe(source)
+                );
                 program.report(user, at, Problem::new(cause, "add one to this stack too"));
             }
             let producer = tree.stack_of(source);
@@ -54,7 +58,10 @@ pub(super) fn link<'a>(
             let taint = secrets.of_element(source);
             let element = Term::symbol(program.address(source).to_owned());
             let value = Export {
-                id: stripped("", &[program.address(source), attribute.unwrap_or_default()].concat()),
+                id: stripped(
+                    "",
+                    &[program.address(source), attribute.unwrap_or_default()].concat(),
+                ),
                 term: attribute.map_or(element.clone(), |name| element.attribute(name.to_owned())),
                 taint: if attribute.is_some() { taint.item(attribute) } else { taint },
                 may_be_null: attribute.is_some() || !data.kind.is_ordered(),
@@ -101,8 +108,9 @@ struct Export {
     may_be_null: bool,
 }
 
-// Terraform does not store a null output. If the consumer took a missing output for null, it would also take a
-// producer that was never applied for one. So a second output, which is itself null otherwise, vouches for it.
+// Terraform does not store a null output. If the consumer took a missing output for null, it would
+// also take a producer that was never applied for one. So a second output, which is itself null
+// otherwise, vouches for it.
 impl Export {
     fn output_name(&self) -> String {
         format!("cross-stack-output-{}", self.id)
@@ -127,14 +135,16 @@ impl Export {
     fn read_from(&self, outputs: &Term) -> Term {
         let mut value = outputs.attribute(self.output_name());
         if self.may_be_null {
-            let null = Term::list(vec![Term::Null]).index(outputs.attribute(self.null_witness_name()));
+            let null =
+                Term::list(vec![Term::Null]).index(outputs.attribute(self.null_witness_name()));
             value = Term::call("try", [value, null]);
         }
         mark_again(value, &self.taint)
     }
 }
 
-/// Remote state has no marks, so this hides the secret parts of `value` again. The rest stays usable in `for_each`.
+/// Remote state has no marks, so this hides the secret parts of `value` again. The rest stays
+/// usable in `for_each`.
 fn mark_again(value: Term, taint: &Taint) -> Term {
     // Wherever the value has another shape than expected, such as null, all of it is hidden.
     let hidden = Term::call("sensitive", [value.clone()]);
@@ -142,14 +152,16 @@ fn mark_again(value: Term, taint: &Taint) -> Term {
         Taint::Clean => value,
         Taint::Whole => hidden,
         Taint::Fields(fields, _) => {
-            let field =
-                |(name, taint): (&String, _)| (Term::text(name), mark_again(value.attribute(name.clone()), taint));
+            let field = |(name, taint): (&String, _)| {
+                (Term::text(name), mark_again(value.attribute(name.clone()), taint))
+            };
             let marked = Term::object(fields.iter().map(field).collect());
             Term::call("try", [Term::call("merge", [value.clone(), marked]), hidden])
         }
         Taint::Items(item, _) => {
-            let as_map = Term::call("keys", [value.clone()])
-                .for_each(|key| (ForResult::Map(key.value()), mark_again(value.index(key.value()), item)));
+            let as_map = Term::call("keys", [value.clone()]).for_each(|key| {
+                (ForResult::Map(key.value()), mark_again(value.index(key.value()), item))
+            });
             let as_list = value.for_each(|each| (ForResult::List, mark_again(each.value(), item)));
             Term::call("try", [as_map, as_list, hidden])
         }
@@ -157,15 +169,23 @@ fn mark_again(value: Term, taint: &Taint) -> Term {
 }
 
 fn check_cycles(program: &Program<'_>, dependencies: &[BTreeMap<u32, Reason>]) {
-    let edges: Vec<Vec<u32>> = dependencies.iter().map(|producers| producers.keys().copied().collect()).collect();
+    let edges: Vec<Vec<u32>> =
+        dependencies.iter().map(|producers| producers.keys().copied().collect()).collect();
     depth_first(
         edges.len(),
         |stack, index| edges[stack as usize].get(index).copied(),
         |cycle| {
-            let next: BTreeMap<u32, u32> = cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1)).collect();
+            let next: BTreeMap<u32, u32> =
+                cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1)).collect();
             let reason = |stack: u32| &dependencies[stack as usize][&next[&stack]];
-            let describe =
-                |stack| format!("{}, because of {} ({})", program.stack_name(stack), reason(stack).0, reason(stack).1);
+            let describe = |stack| {
+                format!(
+                    "{}, because of {} ({})",
+                    program.stack_name(stack),
+                    reason(stack).0,
+                    reason(stack).1
+                )
+            };
             let problem = Problem::new(
                 describe_cycle("stacks", cycle, describe),
                 "move what they need from each other into one of them, or into a third stack",

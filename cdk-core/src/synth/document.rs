@@ -4,8 +4,8 @@ use crate::error::{At, Problem};
 use crate::expr::render::{Context, Rendered};
 use crate::expr::term::Name;
 
-/// A block at the top of a configuration. Each local is a `locals` block of its own, with its name as the label
-/// and one item.
+/// A block at the top of a configuration. Each local is a `locals` block of its own, with its name
+/// as the label and one item.
 pub(super) struct TopBlock<'a> {
     pub keyword: &'a str,
     pub labels: &'a [&'a str],
@@ -41,7 +41,8 @@ pub(super) struct NestedBlock {
     pub at: At,
 }
 
-/// Gives the new value of an override, in the context of the place where it lands, or `None` to remove.
+/// Gives the new value of an override, in the context of the place where it lands, or `None` to
+/// remove.
 pub(super) type Replacement<'a> = Option<&'a mut dyn FnMut(Context) -> Rendered>;
 
 impl Items {
@@ -67,15 +68,27 @@ impl Items {
     }
 
     /// Carries out an override. A new argument is read in `context`.
-    pub fn replace(&mut self, path: &[String], new: Replacement<'_>, context: Context, at: At) -> Result<(), Problem> {
-        let Some((name, rest)) = path.split_first() else { return Err(no_place("a whole block cannot be overridden")) };
+    pub fn replace(
+        &mut self,
+        path: &[String],
+        new: Replacement<'_>,
+        context: Context,
+        at: At,
+    ) -> Result<(), Problem> {
+        let Some((name, rest)) = path.split_first() else {
+            return Err(no_place("a whole block cannot be overridden"));
+        };
         let index = match (self.position(name), &new) {
             (Ok(index), None) if rest.is_empty() => {
                 self.0.remove(index);
                 return Ok(());
             }
             (Err(_), None) => return Ok(()),
-            (Ok(index), _) if !rest.is_empty() || matches!(self.0[index].content, ItemContent::Value(..)) => index,
+            (Ok(index), _)
+                if !rest.is_empty() || matches!(self.0[index].content, ItemContent::Value(..)) =>
+            {
+                index
+            }
             (Ok(index) | Err(index), _) => {
                 self.put(name.clone(), ItemContent::Value(Rendered::Null, context), at);
                 index
@@ -89,12 +102,15 @@ impl Items {
             }
             ItemContent::Labelled(inner) => inner.replace(rest, new, context, at),
             ItemContent::Blocks(blocks, _) => {
-                let by_label = blocks.iter().position(|block| block.label.as_deref() == Some(&rest[0]));
+                let by_label =
+                    blocks.iter().position(|block| block.label.as_deref() == Some(&rest[0]));
                 let (position, rest) = match (by_label.or(rest[0].parse().ok()), blocks.len()) {
                     (Some(position), count) if position < count => (position, &rest[1..]),
                     (None, 1) => (0, rest),
                     (_, count) => {
-                        return Err(no_place(&format!("it must say which of the {count} `{name}` blocks is meant")));
+                        return Err(no_place(&format!(
+                            "it must say which of the {count} `{name}` blocks is meant"
+                        )));
                     }
                 };
                 if new.is_some() || !rest.is_empty() {
@@ -125,7 +141,8 @@ fn replace_in_value(
     }
     let removes_here = new.is_none() && rest.is_empty();
     let inner = match value {
-        Rendered::Object(entries) => match entries.binary_search_by(|(key, _)| str::cmp(key, step)) {
+        Rendered::Object(entries) => match entries.binary_search_by(|(key, _)| str::cmp(key, step))
+        {
             Ok(index) if removes_here => {
                 entries.remove(index);
                 return Ok(());
@@ -140,10 +157,19 @@ fn replace_in_value(
                 return Ok(());
             }
             Some(index) => &mut items[index],
-            None => return Err(no_place(&format!("`{step}` is not an index into a list of {}", items.len()))),
+            None => {
+                return Err(no_place(&format!(
+                    "`{step}` is not an index into a list of {}",
+                    items.len()
+                )));
+            }
         },
         Rendered::Null => return Ok(()),
-        _ => return Err(no_place(&format!("what comes before `{step}` is not a literal list or map"))),
+        _ => {
+            return Err(no_place(&format!(
+                "what comes before `{step}` is not a literal list or map"
+            )));
+        }
     };
     replace_in_value(inner, rest, new, context)
 }

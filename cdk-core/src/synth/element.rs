@@ -1,4 +1,5 @@
-//! From one element to the items of its block: its arguments, and the meta-arguments that synthesis resolved.
+//! From one element to the items of its block: its arguments, and the meta-arguments that synthesis
+//! resolved.
 
 use super::Linked;
 use super::document::{ItemContent, Items};
@@ -11,11 +12,14 @@ use crate::expr::render::{Context, Rendered};
 use crate::expr::term::Kind;
 use crate::tree::element::{ElementData, ElementKind, Source};
 
-/// The name of the local that holds an element's `for_each`, if it is computed. Left inline, Terraform would
-/// compute it again for every instance, and planning would take quadratic time.
+/// The name of the local that holds an element's `for_each`, if it is computed. Left inline,
+/// Terraform would compute it again for every instance, and planning would take quadratic time.
 pub(super) fn for_each_local(program: &Program<'_>, element: u32) -> Option<String> {
     let data = program.tree.element(element);
-    let repetition = data.body.repetition().filter(|repetition| !repetition.counted && data.kind.is_ordered())?;
+    let repetition = data
+        .body
+        .repetition()
+        .filter(|repetition| !repetition.counted && data.kind.is_ordered())?;
     let is_computed = repetition.over.root().as_reference().is_none();
     is_computed.then(|| format!("for_each-{}", program.address(element).replace('.', "-")))
 }
@@ -23,19 +27,29 @@ pub(super) fn for_each_local(program: &Program<'_>, element: u32) -> Option<Stri
 pub(super) fn lower<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u32) -> Items {
     let program = linked.program;
     let data = program.tree.element(element);
-    lowerer.own_name = if data.kind == ElementKind::Variable { program.address(element) } else { "self" };
+    lowerer.own_name =
+        if data.kind == ElementKind::Variable { program.address(element) } else { "self" };
     let Some(Repetition { binder, over, counted, at }) = data.body.repetition() else {
         return lower_instance(lowerer, linked, element, Items::default());
     };
     let local = for_each_local(program, element).map(|name| Term::symbol(format!("local.{name}")));
-    let (name, key, value) =
-        if *counted { ("count", "count.index", "") } else { ("for_each", "each.key", "each.value") };
+    let (name, key, value) = if *counted {
+        ("count", "count.index", "")
+    } else {
+        ("for_each", "each.key", "each.value")
+    };
     let mut repetition = Items::default();
     repetition.put(name, lowerer.value(local.as_ref().unwrap_or(over), Context::Template, at), at);
-    lowerer.binding(binder, key, value, |lowerer| lower_instance(lowerer, linked, element, repetition))
+    lowerer
+        .binding(binder, key, value, |lowerer| lower_instance(lowerer, linked, element, repetition))
 }
 
-fn lower_instance<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u32, repetition: Items) -> Items {
+fn lower_instance<'a>(
+    lowerer: &mut Lowerer<'a>,
+    linked: &Linked<'a>,
+    element: u32,
+    repetition: Items,
+) -> Items {
     let program = linked.program;
     let data = program.tree.element(element);
     let at = data.at;
@@ -70,13 +84,18 @@ fn lower_instance<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u
             let config = std::mem::take(&mut items);
             items.put_block("config", None, config, at);
         }
-        ElementKind::Output if !items.has("sensitive") && !linked.secrets.of_element(element).is_clean() => {
+        ElementKind::Output
+            if !items.has("sensitive") && !linked.secrets.of_element(element).is_clean() =>
+        {
             items.put("sensitive", ItemContent::Value(Rendered::Bool(true), Context::Literal), at);
         }
         ElementKind::Module => {
             add_module_source(lowerer, data, &mut items);
-            let passed: Vec<_> =
-                linked.providers.passed_to(element).map(|(name, to)| (name.into(), address(to))).collect();
+            let passed: Vec<_> = linked
+                .providers
+                .passed_to(element)
+                .map(|(name, to)| (name.into(), address(to)))
+                .collect();
             if !passed.is_empty() {
                 items.put("providers", addresses(Rendered::Object(passed)), at);
             }
@@ -85,13 +104,19 @@ fn lower_instance<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u
     }
 
     repetition.0.into_iter().for_each(|item| items.put(item.name, item.content, item.at));
-    if let Some(provider) =
-        linked.providers.used_by(element).filter(|used| program.address(*used) != data.implied_provider())
+    if let Some(provider) = linked
+        .providers
+        .used_by(element)
+        .filter(|used| program.address(*used) != data.implied_provider())
     {
         items.put("provider", addresses(address(provider)), at);
     }
     if let others @ [_, ..] = linked.ordering.of(element) {
-        items.put("depends_on", addresses(Rendered::List(others.iter().copied().map(address).collect())), at);
+        items.put(
+            "depends_on",
+            addresses(Rendered::List(others.iter().copied().map(address).collect())),
+            at,
+        );
     }
     for change in data.body.meta().map_or(&[][..], |meta| &meta.overrides) {
         if let [name, _, ..] = &change.path[..]
@@ -107,17 +132,27 @@ fn lower_instance<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u
 }
 
 fn check_triggers(lowerer: &mut Lowerer<'_>, program: &Program<'_>, data: &ElementData) {
-    let Some(Content::Nested(lifecycle)) = data.body.entry("lifecycle").map(|entry| &entry.content) else { return };
-    for entry in lifecycle.instances.iter().filter_map(|instance| instance.body.entry("replace_triggered_by")) {
+    let Some(Content::Nested(lifecycle)) = data.body.entry("lifecycle").map(|entry| &entry.content)
+    else {
+        return;
+    };
+    for entry in lifecycle
+        .instances
+        .iter()
+        .filter_map(|instance| instance.body.entry("replace_triggered_by"))
+    {
         let Content::Value(triggers, _) = &entry.content else { continue };
         let Some(Kind::List(triggers)) = triggers.kind() else { continue };
         for other in triggers.iter().filter_map(|trigger| program.element_of(trigger)) {
             if program.tree.element(other).kind != ElementKind::Resource {
-                let cause =
-                    format!("`{}` is not a resource, so it cannot trigger a replacement", program.address(other));
-                lowerer
-                    .problems
-                    .push((Problem::new(cause, "keep the value in a `TerraformData`, and pass that"), entry.at));
+                let cause = format!(
+                    "`{}` is not a resource, so it cannot trigger a replacement",
+                    program.address(other)
+                );
+                lowerer.problems.push((
+                    Problem::new(cause, "keep the value in a `TerraformData`, and pass that"),
+                    entry.at,
+                ));
             }
         }
     }
@@ -134,9 +169,14 @@ fn add_module_source(lowerer: &mut Lowerer<'_>, data: &ElementData, items: &mut 
         _ => return,
     };
     let is_local = source.starts_with("./") || source.starts_with("../");
-    let source = if is_local { Term::new(Kind::ProjectPath(source.into())) } else { Term::text(source) };
+    let source =
+        if is_local { Term::new(Kind::ProjectPath(source.into())) } else { Term::text(source) };
     items.put("source", lowerer.value(&source, Context::Setting, data.at), data.at);
     if let Some(version) = version {
-        items.put("version", lowerer.value(&Term::text(version), Context::Setting, data.at), data.at);
+        items.put(
+            "version",
+            lowerer.value(&Term::text(version), Context::Setting, data.at),
+            data.at,
+        );
     }
 }

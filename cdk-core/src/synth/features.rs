@@ -1,8 +1,8 @@
 //! Makes an engine that lacks a feature of a stack say so, at `init`.
 //!
-//! An engine checks `required_version` before it reads anything else, and prints the line that it fails on,
-//! comment included. OpenTofu counts its versions in its own way, and reads a `.tofu` file in place of the `.tf`
-//! file of the same name.
+//! An engine checks `required_version` before it reads anything else, and prints the line that it
+//! fails on, comment included. OpenTofu counts its versions in its own way, and reads a `.tofu`
+//! file in place of the `.tf` file of the same name.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -57,7 +57,9 @@ impl Feature {
         match data.kind {
             ElementKind::Action => feature("actions", Some(14), None),
             ElementKind::Ephemeral => feature("ephemeral resources", Some(10), Some(11)),
-            ElementKind::Variable if has("ephemeral") => feature("ephemeral variables", Some(10), Some(11)),
+            ElementKind::Variable if has("ephemeral") => {
+                feature("ephemeral variables", Some(10), Some(11))
+            }
             ElementKind::Variable if refers_to_others => {
                 feature("validations that read other values", Some(9), Some(9))
             }
@@ -65,10 +67,14 @@ impl Feature {
             ElementKind::Import if data.body.repetition().is_some() => {
                 feature("import with for_each", Some(7), Some(7))
             }
-            ElementKind::Removed if has("provisioner") => feature("provisioners in removed blocks", Some(9), Some(10)),
+            ElementKind::Removed if has("provisioner") => {
+                feature("provisioners in removed blocks", Some(9), Some(10))
+            }
             // OpenTofu had the block earlier, but without `lifecycle`.
             ElementKind::Removed => feature("removed blocks", Some(7), Some(10)),
-            ElementKind::Resource if sets_write_only(data) => feature("write-only arguments", Some(11), Some(11)),
+            ElementKind::Resource if sets_write_only(data) => {
+                feature("write-only arguments", Some(11), Some(11))
+            }
             _ => None,
         }
     }
@@ -79,24 +85,33 @@ fn sets_write_only(data: &ElementData) -> bool {
     if let Source::Schema(schema) = data.source
         && !schema.write_only.is_empty()
     {
-        data.body.for_each_argument(&mut Vec::new(), &mut |names, _, _| found |= is_listed(schema.write_only, names));
+        data.body.for_each_argument(&mut Vec::new(), &mut |names, _, _| {
+            found |= is_listed(schema.write_only, names)
+        });
     }
     found
 }
 
 /// The name and the text of each engine's file. A stack that needs no recent feature has no text.
-pub(super) fn requirements(linked: &super::Linked<'_>, stack: u32) -> [(&'static str, Option<String>); 2] {
+pub(super) fn requirements(
+    linked: &super::Linked<'_>,
+    stack: u32,
+) -> [(&'static str, Option<String>); 2] {
     let program = linked.program;
     let mut used = linked.graph.needs[stack as usize].features.clone();
     for &element in &program.members[stack as usize] {
         // A shared expression among the edges may hold only constants, so it does not count.
         let edges = &linked.graph.vertices[element as usize].edges;
-        let refers_to_others = edges.iter().any(|(to, _)| (*to as usize) < program.tree.elements.len());
-        if let Some(feature) = Feature::of_element(program.tree.element(element), refers_to_others) {
+        let refers_to_others =
+            edges.iter().any(|(to, _)| (*to as usize) < program.tree.elements.len());
+        if let Some(feature) = Feature::of_element(program.tree.element(element), refers_to_others)
+        {
             used.entry(feature).or_insert(element);
         }
     }
-    [0, 1].map(|engine| (ENGINE_REQUIREMENTS[engine], (!used.is_empty()).then(|| text(program, &used, engine))))
+    [0, 1].map(|engine| {
+        (ENGINE_REQUIREMENTS[engine], (!used.is_empty()).then(|| text(program, &used, engine)))
+    })
 }
 
 fn text(program: &Program<'_>, used: &BTreeMap<Feature, u32>, engine: usize) -> String {
@@ -107,9 +122,12 @@ fn text(program: &Program<'_>, used: &BTreeMap<Feature, u32>, engine: usize) -> 
         // A release that is not known here gets its chance.
         let (minor, reason) = match since[engine] {
             Some(minor) => (minor, format!("needed for {name}, in {user}")),
-            None => (newest + 1, format!("{engine_name} up to 1.{newest} lacks {name}, used in {user}")),
+            None => {
+                (newest + 1, format!("{engine_name} up to 1.{newest} lacks {name}, used in {user}"))
+            }
         };
-        let _ = write!(text, "\nterraform {{\n  required_version = \">= 1.{minor}\" # {reason}\n}}\n");
+        let _ =
+            write!(text, "\nterraform {{\n  required_version = \">= 1.{minor}\" # {reason}\n}}\n");
     }
     text
 }

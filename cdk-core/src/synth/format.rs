@@ -19,7 +19,8 @@ pub(crate) enum Format {
 
 /// Writes one stack.
 pub(super) trait Writer {
-    /// Takes the next block in order of keyword and labels, and returns what the format cannot express in it.
+    /// Takes the next block in order of keyword and labels, and returns what the format cannot
+    /// express in it.
     fn block(&mut self, block: TopBlock<'_>, element: Option<&ElementData>) -> Vec<Fault>;
 
     fn finish(self: Box<Self>) -> (Vec<u8>, source_map::Writer);

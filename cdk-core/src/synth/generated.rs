@@ -38,7 +38,10 @@ impl Generated {
 
     /// The local that stands for a shared expression everywhere else.
     pub fn shared(number: usize, Shared { term, user: (user, at), .. }: &Shared) -> Self {
-        Self { defines_shared: true, ..Self::local(&format!("shared-{number}"), term.clone(), *user, at) }
+        Self {
+            defines_shared: true,
+            ..Self::local(&format!("shared-{number}"), term.clone(), *user, at)
+        }
     }
 
     pub fn moved(Move { from, to, element, at }: Move) -> Self {

@@ -70,32 +70,44 @@ pub(super) struct Graph<'a> {
 
 /// The part of `node` that must cross over, if it is a value of another stack than `stack`.
 ///
-/// Only an element or one of its attributes crosses. Those always exist, whereas a longer path might be one that
-/// the reader guards with `try` or a condition.
-pub(super) fn foreign<'a>(program: &Program<'_>, stack: u32, node: &'a Node) -> Option<Foreign<'a>> {
+/// Only an element or one of its attributes crosses. Those always exist, whereas a longer path
+/// might be one that the reader guards with `try` or a condition.
+pub(super) fn foreign<'a>(
+    program: &Program<'_>,
+    stack: u32,
+    node: &'a Node,
+) -> Option<Foreign<'a>> {
     let (reference, attribute) = match &node.kind {
         Kind::Reference(reference) => (reference, None),
         Kind::Attribute(base, name) => (base.as_reference()?, Some(&**name)),
         _ => return None,
     };
-    let element = program.resolve(reference).filter(|element| program.tree.stack_of(*element) != stack)?;
+    let element =
+        program.resolve(reference).filter(|element| program.tree.stack_of(*element) != stack)?;
     let data = program.tree.element(element);
-    (attribute.is_none() || data.kind.is_ordered() && data.body.repetition().is_none()).then_some((element, attribute))
+    (attribute.is_none() || data.kind.is_ordered() && data.body.repetition().is_none())
+        .then_some((element, attribute))
 }
 
 impl<'a> Graph<'a> {
     pub fn build(program: &Program<'a>, providers: &Providers, ordering: &Ordering) -> Self {
         let tree = program.tree;
         let vertices = tree.elements.iter().map(|_| Vertex::default()).collect();
-        let mut graph =
-            Self { vertices, shared: Vec::new(), needs: tree.stacks.iter().map(|_| Needs::default()).collect() };
+        let mut graph = Self {
+            vertices,
+            shared: Vec::new(),
+            needs: tree.stacks.iter().map(|_| Needs::default()).collect(),
+        };
         let mut seen = HashMap::new();
         for (element, data) in (0..).zip(&tree.elements) {
             let stack = tree.stack_of(element);
-            let mut walk = Walk { program, graph: &mut graph, seen: &mut seen, stack, element, at: data.at };
+            let mut walk =
+                Walk { program, graph: &mut graph, seen: &mut seen, stack, element, at: data.at };
             walk.element();
             let waits_for = ordering.of(element).iter().copied().chain(providers.used_by(element));
-            graph.vertices[element as usize].edges.extend(waits_for.map(|other| (other, Reach::Certain)));
+            graph.vertices[element as usize]
+                .edges
+                .extend(waits_for.map(|other| (other, Reach::Certain)));
             if data.kind == ElementKind::Import
                 && let Some(target) = data.body.value("to").and_then(|to| program.element_of(to))
             {
@@ -108,7 +120,8 @@ impl<'a> Graph<'a> {
     /// Every element, each after all that it uses. Reports the cycles that make this impossible.
     pub fn order(&self, program: &Program<'_>) -> Vec<u32> {
         let elements = &program.tree.elements;
-        // Terraform follows each input and output of a module by itself, so a cycle through one may be none.
+        // Terraform follows each input and output of a module by itself, so a cycle through one may
+        // be none.
         let edge = |vertex: u32, index: usize| match elements.get(vertex as usize) {
             Some(data) if data.kind == ElementKind::Module => None,
             _ => self.vertices[vertex as usize].edges.get(index).map(|edge| edge.0),
@@ -127,7 +140,11 @@ impl<'a> Graph<'a> {
     }
 }
 
-pub(super) fn describe_cycle(what: &str, cycle: &[u32], describe: impl Fn(u32) -> String) -> String {
+pub(super) fn describe_cycle(
+    what: &str,
+    cycle: &[u32],
+    describe: impl Fn(u32) -> String,
+) -> String {
     const SHOWN: usize = 20;
     let mut text = format!("these {what} wait for each other in a cycle:");
     for member in cycle.iter().take(SHOWN) {
@@ -155,7 +172,8 @@ pub(super) fn depth_first(
         Done,
     }
     let mut states = vec![State::New; count];
-    let (mut order, mut path, mut next_edges, mut cycles) = (Vec::with_capacity(count), Vec::new(), Vec::new(), 0);
+    let (mut order, mut path, mut next_edges, mut cycles) =
+        (Vec::with_capacity(count), Vec::new(), Vec::new(), 0);
     for start in 0..count as u32 {
         let mut target = Some(start);
         loop {
@@ -172,7 +190,9 @@ pub(super) fn depth_first(
                 Some(_) => {}
                 None => {
                     next_edges.pop();
-                    order.extend(path.pop().inspect(|vertex| states[*vertex as usize] = State::Done));
+                    order.extend(
+                        path.pop().inspect(|vertex| states[*vertex as usize] = State::Done),
+                    );
                 }
             }
             let (Some(vertex), Some(next)) = (path.last(), next_edges.last_mut()) else { break };
@@ -208,7 +228,10 @@ impl<'a> Walk<'a, '_> {
             }
             meta.import_id.iter().for_each(|(id, at)| self.argument(id, at, Reach::Guarded));
             for change in &meta.overrides {
-                change.value.iter().for_each(|value| self.argument(value, change.at, Reach::Pinned));
+                change
+                    .value
+                    .iter()
+                    .for_each(|value| self.argument(value, change.at, Reach::Pinned));
             }
         }
         self.body(&data.body, reach);
@@ -218,7 +241,8 @@ impl<'a> Walk<'a, '_> {
         for entry in &body.entries {
             match &entry.content {
                 Content::Value(term, Context::Template) => self.argument(term, entry.at, reach),
-                // An address is not evaluated, so it is no edge. It cannot reach into another stack either.
+                // An address is not evaluated, so it is no edge. It cannot reach into another stack
+                // either.
                 Content::Value(term, Context::Address) => self.address(term, entry.at),
                 Content::Value(term, _) => self.argument(term, entry.at, Reach::Pinned),
                 Content::Nested(nested) => {
@@ -229,7 +253,10 @@ impl<'a> Walk<'a, '_> {
                             self.argument(term, instance.at, reach);
                             reach = reach.max(Reach::Guarded);
                         }
-                        instance.key().iter().for_each(|key| self.argument(key, instance.at, reach));
+                        instance
+                            .key()
+                            .iter()
+                            .for_each(|key| self.argument(key, instance.at, reach));
                         self.body(&instance.body, reach);
                     }
                 }
@@ -239,7 +266,9 @@ impl<'a> Walk<'a, '_> {
 
     fn address(&mut self, term: &'a Term, at: At) {
         match term.kind() {
-            Some(Kind::List(addresses)) => addresses.iter().for_each(|address| self.address(address, at)),
+            Some(Kind::List(addresses)) => {
+                addresses.iter().for_each(|address| self.address(address, at))
+            }
             Some(Kind::Attribute(base, _)) => self.address(base, at),
             Some(Kind::Index(base, key)) => {
                 self.address(base, at);
@@ -268,7 +297,9 @@ impl<'a> Walk<'a, '_> {
 
     fn term(&mut self, term: &'a Term, from: u32, reach: Reach) {
         let node = match term {
-            Term::Node(node) if node.weight >= WORTH_REMEMBERING && Rc::strong_count(node) > 1 => node,
+            Term::Node(node) if node.weight >= WORTH_REMEMBERING && Rc::strong_count(node) > 1 => {
+                node
+            }
             Term::Node(node) => return self.node(node, from, reach),
             _ => return self.graph.vertices[from as usize].weight += u64::from(term.weight()),
         };
@@ -277,7 +308,11 @@ impl<'a> Walk<'a, '_> {
         if vertex == next {
             self.graph.vertices.push(Vertex::default());
             self.node(node, vertex, Reach::Certain);
-            self.graph.shared.push(Shared { vertex, term: term.clone(), user: (self.element, self.at) });
+            self.graph.shared.push(Shared {
+                vertex,
+                term: term.clone(),
+                user: (self.element, self.at),
+            });
         }
         self.graph.vertices[from as usize].edges.push((vertex, reach));
     }
@@ -299,7 +334,10 @@ impl<'a> Walk<'a, '_> {
                     needs.features.entry(feature).or_insert(self.element);
                 }
                 let is_new = |provider: &&ProviderSchema| {
-                    !needs.function_providers.iter().any(|(known, _)| std::ptr::eq(*known, *provider))
+                    !needs
+                        .function_providers
+                        .iter()
+                        .any(|(known, _)| std::ptr::eq(*known, *provider))
                 };
                 if let Some(provider) = call.provider.filter(is_new) {
                     needs.function_providers.push((provider, self.element));

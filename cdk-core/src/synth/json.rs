@@ -19,7 +19,8 @@ pub(super) struct JsonWriter {
     indentation: String,
     /// Whether the innermost object or array has an entry yet.
     has_entry: bool,
-    /// The keys around the last block, outermost first, each with the bracket that closes its value.
+    /// The keys around the last block, outermost first, each with the bracket that closes its
+    /// value.
     open: Vec<(String, char)>,
     map: source_map::Writer,
     /// The spans inside the block that is being written.
@@ -51,10 +52,17 @@ impl Writer for JsonWriter {
         let repeats = *keyword == "provider" || labels.is_empty() && *keyword != "terraform";
         let key = |index: usize| if index == 0 { *keyword } else { labels[index - 1] };
         let around = labels.len() + usize::from(repeats);
-        let kept = self.open.iter().take(around).enumerate().take_while(|(index, open)| open.0 == key(*index)).count();
+        let kept = self
+            .open
+            .iter()
+            .take(around)
+            .enumerate()
+            .take_while(|(index, open)| open.0 == key(*index))
+            .count();
         self.close_to(kept);
         for index in kept..around {
-            let [open, close] = if repeats && index + 1 == around { ['[', ']'] } else { ['{', '}'] };
+            let [open, close] =
+                if repeats && index + 1 == around { ['[', ']'] } else { ['{', '}'] };
             self.key(key(index));
             self.begin(open);
             self.open.push((key(index).into(), close));
@@ -72,7 +80,12 @@ impl Writer for JsonWriter {
                 self.end('}');
             }
         }
-        self.map.element(block.address, &block.construct_path, &(start..self.out.len(), block.at), &self.spans);
+        self.map.element(
+            block.address,
+            &block.construct_path,
+            &(start..self.out.len(), block.at),
+            &self.spans,
+        );
         self.spans.clear();
         Vec::new()
     }
@@ -157,7 +170,9 @@ impl JsonWriter {
             Rendered::Template(parts) => self.composed(|out| {
                 for (index, part) in parts.iter().enumerate() {
                     match part {
-                        TemplatePart::Text(text) => push_template_text(out, text, index + 1 < parts.len()),
+                        TemplatePart::Text(text) => {
+                            push_template_text(out, text, index + 1 < parts.len())
+                        }
                         TemplatePart::Code(code) => out.extend(["${", code, "}"]),
                     }
                 }
@@ -185,7 +200,9 @@ impl JsonWriter {
 
     fn text(&mut self, text: &str, context: Context) {
         match context {
-            Context::Template if !is_plain(text, false) => self.composed(|out| push_template_text(out, text, false)),
+            Context::Template if !is_plain(text, false) => {
+                self.composed(|out| push_template_text(out, text, false))
+            }
             _ => self.string(text),
         }
     }

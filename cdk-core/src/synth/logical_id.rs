@@ -1,5 +1,5 @@
-//! From a construct path to the name in an address. The scheme is CDKTF's, and can never change: every state
-//! file depends on it.
+//! From a construct path to the name in an address. The scheme is CDKTF's, and can never change:
+//! every state file depends on it.
 
 const MAX_LENGTH: usize = 255;
 const MAX_READABLE_LENGTH: usize = 240;
@@ -17,7 +17,8 @@ fn starts_like_a_name(id: &str) -> bool {
     matches!(id.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..])
 }
 
-/// The logical id for the ids from just below a stack down to an element. There is none if all are `Default`.
+/// The logical id for the ids from just below a stack down to an element. There is none if all are
+/// `Default`.
 pub(crate) fn logical_id(path: &[&str]) -> Option<String> {
     let components: Vec<&str> = path.iter().copied().filter(|id| *id != "Default").collect();
     let mut id = String::new();

@@ -34,7 +34,11 @@ impl<'a> Lowerer<'a> {
         )
     }
 
-    fn rendering(&mut self, at: At, render: impl FnOnce(&mut Renderer<'a>) -> Rendered) -> Rendered {
+    fn rendering(
+        &mut self,
+        at: At,
+        render: impl FnOnce(&mut Renderer<'a>) -> Rendered,
+    ) -> Rendered {
         let rendered = render(&mut self.renderer);
         while let Some(problem) = self.renderer.problems.pop() {
             self.problems.push((problem, at));
@@ -43,8 +47,16 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Runs `inside` with the variables of `binder` written as `key` and `value`.
-    pub fn binding<R>(&mut self, binder: &Binder, key: &str, value: &str, inside: impl FnOnce(&mut Self) -> R) -> R {
-        self.renderer.loops.push((binder.clone(), Variables { key: key.into(), value: value.into() }));
+    pub fn binding<R>(
+        &mut self,
+        binder: &Binder,
+        key: &str,
+        value: &str,
+        inside: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        self.renderer
+            .loops
+            .push((binder.clone(), Variables { key: key.into(), value: value.into() }));
         let result = inside(self);
         self.renderer.loops.pop();
         result
@@ -56,8 +68,10 @@ impl<'a> Lowerer<'a> {
         for entry in &body.entries {
             let (name, at) = (entry.name.clone(), entry.at);
             if matches!(name, Name::Owned(_)) && !is_identifier(&name) {
-                let problem =
-                    Problem::new(format!("{name:?} cannot name an argument or a block"), "use its name in Terraform");
+                let problem = Problem::new(
+                    format!("{name:?} cannot name an argument or a block"),
+                    "use its name in Terraform",
+                );
                 self.problems.push((problem, at));
             }
             let content = match &entry.content {
@@ -78,23 +92,33 @@ impl<'a> Lowerer<'a> {
         items
     }
 
-    /// The static blocks. If any is dynamic, all go to `dynamic` instead, because JSON has no other way to keep
-    /// their order.
-    fn blocks(&mut self, name: &Name, nested: &Nested, at: At, dynamic: &mut Vec<NestedBlock>) -> Vec<NestedBlock> {
+    /// The static blocks. If any is dynamic, all go to `dynamic` instead, because JSON has no other
+    /// way to keep their order.
+    fn blocks(
+        &mut self,
+        name: &Name,
+        nested: &Nested,
+        at: At,
+        dynamic: &mut Vec<NestedBlock>,
+    ) -> Vec<NestedBlock> {
         if let Some(problem) = nested.problem(name) {
             self.problems.push((problem, nested.instances.last().map_or(at, |last| last.at)));
             return Vec::new();
         }
-        let is_plain =
-            |instance: &Instance| instance.is_static() && instance.key().is_none_or(|key| key.as_text().is_some());
+        let is_plain = |instance: &Instance| {
+            instance.is_static() && instance.key().is_none_or(|key| key.as_text().is_some())
+        };
         if !nested.instances.iter().all(is_plain) {
-            dynamic.extend(nested.instances.iter().map(|instance| self.dynamic_block(name, instance)));
+            dynamic
+                .extend(nested.instances.iter().map(|instance| self.dynamic_block(name, instance)));
             return Vec::new();
         }
         let block = |instance: &Instance| {
             let key = instance.key().and_then(Term::as_text).map(|key| key.to_owned().into());
             let items = match &instance.origin {
-                Origin::WithSelf(binder) => self.binding(binder, "", self.own_name, |this| this.items(&instance.body)),
+                Origin::WithSelf(binder) => {
+                    self.binding(binder, "", self.own_name, |this| this.items(&instance.body))
+                }
                 _ => self.items(&instance.body),
             };
             NestedBlock { label: instance.label.clone().or(key), items, at: instance.at }
@@ -114,7 +138,11 @@ impl<'a> Lowerer<'a> {
         self.binding(&binder, &format!("{iterator}.key"), &format!("{iterator}.value"), |this| {
             items.put_block("content", None, this.items(&instance.body), at);
             if let Some(key) = instance.key() {
-                items.put("labels", this.value(&Term::list(vec![key.clone()]), Context::Template, at), at);
+                items.put(
+                    "labels",
+                    this.value(&Term::list(vec![key.clone()]), Context::Template, at),
+                    at,
+                );
             }
         });
         items.put("iterator", ItemContent::Value(Rendered::Code(iterator), Context::Address), at);
@@ -126,12 +154,14 @@ impl<'a> Lowerer<'a> {
         const MAX_STEPS: usize = 256;
         let Override { path, value, at } = change;
         let outcome = match value {
-            _ if path.len() > MAX_STEPS => {
-                Err(Problem::new(format!("the path has more than the limit of {MAX_STEPS} steps"), "shorten it"))
-            }
+            _ if path.len() > MAX_STEPS => Err(Problem::new(
+                format!("the path has more than the limit of {MAX_STEPS} steps"),
+                "shorten it",
+            )),
             Some(value) if u64::from(value.weight()) > MAX_BLOCK_MIB << 20 => Err(too_large()),
             Some(value) => {
-                let mut render = |context| self.rendering(at, |renderer| renderer.render(value, context));
+                let mut render =
+                    |context| self.rendering(at, |renderer| renderer.render(value, context));
                 items.replace(&path[start..], Some(&mut render), context, at)
             }
             None => items.replace(&path[start..], None, context, at),

@@ -1,7 +1,7 @@
 //! Synthesis: checks the construct tree and turns it into files.
 //!
-//! [`assemble`] does all the work in memory, and goes on after a fault so that it can report them all. Only
-//! [`write`] changes anything on disk.
+//! [`assemble`] does all the work in memory, and goes on after a fault so that it can report them
+//! all. Only [`write`] changes anything on disk.
 
 mod assets;
 mod cross_stack;
@@ -62,7 +62,8 @@ pub(crate) struct Assembly {
 impl Assembly {
     fn manifest(&self) -> Manifest {
         let deployed = self.stacks.iter().filter(|stack| !stack.is_module);
-        let stacks = deployed.map(|stack| (stack.entry.name.clone(), stack.entry.clone())).collect();
+        let stacks =
+            deployed.map(|stack| (stack.entry.name.clone(), stack.entry.clone())).collect();
         Manifest { stacks, version: VERSION.into() }
     }
 }
@@ -103,40 +104,65 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
     };
 
     secrets::check_ephemeral(program, graph, &order);
-    let outputs = order.iter().copied().filter(|element| tree.element(*element).kind == ElementKind::Output);
-    let exports = graph.needs.iter().flat_map(|needs| needs.values.keys()).map(|(element, _)| *element);
-    let secrets = &Analysis::run(program, graph, &order, Mark::Sensitive, outputs.chain(exports).collect());
+    let outputs =
+        order.iter().copied().filter(|element| tree.element(*element).kind == ElementKind::Output);
+    let exports =
+        graph.needs.iter().flat_map(|needs| needs.values.keys()).map(|(element, _)| *element);
+    let secrets =
+        &Analysis::run(program, graph, &order, Mark::Sensitive, outputs.chain(exports).collect());
     let mut dependencies = ordering.stacks.clone();
     let crossings = cross_stack::link(program, graph, secrets, &mut dependencies);
     module::check(program, &dependencies);
 
     let mut plans: Vec<StackPlan<'_>> = (0..)
         .zip(crossings.into_iter().zip(moves))
-        .map(|(index, (crossings, moves))| StackPlan { index, crossings, moves, hoisted: Vec::new() })
+        .map(|(index, (crossings, moves))| StackPlan {
+            index,
+            crossings,
+            moves,
+            hoisted: Vec::new(),
+        })
         .collect();
-    hoisted.into_iter().for_each(|shared| plans[tree.stack_of(shared.user.0) as usize].hoisted.push(shared));
+    hoisted
+        .into_iter()
+        .for_each(|shared| plans[tree.stack_of(shared.user.0) as usize].hoisted.push(shared));
 
     let (check_data, warnings) = (check_data(program), secrets::literal_warnings(program));
     let literal_secrets = warnings.iter().map(|warning| (warning.stack, warning.at)).collect();
-    let linked =
-        Linked { program, settings, providers, ordering, graph, secrets, check_data, literal_secrets, synth_at };
+    let linked = Linked {
+        program,
+        settings,
+        providers,
+        ordering,
+        graph,
+        secrets,
+        check_data,
+        literal_secrets,
+        synth_at,
+    };
     let annotations = annotations(program, settings, warnings);
     let mut annotations_of = vec![Vec::new(); tree.stacks.len()];
     for Annotation { stack, construct_path, level, message, .. } in annotations.iter().cloned() {
-        annotations_of[stack as usize].push(manifest::Annotation { construct_path, level, message });
+        annotations_of[stack as usize].push(manifest::Annotation {
+            construct_path,
+            level,
+            message,
+        });
     }
 
     // An empty default stack would destroy whatever an earlier program kept in it.
-    let is_written =
-        |stack: u32| program.stack_name(stack) != DEFAULT_STACK || !program.members[stack as usize].is_empty();
-    let written =
-        (0..tree.stacks.len() as u32).filter(|stack| is_written(*stack) && !tree.stacks[*stack as usize].is_module);
+    let is_written = |stack: u32| {
+        program.stack_name(stack) != DEFAULT_STACK || !program.members[stack as usize].is_empty()
+    };
+    let written = (0..tree.stacks.len() as u32)
+        .filter(|stack| is_written(*stack) && !tree.stacks[*stack as usize].is_module);
     program.report_all(backend::location_faults(tree, settings, written));
     let stacks = plans.into_iter().filter(|plan| is_written(plan.index)).map(|plan| {
         let index = plan.index as usize;
         let mut files = stack::synthesize(&linked, plan);
         let producers = dependencies[index].keys().filter(|producer| is_written(**producer));
-        files.entry.dependencies = producers.map(|producer| program.stack_name(*producer).into()).collect();
+        files.entry.dependencies =
+            producers.map(|producer| program.stack_name(*producer).into()).collect();
         files.entry.dependencies.sort();
         files.entry.annotations = std::mem::take(&mut annotations_of[index]);
         files
@@ -147,16 +173,21 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
     Ok(Assembly { stacks, annotations, asset_hashes: tree.surroundings.hashes.to_save() })
 }
 
-/// The program's annotations and those of synthesis. An error among them is a fault, unless the caller will find
-/// it in the manifest.
-fn annotations(program: &Program<'_>, settings: &Settings, of_synthesis: Vec<Annotation>) -> Vec<Annotation> {
+/// The program's annotations and those of synthesis. An error among them is a fault, unless the
+/// caller will find it in the manifest.
+fn annotations(
+    program: &Program<'_>,
+    settings: &Settings,
+    of_synthesis: Vec<Annotation>,
+) -> Vec<Annotation> {
     let mut annotations = program.tree.annotations.clone();
     annotations.extend(of_synthesis);
     annotations.extend(backend::credential_warnings(program.tree));
-    annotations.sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
+    annotations
+        .sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
     for Annotation { stack, construct_path, level, message, at } in &annotations {
-        let is_in_manifest =
-            !program.members[*stack as usize].is_empty() && !program.tree.stacks[*stack as usize].is_module;
+        let is_in_manifest = !program.members[*stack as usize].is_empty()
+            && !program.tree.stacks[*stack as usize].is_module;
         let reaches_caller = settings.caller_reports_annotations && is_in_manifest;
         if *level == Level::Error && !reaches_caller {
             program.report_at(construct_path, at, Problem::new(message, ""));
@@ -171,7 +202,10 @@ fn check_data(program: &Program<'_>) -> HashMap<u32, u32> {
         if let Some(check) = data.body.meta().and_then(|meta| meta.check)
             && sources.insert(check, element).is_some()
         {
-            let problem = Problem::new("a check can have only one data source of its own", "add another check");
+            let problem = Problem::new(
+                "a check can have only one data source of its own",
+                "add another check",
+            );
             program.report(element, data.at, problem);
         }
     }

@@ -11,7 +11,8 @@ use crate::error::{At, Problem};
 use crate::expr::render::{Context, Rendered};
 use crate::tree::element::{ElementKind, Requirement, Source};
 
-/// Where the stack `name` is written. A module lies outside `stacks`, so that no tool takes it for one to deploy.
+/// Where the stack `name` is written. A module lies outside `stacks`, so that no tool takes it for
+/// one to deploy.
 pub(super) fn entry(name: &str, is_module: bool, config: &str) -> manifest::Stack {
     let mut entry = manifest::Stack::new(name, config);
     if is_module {
@@ -27,7 +28,10 @@ pub(super) fn check(program: &Program<'_>, dependencies: &[BTreeMap<u32, Reason>
     let is_module = |stack: u32| tree.stacks[stack as usize].is_module;
     for (consumer, producers) in (0..).zip(dependencies) {
         for (producer, (path, at)) in producers {
-            let Some(module) = [*producer, consumer].into_iter().find(|stack| is_module(*stack)) else { continue };
+            let Some(module) = [*producer, consumer].into_iter().find(|stack| is_module(*stack))
+            else {
+                continue;
+            };
             let cause = format!(
                 "the stack `{}` is exported as a module, so it has no state and cannot be linked to another stack",
                 program.stack_name(module)
@@ -53,10 +57,21 @@ pub(super) fn check(program: &Program<'_>, dependencies: &[BTreeMap<u32, Reason>
     }
 }
 
-/// Adds the entry of `required_providers` through which a module asks its caller for a provider's configurations.
-pub(super) fn require(program: &Program<'_>, stack: u32, requirement: &Requirement, at: At, required: &mut Items) {
-    let providers = program.members[stack as usize].iter().map(|element| (*element, program.tree.element(*element)));
-    let own = providers.filter(|(_, data)| data.kind == ElementKind::Provider && data.type_name() == requirement.name);
+/// Adds the entry of `required_providers` through which a module asks its caller for a provider's
+/// configurations.
+pub(super) fn require(
+    program: &Program<'_>,
+    stack: u32,
+    requirement: &Requirement,
+    at: At,
+    required: &mut Items,
+) {
+    let providers = program.members[stack as usize]
+        .iter()
+        .map(|element| (*element, program.tree.element(*element)));
+    let own = providers.filter(|(_, data)| {
+        data.kind == ElementKind::Provider && data.type_name() == requirement.name
+    });
     let own: Vec<_> = own.collect();
     let mut aliases: Vec<&str> = own
         .iter()
@@ -72,10 +87,16 @@ pub(super) fn require(program: &Program<'_>, stack: u32, requirement: &Requireme
     }
     fields.push(("source".into(), Rendered::Text(requirement.source.as_str().into())));
     if let Some(version) = &requirement.version {
-        // A configuration has one version of a provider, so the exact one of the bindings would bind every caller.
-        let is_written = own.iter().any(|(_, data)| matches!(data.source, Source::UntypedProvider(_)));
+        // A configuration has one version of a provider, so the exact one of the bindings would
+        // bind every caller.
+        let is_written =
+            own.iter().any(|(_, data)| matches!(data.source, Source::UntypedProvider(_)));
         let version = if is_written { version.clone() } else { format!(">= {version}") };
         fields.push(("version".into(), Rendered::Text(version.into())));
     }
-    required.put(requirement.name.clone(), ItemContent::Value(Rendered::Object(fields), Context::Address), at);
+    required.put(
+        requirement.name.clone(),
+        ItemContent::Value(Rendered::Object(fields), Context::Address),
+        at,
+    );
 }

@@ -20,7 +20,8 @@ pub(super) struct Move {
 
 type Formers<'a> = Vec<(&'a Former, At)>;
 
-/// Ids from just below the stack, and the call that says that they were once the path. The present path has none.
+/// Ids from just below the stack, and the call that says that they were once the path. The present
+/// path has none.
 type Path<'a> = (Vec<&'a str>, Option<At>);
 
 /// The moves of each stack.
@@ -35,34 +36,51 @@ pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
     // A scope comes after its parent. One whose path never changed has no entry.
     let mut scope_paths: HashMap<u32, Vec<Path<'_>>> = HashMap::new();
     let paths_of = |known: &HashMap<u32, Vec<_>>, scope: u32| {
-        known.get(&scope).cloned().unwrap_or_else(|| vec![(tree.scope_ids(scope)[1..].to_vec(), None)])
+        known
+            .get(&scope)
+            .cloned()
+            .unwrap_or_else(|| vec![(tree.scope_ids(scope)[1..].to_vec(), None)])
     };
     for (scope, data) in (0..).zip(&tree.scopes) {
         let formers = of_scopes.get(&scope).map_or(&[][..], Vec::as_slice);
         let mut names = Vec::new();
         for (Former(name), at) in formers {
-            let refuse = |cause, fix| program.report_at(tree.scope_path(scope), at, Problem::new(cause, fix));
+            let refuse = |cause, fix| {
+                program.report_at(tree.scope_path(scope), at, Problem::new(cause, fix))
+            };
             match name {
                 _ if data.parent.is_none() => refuse(
                     "a stack cannot be moved, because its name says where its state is",
                     "keep its name, or move its state first and then rename it",
                 ),
-                FormerName::Address(_) => refuse("a scope has no Terraform address", "pass its earlier id or path"),
-                FormerName::Path(path) | FormerName::PathOrAddress(path) => names.push((path.as_str(), *at)),
+                FormerName::Address(_) => {
+                    refuse("a scope has no Terraform address", "pass its earlier id or path")
+                }
+                FormerName::Path(path) | FormerName::PathOrAddress(path) => {
+                    names.push((path.as_str(), *at))
+                }
             }
         }
-        if let Some(parent) = data.parent.filter(|parent| !names.is_empty() || scope_paths.contains_key(parent)) {
+        if let Some(parent) =
+            data.parent.filter(|parent| !names.is_empty() || scope_paths.contains_key(parent))
+        {
             scope_paths.insert(scope, extend(&paths_of(&scope_paths, parent), &names, &data.id));
         }
     }
 
     for (stack, members) in program.members.iter().enumerate() {
-        let mut claims: HashMap<String, u32> = members.iter().map(|e| (program.address(*e).into(), *e)).collect();
+        let mut claims: HashMap<String, u32> =
+            members.iter().map(|e| (program.address(*e).into(), *e)).collect();
         for &element in members {
             let data = tree.element(element);
             let formers = of_elements.get(&element).map_or(&[][..], Vec::as_slice);
             if is_movable(data) && (!formers.is_empty() || scope_paths.contains_key(&data.scope)) {
-                let addresses = former_addresses(program, element, formers, &paths_of(&scope_paths, data.scope));
+                let addresses = former_addresses(
+                    program,
+                    element,
+                    formers,
+                    &paths_of(&scope_paths, data.scope),
+                );
                 chain(program, element, addresses, &mut claims, &mut moves[stack]);
             }
         }
@@ -70,7 +88,8 @@ pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
     moves
 }
 
-/// Only resources and modules are in the state under their address. On others, an earlier name is harmless.
+/// Only resources and modules are in the state under their address. On others, an earlier name is
+/// harmless.
 fn is_movable(data: &ElementData) -> bool {
     matches!(data.kind, ElementKind::Resource | ElementKind::Module)
 }
@@ -79,11 +98,14 @@ fn is_movable(data: &ElementData) -> bool {
 fn collect<'a>(program: &Program<'a>) -> (HashMap<u32, Formers<'a>>, HashMap<u32, Formers<'a>>) {
     fn own<'a>(lists: impl Iterator<Item = &'a [(Former, At)]>) -> HashMap<u32, Formers<'a>> {
         let listed = (0..).zip(lists).filter(|(_, list)| !list.is_empty());
-        listed.map(|(index, list)| (index, list.iter().map(|(former, at)| (former, *at)).collect())).collect()
+        listed
+            .map(|(index, list)| (index, list.iter().map(|(former, at)| (former, *at)).collect()))
+            .collect()
     }
     let tree = program.tree;
     let mut scopes = own(tree.scopes.iter().map(|scope| &scope.former[..]));
-    let mut elements = own(tree.elements.iter().map(|data| data.body.meta().map_or(&[][..], |meta| &meta.former)));
+    let mut elements =
+        own(tree.elements.iter().map(|data| data.body.meta().map_or(&[][..], |meta| &meta.former)));
     if tree.moves_by_path.is_empty() {
         return (scopes, elements);
     }
@@ -95,17 +117,24 @@ fn collect<'a>(program: &Program<'a>) -> (HashMap<u32, Formers<'a>>, HashMap<u32
         elements_at.entry(tree.element_path(element)).or_default().push(element);
     }
     for (path, former, at) in &tree.moves_by_path {
-        let (FormerName::Path(text) | FormerName::Address(text) | FormerName::PathOrAddress(text)) = &former.0;
+        let (FormerName::Path(text) | FormerName::Address(text) | FormerName::PathOrAddress(text)) =
+            &former.0;
         let mut found = elements_at.get(path).cloned().unwrap_or_default();
-        let address = parse_address(text).filter(|_| !matches!(former.0, FormerName::Path(_)) && !found.is_empty());
+        let address = parse_address(text)
+            .filter(|_| !matches!(former.0, FormerName::Path(_)) && !found.is_empty());
         // Several types may share an id. An address says which of them is meant.
         if let (Some([.., kind, _]), 2..) = (address.as_deref(), found.len()) {
             found.retain(|element| program.address(*element).split('.').next() == Some(kind));
         }
         let scope = scope_at.get(path).filter(|_| address.is_none());
         if found.is_empty() && scope.is_none() {
-            let cause = "no scope, resource or module call that could have had this name is at this path";
-            program.report_at(path, at, Problem::new(cause, "pass the present path, starting with the stack's name"));
+            let cause =
+                "no scope, resource or module call that could have had this name is at this path";
+            program.report_at(
+                path,
+                at,
+                Problem::new(cause, "pass the present path, starting with the stack's name"),
+            );
         }
         scope.iter().for_each(|scope| scopes.entry(**scope).or_default().push((former, at)));
         found.iter().for_each(|element| elements.entry(*element).or_default().push((former, at)));
@@ -113,14 +142,19 @@ fn collect<'a>(program: &Program<'a>) -> (HashMap<u32, Formers<'a>>, HashMap<u32
     (scopes, elements)
 }
 
-/// Every path that the construct `id` may have had, given those of its parent. The present one is last.
+/// Every path that the construct `id` may have had, given those of its parent. The present one is
+/// last.
 fn extend<'a>(parents: &[Path<'a>], names: &[(&'a str, At)], id: &'a str) -> Vec<Path<'a>> {
     let mut paths = Vec::new();
     for (name, at) in names {
         let from_stack = name.strip_prefix('/');
         let starts = if from_stack.is_some() { &[(Vec::new(), None)] } else { parents };
         let ids = from_stack.unwrap_or(name).split('/').filter(|_| *name != "/");
-        paths.extend(starts.iter().map(|(start, _)| (start.iter().copied().chain(ids.clone()).collect(), Some(*at))));
+        paths.extend(
+            starts
+                .iter()
+                .map(|(start, _)| (start.iter().copied().chain(ids.clone()).collect(), Some(*at))),
+        );
     }
     paths.extend(parents.iter().map(|(start, at)| ([&start[..], &[id]].concat(), *at)));
     paths.drain(..paths.len().saturating_sub(MAX_FORMER_ADDRESSES + 2));
@@ -141,9 +175,17 @@ fn former_addresses(
         let refuse = |cause: String, fix| program.report(element, at, Problem::new(cause, fix));
         let address = match name {
             FormerName::Address(text) => text,
-            FormerName::PathOrAddress(text) if text.starts_with(prefix) || text.starts_with("module.") => text,
-            FormerName::PathOrAddress(text) if parse_address(text).is_some_and(|names| names[0].contains('_')) => {
-                let cause = format!("`{text}` could be an earlier id, or the address of a resource of another type");
+            FormerName::PathOrAddress(text)
+                if text.starts_with(prefix) || text.starts_with("module.") =>
+            {
+                text
+            }
+            FormerName::PathOrAddress(text)
+                if parse_address(text).is_some_and(|names| names[0].contains('_')) =>
+            {
+                let cause = format!(
+                    "`{text}` could be an earlier id, or the address of a resource of another type"
+                );
                 refuse(cause, "say which, with `Former::path(..)` or `Former::address(..)`");
                 continue;
             }
@@ -153,7 +195,9 @@ fn former_addresses(
             }
         };
         match parse_address(address).as_deref() {
-            Some([.., kind, _]) if (*kind == "module") == is_module => addresses.push((address.clone(), *at)),
+            Some([.., kind, _]) if (*kind == "module") == is_module => {
+                addresses.push((address.clone(), *at))
+            }
             _ => refuse(
                 format!("`{address}` is not the address of a {}", data.kind.keyword()),
                 "write it as `terraform state list` does, such as `module.web[\"a\"].local_file.config`",
@@ -163,7 +207,9 @@ fn former_addresses(
 
     let paths = extend(parents, &names, &data.id);
     if paths.len() > MAX_FORMER_ADDRESSES + 1 {
-        let cause = format!("with those of its scopes, it has more than {MAX_FORMER_ADDRESSES} earlier names");
+        let cause = format!(
+            "with those of its scopes, it has more than {MAX_FORMER_ADDRESSES} earlier names"
+        );
         program.report(
             element,
             data.at,
@@ -171,14 +217,17 @@ fn former_addresses(
         );
     }
     // An explicit logical id does not change with the scopes around it.
-    let is_pinned = names.is_empty() && data.body.meta().is_some_and(|meta| meta.logical_id.is_some());
+    let is_pinned =
+        names.is_empty() && data.body.meta().is_some_and(|meta| meta.logical_id.is_some());
     let by_path = paths.iter().filter(|_| !is_pinned);
-    addresses.extend(by_path.filter_map(|(ids, at)| Some((format!("{prefix}{}", logical_id(ids)?), (*at)?))));
+    addresses.extend(
+        by_path.filter_map(|(ids, at)| Some((format!("{prefix}{}", logical_id(ids)?), (*at)?))),
+    );
     addresses
 }
 
-/// Terraform allows one move to each address, so the earlier ones form a chain. Whichever of them the state has
-/// moves along it to the end.
+/// Terraform allows one move to each address, so the earlier ones form a chain. Whichever of them
+/// the state has moves along it to the end.
 fn chain(
     program: &Program<'_>,
     element: u32,
@@ -195,16 +244,23 @@ fn chain(
             }
             Some(owner) if owner == element => {}
             Some(owner) => {
-                let relation =
-                    if program.address(owner) == address { "is now" } else { "is also an earlier address of" };
-                let cause = format!("the earlier address `{address}` {relation} {}", program.describe(owner));
+                let relation = if program.address(owner) == address {
+                    "is now"
+                } else {
+                    "is also an earlier address of"
+                };
+                let cause = format!(
+                    "the earlier address `{address}` {relation} {}",
+                    program.describe(owner)
+                );
                 let fix = "an earlier name belongs to one element: in a loop, guard it with `.when(..)`; \
                            to reuse a name, apply the move first and then remove it";
                 program.report(element, at, Problem::new(cause, fix));
             }
         }
     }
-    let targets = links.iter().skip(1).map(|(address, _)| address.as_str()).chain([program.address(element)]);
+    let targets =
+        links.iter().skip(1).map(|(address, _)| address.as_str()).chain([program.address(element)]);
     moves.extend(links.iter().zip(targets).map(|((from, at), to)| Move {
         from: from.clone(),
         to: to.into(),

@@ -1,4 +1,5 @@
-//! What one stack calls the elements, foreign values, shared expressions and files that it refers to.
+//! What one stack calls the elements, foreign values, shared expressions and files that it refers
+//! to.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -29,7 +30,9 @@ impl Names for StackNames<'_> {
         }
         let name = match self.foreign.is_empty() {
             true => None,
-            false => foreign(self.program, self.stack, node).and_then(|value| self.foreign.get(&value)),
+            false => {
+                foreign(self.program, self.stack, node).and_then(|value| self.foreign.get(&value))
+            }
         };
         if name.is_none() && !self.hoisted.is_empty() {
             return self.hoisted.get(&std::ptr::from_ref(node)).map(String::as_str);

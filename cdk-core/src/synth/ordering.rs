@@ -21,20 +21,31 @@ pub(super) struct Ordering {
 impl Ordering {
     pub fn resolve(program: &Program<'_>) -> Self {
         let tree = program.tree;
-        let mut resolver = Resolver { program, contents: None, stacks: vec![BTreeMap::new(); tree.stacks.len()] };
+        let mut resolver =
+            Resolver { program, contents: None, stacks: vec![BTreeMap::new(); tree.stacks.len()] };
         // A scope comes after its parent, so one pass hands each scope's dependencies down.
         let mut inherited: Vec<Vec<u32>> = Vec::with_capacity(tree.scopes.len());
         for (index, scope) in (0..).zip(&tree.scopes) {
-            let mut targets = scope.parent.map(|parent| inherited[parent as usize].clone()).unwrap_or_default();
+            let mut targets =
+                scope.parent.map(|parent| inherited[parent as usize].clone()).unwrap_or_default();
             resolver.add(&scope.depends_on, scope.stack, &|| tree.scope_path(index), &mut targets);
             inherited.push(targets);
         }
 
         let mut elements = HashMap::new();
         for (element, data) in (0..).zip(&tree.elements) {
-            let mut targets = if data.kind.is_ordered() { inherited[data.scope as usize].clone() } else { Vec::new() };
+            let mut targets = if data.kind.is_ordered() {
+                inherited[data.scope as usize].clone()
+            } else {
+                Vec::new()
+            };
             if let Some(meta) = data.body.meta() {
-                resolver.add(&meta.depends_on, tree.stack_of(element), &|| tree.element_path(element), &mut targets);
+                resolver.add(
+                    &meta.depends_on,
+                    tree.stack_of(element),
+                    &|| tree.element_path(element),
+                    &mut targets,
+                );
             }
             if !targets.is_empty() {
                 targets.retain(|target| *target != element);
@@ -47,7 +58,11 @@ impl Ordering {
     }
 
     pub fn of(&self, element: u32) -> &[u32] {
-        if self.elements.is_empty() { &[] } else { self.elements.get(&element).map_or(&[], Vec::as_slice) }
+        if self.elements.is_empty() {
+            &[]
+        } else {
+            self.elements.get(&element).map_or(&[], Vec::as_slice)
+        }
     }
 }
 
@@ -71,16 +86,23 @@ impl Resolver<'_> {
             if let Target::Value(term) = target
                 && let Some(Kind::List(items)) = term.kind()
             {
-                let each = Vec::from_iter(items.iter().map(|item| (Dependency(Target::Value(item.clone())), *at)));
+                let each = Vec::from_iter(
+                    items.iter().map(|item| (Dependency(Target::Value(item.clone())), *at)),
+                );
                 self.add(&each, stack, path, targets);
                 continue;
             }
             let resolved = match target {
-                Target::Scope(scope) => program.resolve(scope).map(|scope| (scope, tree.scopes[scope as usize].stack)),
+                Target::Scope(scope) => {
+                    program.resolve(scope).map(|scope| (scope, tree.scopes[scope as usize].stack))
+                }
                 Target::Value(term) => program
                     .element_of(term)
                     .filter(|element| {
-                        !matches!(tree.element(*element).kind, ElementKind::Provider | ElementKind::Action)
+                        !matches!(
+                            tree.element(*element).kind,
+                            ElementKind::Provider | ElementKind::Action
+                        )
                     })
                     .map(|element| (element, tree.stack_of(element))),
             };
@@ -104,7 +126,9 @@ impl Resolver<'_> {
         let contents = self.contents.get_or_insert_with(|| {
             let mut contents = vec![(Vec::new(), Vec::new()); tree.scopes.len()];
             for (element, data) in (0..).zip(&tree.elements) {
-                if data.kind.is_ordered() && data.body.meta().is_none_or(|meta| meta.check.is_none()) {
+                if data.kind.is_ordered()
+                    && data.body.meta().is_none_or(|meta| meta.check.is_none())
+                {
                     contents[data.scope as usize].0.push(element);
                 }
             }

@@ -13,7 +13,12 @@ use crate::expr::render::Context;
 use crate::tree::element::ElementKind;
 
 /// The `terraform` block.
-pub(super) fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u32, backend: &BackendData) -> Items {
+pub(super) fn settings(
+    lowerer: &mut Lowerer<'_>,
+    linked: &Linked<'_>,
+    stack: u32,
+    backend: &BackendData,
+) -> Items {
     let program = linked.program;
     let data = &program.tree.stacks[stack as usize];
     let mut items = lowerer.items(&data.settings);
@@ -24,15 +29,23 @@ pub(super) fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u3
 
     let function_providers = &linked.graph.needs[stack as usize].function_providers;
     let mut required = Items::default();
-    for (name, (requirement, element)) in requirements(program, linked.settings, stack, function_providers) {
-        let fields = [("source", Some(&requirement.source)), ("version", requirement.version.as_ref())];
-        let fields = fields.into_iter().filter_map(|(key, text)| Some((Term::text(key), Term::text(text?))));
+    for (name, (requirement, element)) in
+        requirements(program, linked.settings, stack, function_providers)
+    {
+        let fields =
+            [("source", Some(&requirement.source)), ("version", requirement.version.as_ref())];
+        let fields =
+            fields.into_iter().filter_map(|(key, text)| Some((Term::text(key), Term::text(text?))));
         let at = program.tree.element(element).at;
         if data.is_module {
             module::require(program, stack, &requirement, at, &mut required);
             continue;
         }
-        required.put(name, lowerer.value(&Term::object(fields.collect()), Context::Setting, at), at);
+        required.put(
+            name,
+            lowerer.value(&Term::object(fields.collect()), Context::Setting, at),
+            at,
+        );
     }
     if !required.0.is_empty() {
         items.put_block("required_providers", None, required, data.at);
@@ -40,7 +53,8 @@ pub(super) fn settings(lowerer: &mut Lowerer<'_>, linked: &Linked<'_>, stack: u3
     items
 }
 
-/// What CDKTF's command line reads: facts about the stack, and the names of its outputs by construct path.
+/// What CDKTF's command line reads: facts about the stack, and the names of its outputs by
+/// construct path.
 pub(super) fn metadata(program: &Program<'_>, stack: u32, backend: &BackendData) -> Value {
     fn insert(tree: &mut Value, path: &[&str], name: &str) {
         match (path, &*tree) {

@@ -16,10 +16,20 @@ use crate::settings::Settings;
 use crate::tree::Stack;
 
 /// The configuration and the annotations of `stack`.
-pub(crate) fn stack(stack: &Stack, settings: &Settings, at: At) -> Result<(Vec<u8>, Vec<manifest::Annotation>)> {
+pub(crate) fn stack(
+    stack: &Stack,
+    settings: &Settings,
+    at: At,
+) -> Result<(Vec<u8>, Vec<manifest::Annotation>)> {
     let name = stack.name();
-    let files = super::assemble(&stack.tree, settings, at)?.stacks.into_iter().find(|files| files.entry.name == name);
-    Ok(files.map_or_else(|| (b"{}".into(), Vec::new()), |files| (files.config, files.entry.annotations)))
+    let files = super::assemble(&stack.tree, settings, at)?
+        .stacks
+        .into_iter()
+        .find(|files| files.entry.name == name);
+    Ok(files.map_or_else(
+        || (b"{}".into(), Vec::new()),
+        |files| (files.config, files.entry.annotations),
+    ))
 }
 
 /// The address of each element of `stack`.
@@ -46,10 +56,8 @@ pub(crate) fn value(
     let json = JsonWriter::lone_value(&renderer.render(term, Context::Template));
     match renderer.problems.pop() {
         Some(problem) => Err(Error::Faults(vec![problem.at(stack.name(), Location::caller())])),
-        None => {
-            Ok(serde_json::from_slice(&json)
-                .map_err(|cause| cdk_project::Error::invalid(JSON_CONFIG.as_ref(), cause))?)
-        }
+        None => Ok(serde_json::from_slice(&json)
+            .map_err(|cause| cdk_project::Error::invalid(JSON_CONFIG.as_ref(), cause))?),
     }
 }
 

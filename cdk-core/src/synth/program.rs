@@ -1,4 +1,5 @@
-//! The construct tree with every element's address, and the faults that the steps of synthesis have found.
+//! The construct tree with every element's address, and the faults that the steps of synthesis have
+//! found.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -12,8 +13,18 @@ use crate::tree::element::{ElementData, ElementKind, Source};
 use crate::tree::{Reference, SharedTree, Tree};
 
 /// Names that a module call uses itself, so that no variable can have them.
-const RESERVED_VARIABLE_NAMES: [&str; 10] =
-    ["_", "count", "depends_on", "for_each", "lifecycle", "locals", "provider", "providers", "source", "version"];
+const RESERVED_VARIABLE_NAMES: [&str; 10] = [
+    "_",
+    "count",
+    "depends_on",
+    "for_each",
+    "lifecycle",
+    "locals",
+    "provider",
+    "providers",
+    "source",
+    "version",
+];
 
 const NAME_RULE: &str = "use letters, digits, `_` and `-`, starting with a letter or `_`";
 
@@ -34,8 +45,15 @@ struct Address {
 
 impl<'a> Program<'a> {
     pub fn new(shared: &'a SharedTree, tree: &'a Tree) -> Self {
-        let (members, faults) = (vec![Vec::new(); tree.stacks.len()], RefCell::new(tree.faults.clone()));
-        let mut program = Self { tree, shared, addresses: Vec::with_capacity(tree.elements.len()), members, faults };
+        let (members, faults) =
+            (vec![Vec::new(); tree.stacks.len()], RefCell::new(tree.faults.clone()));
+        let mut program = Self {
+            tree,
+            shared,
+            addresses: Vec::with_capacity(tree.elements.len()),
+            members,
+            faults,
+        };
         program.check_stack_names();
         for element in 0..tree.elements.len() as u32 {
             program.members[tree.stack_of(element) as usize].push(element);
@@ -99,7 +117,11 @@ impl<'a> Program<'a> {
     /// Reports `name` unless Terraform allows it.
     pub fn check_name(&self, element: u32, at: At, what: &str, name: &str) {
         if !is_identifier(name) {
-            self.report(element, at, Problem::new(format!("{name:?} is not a valid {what}"), NAME_RULE));
+            self.report(
+                element,
+                at,
+                Problem::new(format!("{name:?} is not a valid {what}"), NAME_RULE),
+            );
         }
     }
 
@@ -124,7 +146,10 @@ impl<'a> Program<'a> {
             (ElementKind::Import | ElementKind::Moved | ElementKind::Removed, _) => String::new(),
             (_, Source::Header(header)) => {
                 if ElementKind::is_keyword(&header[0]) {
-                    report(format!("`{}` blocks have builders of their own", header[0]), "see the module `untyped`");
+                    report(
+                        format!("`{}` blocks have builders of their own", header[0]),
+                        "see the module `untyped`",
+                    );
                 }
                 checked("keyword", &header[0], data.at);
                 header.join(".")
@@ -134,9 +159,14 @@ impl<'a> Program<'a> {
                 None => String::new(),
             },
             (ElementKind::Variable | ElementKind::Output, _) => {
-                if data.kind == ElementKind::Variable && RESERVED_VARIABLE_NAMES.contains(&&*data.id) {
+                if data.kind == ElementKind::Variable
+                    && RESERVED_VARIABLE_NAMES.contains(&&*data.id)
+                {
                     report(
-                        format!("Terraform reserves the name `{}`, so no variable can have it", data.id),
+                        format!(
+                            "Terraform reserves the name `{}`, so no variable can have it",
+                            data.id
+                        ),
                         "rename it",
                     );
                 }
@@ -163,14 +193,19 @@ impl<'a> Program<'a> {
             let folder = name.to_lowercase();
             let stem = folder.split('.').next().unwrap_or_default();
             let is_device = matches!(stem, "con" | "prn" | "aux" | "nul")
-                || matches!(stem.as_bytes(), [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']);
+                || matches!(
+                    stem.as_bytes(),
+                    [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
+                );
             let is_portable = (1..=200).contains(&name.len())
                 && name.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter))
                 && !name.starts_with(['.', '-'])
                 && !name.ends_with('.');
             let problem = if !is_portable || is_device {
                 Problem::new(
-                    format!("{name:?} cannot name a stack, because it is not a safe name for a folder on every system"),
+                    format!(
+                        "{name:?} cannot name a stack, because it is not a safe name for a folder on every system"
+                    ),
                     "use up to 200 letters, digits, `_`, `-` and inner dots, and no Windows device name such as `nul`",
                 )
             } else if let Some(other) = folders.insert(folder, stack) {

@@ -13,22 +13,29 @@ use crate::tree::element::{ElementData, ElementKind, Requirement, Source};
 pub(super) struct Providers {
     /// For each element, the configuration that it uses. Built-in types have none.
     used: Vec<Option<u32>>,
-    /// For each module call that hands any over, the configurations by their names inside the module.
+    /// For each module call that hands any over, the configurations by their names inside the
+    /// module.
     passed: BTreeMap<u32, BTreeMap<String, u32>>,
 }
 
 impl Providers {
     pub fn resolve(program: &Program<'_>) -> Self {
-        let mut providers = Self { used: vec![None; program.tree.elements.len()], passed: BTreeMap::new() };
+        let mut providers =
+            Self { used: vec![None; program.tree.elements.len()], passed: BTreeMap::new() };
         for members in &program.members {
             let is_default = |element: &u32| {
-                program.tree.element(*element).kind == ElementKind::Provider && program.name(*element).is_empty()
+                program.tree.element(*element).kind == ElementKind::Provider
+                    && program.name(*element).is_empty()
             };
             let defaults: Vec<u32> = members.iter().copied().filter(is_default).collect();
             for &element in members {
                 match program.tree.element(element).kind {
-                    ElementKind::Module => drop(providers.passed.insert(element, passed(program, element))),
-                    kind if kind.has_type() => providers.used[element as usize] = used(program, element, &defaults),
+                    ElementKind::Module => {
+                        drop(providers.passed.insert(element, passed(program, element)))
+                    }
+                    kind if kind.has_type() => {
+                        providers.used[element as usize] = used(program, element, &defaults)
+                    }
                     _ => {}
                 }
             }
@@ -41,7 +48,11 @@ impl Providers {
     }
 
     pub fn passed_to(&self, module: u32) -> impl Iterator<Item = (&str, u32)> {
-        self.passed.get(&module).into_iter().flatten().map(|(name, provider)| (name.as_str(), *provider))
+        self.passed
+            .get(&module)
+            .into_iter()
+            .flatten()
+            .map(|(name, provider)| (name.as_str(), *provider))
     }
 }
 
@@ -49,11 +60,16 @@ impl Providers {
 fn configuration(program: &Program<'_>, user: u32, handle: &Term, at: At) -> Option<u32> {
     let tree = program.tree;
     let found = program.element_of(handle).filter(|provider| {
-        tree.element(*provider).kind == ElementKind::Provider && tree.stack_of(*provider) == tree.stack_of(user)
+        tree.element(*provider).kind == ElementKind::Provider
+            && tree.stack_of(*provider) == tree.stack_of(user)
     });
     if found.is_none() {
         let cause = "this provider configuration belongs to another stack";
-        program.report(user, at, Problem::new(cause, "configure the provider in this stack too, and use that"));
+        program.report(
+            user,
+            at,
+            Problem::new(cause, "configure the provider in this stack too, and use that"),
+        );
     }
     found
 }
@@ -74,8 +90,16 @@ fn used(program: &Program<'_>, element: u32, stack_defaults: &[u32]) -> Option<u
         let provider = configuration(program, element, handle, at)?;
         // `google-beta` serves the types of `google`.
         if matches!(data.source, Source::Schema(_)) && !name_of(provider).starts_with(wanted) {
-            let cause = format!("`{}` is not a type of the provider `{}`", data.type_name(), name_of(provider));
-            program.report(element, at, Problem::new(cause, format!("pass a configuration of `{wanted}`")));
+            let cause = format!(
+                "`{}` is not a type of the provider `{}`",
+                data.type_name(),
+                name_of(provider)
+            );
+            program.report(
+                element,
+                at,
+                Problem::new(cause, format!("pass a configuration of `{wanted}`")),
+            );
         }
         return Some(provider);
     }
@@ -83,8 +107,10 @@ fn used(program: &Program<'_>, element: u32, stack_defaults: &[u32]) -> Option<u
     let found = candidates.find(|provider| name_of(*provider) == wanted);
     match (found.map(|provider| &program.tree.element(provider).source), &data.source) {
         (None, _) if wanted != BUILT_IN.name => {
-            let cause =
-                format!("`{}` needs the provider `{wanted}`, which this stack does not configure", data.type_name());
+            let cause = format!(
+                "`{}` needs the provider `{wanted}`, which this stack does not configure",
+                data.type_name()
+            );
             let fix = format!(
                 "add `{}::Provider::builder().add_to(&stack);`, or choose an aliased configuration with `.provider(..)`",
                 wanted.replace('-', "_")
@@ -98,7 +124,11 @@ fn used(program: &Program<'_>, element: u32, stack_defaults: &[u32]) -> Option<u
                 "`{}` comes from `{}`, but the stack's `{wanted}` is `{}`",
                 own.type_name, own.provider.source, configured.provider.source
             );
-            program.report(element, data.at, Problem::new(cause, "give one of them another `name` in cdktf.json"));
+            program.report(
+                element,
+                data.at,
+                Problem::new(cause, "give one of them another `name` in cdktf.json"),
+            );
         }
         _ => {}
     }
@@ -107,9 +137,13 @@ fn used(program: &Program<'_>, element: u32, stack_defaults: &[u32]) -> Option<u
 
 fn passed(program: &Program<'_>, module: u32) -> BTreeMap<String, u32> {
     let mut passed = BTreeMap::new();
-    for (name, handle, at) in program.tree.element(module).body.meta().iter().flat_map(|meta| &meta.passed_providers) {
+    for (name, handle, at) in
+        program.tree.element(module).body.meta().iter().flat_map(|meta| &meta.passed_providers)
+    {
         name.splitn(2, '.').for_each(|part| program.check_name(module, at, "provider name", part));
-        passed.extend(configuration(program, module, handle, at).map(|provider| (name.clone(), provider)));
+        passed.extend(
+            configuration(program, module, handle, at).map(|provider| (name.clone(), provider)),
+        );
     }
     let own = program.tree.element(module).body.meta().and_then(|meta| meta.provider.as_ref());
     let own = own.and_then(|(handle, at)| configuration(program, module, handle, at));
@@ -119,9 +153,12 @@ fn passed(program: &Program<'_>, module: u32) -> BTreeMap<String, u32> {
     let data = program.tree.element(module);
     if let Source::Module(schema) = data.source {
         let given = data.body.meta().map_or(&[][..], |meta| &meta.passed_providers);
-        let is_missing = |alias: &&str| given.iter().all(|(name, ..)| name != alias) && !passed.contains_key(*alias);
+        let is_missing = |alias: &&str| {
+            given.iter().all(|(name, ..)| name != alias) && !passed.contains_key(*alias)
+        };
         for alias in schema.provider_aliases.split_ascii_whitespace().filter(is_missing) {
-            let cause = format!("the module `{}` needs the provider configuration `{alias}`", schema.name);
+            let cause =
+                format!("the module `{}` needs the provider configuration `{alias}`", schema.name);
             let fix = format!("call `.pass_provider({alias:?}, &provider)`");
             program.report(module, data.at, Problem::new(cause, fix));
         }
@@ -130,13 +167,20 @@ fn passed(program: &Program<'_>, module: u32) -> BTreeMap<String, u32> {
 }
 
 /// Why bindings are out of step with the project, if they are.
-fn staleness(settings: &Settings, ProviderSchema { name, version, request, .. }: &ProviderSchema) -> Option<String> {
+fn staleness(
+    settings: &Settings,
+    ProviderSchema { name, version, request, .. }: &ProviderSchema,
+) -> Option<String> {
     let wanted = settings.project.config.provider(name)?;
     if wanted.fingerprint() != *request {
-        return Some(format!("the bindings of `{name}` were generated from another entry than cdktf.json has now"));
+        return Some(format!(
+            "the bindings of `{name}` were generated from another entry than cdktf.json has now"
+        ));
     }
     let (version, locked) = version.zip(settings.lock.version_for(wanted))?;
-    (version != locked).then(|| format!("the bindings of `{name}` are for {version}, but cdktf.lock records {locked}"))
+    (version != locked).then(|| {
+        format!("the bindings of `{name}` are for {version}, but cdktf.lock records {locked}")
+    })
 }
 
 /// The providers that a stack configures or whose functions it calls, by local name.
@@ -151,7 +195,9 @@ pub(super) fn requirements(
         let (first, first_element) =
             requirements.entry(requirement.name.clone()).or_insert((requirement.clone(), element));
         if *first != requirement {
-            let describe = |one: &Requirement| format!("{} {}", one.source, one.version.as_deref().unwrap_or("(any)"));
+            let describe = |one: &Requirement| {
+                format!("{} {}", one.source, one.version.as_deref().unwrap_or("(any)"))
+            };
             let cause = format!(
                 "the provider `{}` is {} here, but {} at {}",
                 requirement.name,
@@ -159,7 +205,8 @@ pub(super) fn requirements(
                 describe(first),
                 program.describe(*first_element)
             );
-            let problem = Problem::new(cause, "use one set of bindings for each provider name in a stack");
+            let problem =
+                Problem::new(cause, "use one set of bindings for each provider name in a stack");
             program.report(element, program.tree.element(element).at, problem);
         }
     };
@@ -174,14 +221,20 @@ pub(super) fn requirements(
             data if data.kind != ElementKind::Provider => {}
             data => match &data.source {
                 Source::Schema(schema) => generated.push((schema.provider, element)),
-                Source::UntypedProvider(requirement) => require(Requirement::clone(requirement), element),
+                Source::UntypedProvider(requirement) => {
+                    require(Requirement::clone(requirement), element)
+                }
                 _ => {}
             },
         }
     }
     for (schema, element) in generated {
         if let Some(cause) = staleness(settings, schema) {
-            program.report(element, program.tree.element(element).at, Problem::new(cause, "run `cargo cdktf get`"));
+            program.report(
+                element,
+                program.tree.element(element).at,
+                Problem::new(cause, "run `cargo cdktf get`"),
+            );
         }
         require(schema.into(), element);
     }
@@ -191,13 +244,20 @@ pub(super) fn requirements(
 /// Like [`staleness`], for the bindings of a module.
 fn module_staleness(settings: &Settings, schema: &ModuleSchema) -> Option<String> {
     let name = schema.name;
-    let request = settings.project.config.terraform_modules.iter().find(|request| request.name == name)?;
+    let request =
+        settings.project.config.terraform_modules.iter().find(|request| request.name == name)?;
     if request.fingerprint() != schema.request {
-        return Some(format!("the bindings of `{name}` were generated from another entry than cdktf.json has now"));
+        return Some(format!(
+            "the bindings of `{name}` were generated from another entry than cdktf.json has now"
+        ));
     }
     let locked = settings.lock.module_for(request)?;
     let recorded = locked.version.as_deref().or(locked.commit.as_deref())?;
     // A commit is the `ref` at the end of the source.
-    let is_current = schema.version.map_or_else(|| schema.source.ends_with(recorded), |version| version == recorded);
-    (!is_current).then(|| format!("the bindings of `{name}` are not those of {recorded}, which cdktf.lock records"))
+    let is_current = schema
+        .version
+        .map_or_else(|| schema.source.ends_with(recorded), |version| version == recorded);
+    (!is_current).then(|| {
+        format!("the bindings of `{name}` are not those of {recorded}, which cdktf.lock records")
+    })
 }

@@ -1,4 +1,5 @@
-//! Values in places where they would be stored: ephemeral ones in the state, and secrets in the configuration.
+//! Values in places where they would be stored: ephemeral ones in the state, and secrets in the
+//! configuration.
 
 use cdk_project::manifest::Level;
 
@@ -14,7 +15,9 @@ use crate::tree::element::{ElementKind, Source};
 pub(super) fn is_listed(paths: &str, names: &[&str]) -> bool {
     paths.split_ascii_whitespace().any(|path| {
         let mut names = names.iter();
-        path.split('.').filter(|step| !matches!(*step, "*" | "+")).all(|step| names.next() == Some(&step))
+        path.split('.')
+            .filter(|step| !matches!(*step, "*" | "+"))
+            .all(|step| names.next() == Some(&step))
     })
 }
 
@@ -22,7 +25,11 @@ pub(super) fn is_listed(paths: &str, names: &[&str]) -> bool {
 pub(super) fn literal_warnings(program: &Program<'_>) -> Vec<Annotation> {
     let mut warnings = Vec::new();
     for (element, data) in (0..).zip(&program.tree.elements) {
-        let secrets = if let Source::Module(schema) = data.source { schema.sensitive_inputs } else { data.secrets() };
+        let secrets = if let Source::Module(schema) = data.source {
+            schema.sensitive_inputs
+        } else {
+            data.secrets()
+        };
         if secrets.is_empty() {
             continue;
         }
@@ -54,7 +61,9 @@ pub(super) fn check_ephemeral<'a>(program: &'a Program<'a>, graph: &Graph<'_>, o
     let mut analysis = Analysis::run(program, graph, order, Mark::Ephemeral, order.to_vec());
     let stored = |name: &str| {
         Problem::new(
-            format!("`{name}` is stored in the plan or the state, so it cannot take an ephemeral value"),
+            format!(
+                "`{name}` is stored in the plan or the state, so it cannot take an ephemeral value"
+            ),
             "use a write-only argument (their names end in `_wo`), or a value that is not ephemeral",
         )
     };
@@ -64,18 +73,24 @@ pub(super) fn check_ephemeral<'a>(program: &'a Program<'a>, graph: &Graph<'_>, o
             && data.kind != ElementKind::Ephemeral
             && !analysis.term(&repetition.over).is_clean()
         {
-            program.report(element, repetition.at, stored(if repetition.counted { "count" } else { "for_each" }));
+            program.report(
+                element,
+                repetition.at,
+                stored(if repetition.counted { "count" } else { "for_each" }),
+            );
         }
         let allowed = match (data.kind, &data.source) {
-            (ElementKind::Resource | ElementKind::DataSource, Source::Schema(schema)) => schema.write_only,
+            (ElementKind::Resource | ElementKind::DataSource, Source::Schema(schema)) => {
+                schema.write_only
+            }
             (_, Source::Module(schema)) => schema.ephemeral_inputs,
             (ElementKind::Output, _) if data.body.flag("ephemeral") => continue,
             (ElementKind::Output | ElementKind::Import, _) => "",
             _ => continue,
         };
         data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| {
-            let is_stored =
-                !is_listed(allowed, names) && !is_listed("lifecycle provisioner connection precondition", names);
+            let is_stored = !is_listed(allowed, names)
+                && !is_listed("lifecycle provisioner connection precondition", names);
             if is_stored && !analysis.term(value).is_clean() {
                 program.report(element, at, stored(&names.join(".")));
             }
@@ -84,8 +99,15 @@ pub(super) fn check_ephemeral<'a>(program: &'a Program<'a>, graph: &Graph<'_>, o
 
     for ((source, _), (user, at)) in graph.needs.iter().flat_map(|needs| &needs.values) {
         if !analysis.of_element(*source).is_clean() {
-            let cause = format!("{} is ephemeral, so it cannot cross to another stack", program.describe(*source));
-            program.report(*user, at, Problem::new(cause, "add the ephemeral resource or variable to this stack too"));
+            let cause = format!(
+                "{} is ephemeral, so it cannot cross to another stack",
+                program.describe(*source)
+            );
+            program.report(
+                *user,
+                at,
+                Problem::new(cause, "add the ephemeral resource or variable to this stack too"),
+            );
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Keeps the output as small as the program: an expression that would be written out very often goes into a local.
+//! Keeps the output as small as the program: an expression that would be written out very often
+//! goes into a local.
 
 use super::graph::{Graph, Reach, Shared};
 use super::program::Program;
@@ -21,12 +22,15 @@ struct Usage {
 
 pub(super) fn too_large() -> Problem {
     Problem::new(
-        format!("written out, this would be larger than the limit of {MAX_BLOCK_MIB} MiB for one block"),
+        format!(
+            "written out, this would be larger than the limit of {MAX_BLOCK_MIB} MiB for one block"
+        ),
         "put an expression that is used many times into a `local`, and a large text into a file",
     )
 }
 
-/// The shared expressions that get a local, or `None` after reporting a block that is too large even so.
+/// The shared expressions that get a local, or `None` after reporting a block that is too large
+/// even so.
 pub(super) fn hoist<'g>(program: &Program<'_>, graph: &'g Graph<'_>) -> Option<Vec<&'g Shared>> {
     let elements = program.tree.elements.len();
     let mut usages = vec![Usage::default(); graph.shared.len()];
@@ -53,7 +57,8 @@ pub(super) fn hoist<'g>(program: &Program<'_>, graph: &'g Graph<'_>) -> Option<V
         is_hoisted[index] = matches!(term, Term::Node(node) if node.free.is_empty())
             && !usage.pinned
             && (usage.certain || term.is_constant())
-            && usage.copies.saturating_sub(1).saturating_mul(term.weight().into()) > TOLERATED_REPETITION;
+            && usage.copies.saturating_sub(1).saturating_mul(term.weight().into())
+                > TOLERATED_REPETITION;
         if is_hoisted[index] {
             usage.copies = 1;
         }
@@ -63,7 +68,9 @@ pub(super) fn hoist<'g>(program: &Program<'_>, graph: &'g Graph<'_>) -> Option<V
     let mut sizes = vec![0_u64; graph.shared.len()];
     let size = |sizes: &[u64], vertex: usize| {
         let inline = shared_edges(vertex).filter(|(inner, _)| !is_hoisted[*inner]);
-        inline.fold(graph.vertices[vertex].weight, |total, (inner, _)| total.saturating_add(sizes[inner]))
+        inline.fold(graph.vertices[vertex].weight, |total, (inner, _)| {
+            total.saturating_add(sizes[inner])
+        })
     };
     let mut fits = true;
     let mut check = |size: u64, element: u32| {
@@ -78,5 +85,7 @@ pub(super) fn hoist<'g>(program: &Program<'_>, graph: &'g Graph<'_>) -> Option<V
         check(size, shared.user.0);
     }
     (0..elements).for_each(|element| check(size(&sizes, element), element as u32));
-    fits.then(|| graph.shared.iter().filter(|shared| is_hoisted[shared.vertex as usize - elements]).collect())
+    fits.then(|| {
+        graph.shared.iter().filter(|shared| is_hoisted[shared.vertex as usize - elements]).collect()
+    })
 }

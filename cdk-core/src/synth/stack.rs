@@ -56,14 +56,20 @@ enum Top<'a> {
 fn header<'a>(program: &'a Program<'_>, top: Top<'a>) -> (&'a str, Vec<&'a str>) {
     let element = match top {
         Top::Settings => return ("terraform", Vec::new()),
-        Top::Generated(block) => return (block.kind.keyword(), block.labels.iter().map(String::as_str).collect()),
+        Top::Generated(block) => {
+            return (block.kind.keyword(), block.labels.iter().map(String::as_str).collect());
+        }
         Top::Element(element) => element,
     };
     let data = program.tree.element(element);
     let labels = match (data.kind, &data.source) {
-        (_, Source::Header(header)) => return (&header[0], header[1..].iter().map(String::as_str).collect()),
+        (_, Source::Header(header)) => {
+            return (&header[0], header[1..].iter().map(String::as_str).collect());
+        }
         (ElementKind::Import | ElementKind::Moved | ElementKind::Removed, _) => Vec::new(),
-        (kind, _) if kind.has_type() || kind == ElementKind::Provider => vec![data.type_name(), program.name(element)],
+        (kind, _) if kind.has_type() || kind == ElementKind::Provider => {
+            vec![data.type_name(), program.name(element)]
+        }
         _ => vec![program.name(element)],
     };
     (data.kind.keyword(), labels)
@@ -71,15 +77,22 @@ fn header<'a>(program: &'a Program<'_>, top: Top<'a>) -> (&'a str, Vec<&'a str>)
 
 pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackFiles {
     let (program, tree) = (linked.program, linked.program.tree);
-    let StackPlan { index, crossings: Crossings { blocks: mut generated, locals }, moves, hoisted } = plan;
+    let StackPlan { index, crossings: Crossings { blocks: mut generated, locals }, moves, hoisted } =
+        plan;
     let stack = &tree.stacks[index as usize];
     let members = &program.members[index as usize];
     let (format, is_module) = (linked.settings.format, stack.is_module);
     let mut entry = module::entry(&stack.name, is_module, format.file_name());
     let way_to_project = linked.settings.way_to_project(&entry.working_directory);
     let (hoisted_names, assets) = Default::default();
-    let mut names =
-        StackNames { program, stack: index, foreign: locals, hoisted: hoisted_names, way_to_project, assets };
+    let mut names = StackNames {
+        program,
+        stack: index,
+        foreign: locals,
+        hoisted: hoisted_names,
+        way_to_project,
+        assets,
+    };
 
     generated.extend(moves.into_iter().map(Generated::moved));
     members.iter().for_each(|element| add_companions(program, *element, &mut generated));
@@ -105,28 +118,44 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let mut unused_overrides: Vec<_> = stack.overrides.iter().collect();
     for ((keyword, labels), top) in &tops {
         let (address, construct_path, at, mut items) = match *top {
-            Top::Element(element) if tree.element(element).body.meta().is_some_and(|meta| meta.check.is_some()) => {
+            Top::Element(element)
+                if tree.element(element).body.meta().is_some_and(|meta| meta.check.is_some()) =>
+            {
                 continue;
             }
             Top::Element(_) if is_module && *keyword == "provider" => continue,
             Top::Element(element) => {
                 let items = element::lower(&mut lowerer, linked, element);
-                (program.address(element), tree.element_path(element), tree.element(element).at, items)
+                (
+                    program.address(element),
+                    tree.element_path(element),
+                    tree.element(element).at,
+                    items,
+                )
             }
-            Top::Generated(block) => {
-                (&*block.address, tree.element_path(block.owner), block.at, lower(&mut lowerer, block))
-            }
-            Top::Settings => {
-                ("terraform", stack.name.to_string(), stack.at, settings(&mut lowerer, linked, index, &backend))
-            }
+            Top::Generated(block) => (
+                &*block.address,
+                tree.element_path(block.owner),
+                block.at,
+                lower(&mut lowerer, block),
+            ),
+            Top::Settings => (
+                "terraform",
+                stack.name.to_string(),
+                stack.at,
+                settings(&mut lowerer, linked, index, &backend),
+            ),
         };
         // A provider's alias tells its blocks apart, but is an argument and not a label.
         let labels = if *keyword == "provider" { &labels[..1] } else { &labels[..] };
         unused_overrides.retain(|change| {
             let start = 1 + labels.len();
-            let applies = change.path.len() > start && change.path[0] == *keyword && change.path[1..start] == *labels;
+            let applies = change.path.len() > start
+                && change.path[0] == *keyword
+                && change.path[1..start] == *labels;
             if applies {
-                let context = if *keyword == "terraform" { Context::Setting } else { Context::Template };
+                let context =
+                    if *keyword == "terraform" { Context::Setting } else { Context::Template };
                 lowerer.apply(change, start, &mut items, context);
             }
             !applies
@@ -134,34 +163,56 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         for (problem, at) in lowerer.problems.drain(..) {
             program.report_at(&construct_path, at, problem);
         }
-        let data = if let Top::Element(element) = top { Some(tree.element(*element)) } else { None };
+        let data =
+            if let Top::Element(element) = top { Some(tree.element(*element)) } else { None };
         let has_metadata = data.is_some_and(|data| data.kind.is_ordered());
-        let faults = writer.block(TopBlock { keyword, labels, address, construct_path, has_metadata, items, at }, data);
+        let faults = writer.block(
+            TopBlock { keyword, labels, address, construct_path, has_metadata, items, at },
+            data,
+        );
         program.report_all(faults);
     }
     for change in unused_overrides {
-        let cause = format!("the override `{}` is not inside any block of the stack", change.path.join("."));
+        let cause = format!(
+            "the override `{}` is not inside any block of the stack",
+            change.path.join(".")
+        );
         let fix = "start it with a block's keyword and labels; `stack.block` adds a block, and `untyped` an element";
         program.report_at(&*stack.name, change.at, Problem::new(cause, fix));
     }
-    let secrets = linked.literal_secrets.iter().filter(|(stack, _)| *stack == index).map(|(_, at)| *at);
+    let secrets =
+        linked.literal_secrets.iter().filter(|(stack, _)| *stack == index).map(|(_, at)| *at);
     let (config, map) = writer.finish();
     let source_map = map.finish(linked.synth_at, secrets);
-    let metadata = (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
+    let metadata =
+        (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
     let assets = super::assets::of_stack(program, index, names.assets.take());
     let requirements = super::features::requirements(linked, index);
-    StackFiles { entry, config, source_map, metadata, requirements, assets, mirror: stack.mirror.clone(), is_module }
+    StackFiles {
+        entry,
+        config,
+        source_map,
+        metadata,
+        requirements,
+        assets,
+        mirror: stack.mirror.clone(),
+        is_module,
+    }
 }
 
 fn report_duplicates(program: &Program<'_>, sorted: &[((&str, Vec<&str>), Top<'_>)]) {
     let origin = |top: &Top<'_>| match top {
-        Top::Element(element) => {
-            Some((*element, program.address(*element).to_owned(), program.tree.element(*element).at))
-        }
+        Top::Element(element) => Some((
+            *element,
+            program.address(*element).to_owned(),
+            program.tree.element(*element).at,
+        )),
         Top::Generated(block) => Some((block.owner, block.address.clone(), block.at)),
         Top::Settings => None,
     };
-    for same in sorted.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1 && !same[0].0.1.is_empty()) {
+    for same in
+        sorted.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1 && !same[0].0.1.is_empty())
+    {
         let mut origins = same.iter().filter_map(|(_, top)| origin(top));
         let Some((first, address, _)) = origins.next() else { continue };
         let other = program.describe(first);

@@ -1,6 +1,7 @@
 //! Follows a mark, sensitive or ephemeral, through expressions and elements, as Terraform will.
 //!
-//! Where the two differ, Terraform refuses the unmarked output or argument, so a miss leaks nothing.
+//! Where the two differ, Terraform refuses the unmarked output or argument, so a miss leaks
+//! nothing.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -67,7 +68,8 @@ impl Taint {
         }
     }
 
-    /// From the steps of a schema's path, where `*` is each item of a list or map and `+` each item of a set.
+    /// From the steps of a schema's path, where `*` is each item of a list or map and `+` each item
+    /// of a set.
     fn at_path<'a>(mut steps: impl Iterator<Item = &'a str>) -> Self {
         match steps.next() {
             // A mark inside a set moves to the set.
@@ -82,9 +84,9 @@ impl Taint {
             (Self::Clean, taint) | (taint, Self::Clean) => taint.clone(),
             (Self::Whole, _) | (_, Self::Whole) => Self::Whole,
             (Self::Fields(a, _), Self::Fields(b, _)) if Rc::ptr_eq(a, b) => self.clone(),
-            (Self::Fields(a, _), Self::Fields(b, _)) => {
-                Self::in_fields(a.iter().chain(b.iter()).map(|(name, taint)| (name.as_str(), taint.clone())))
-            }
+            (Self::Fields(a, _), Self::Fields(b, _)) => Self::in_fields(
+                a.iter().chain(b.iter()).map(|(name, taint)| (name.as_str(), taint.clone())),
+            ),
             _ => self.item(None).join(&other.item(None)).in_items(),
         }
     }
@@ -127,14 +129,26 @@ pub(super) struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     /// Follows `mark` to each of `wanted`. `order` has every element after those that it uses.
-    pub fn run(program: &'a Program<'a>, graph: &Graph<'_>, order: &[u32], mark: Mark, mut wanted: Vec<u32>) -> Self {
+    pub fn run(
+        program: &'a Program<'a>,
+        graph: &Graph<'_>,
+        order: &[u32],
+        mark: Mark,
+        mut wanted: Vec<u32>,
+    ) -> Self {
         let mut is_needed = vec![false; graph.vertices.len()];
         while let Some(vertex) = wanted.pop() {
             if !std::mem::replace(&mut is_needed[vertex as usize], true) {
                 wanted.extend(graph.vertices[vertex as usize].edges.iter().map(|edge| edge.0));
             }
         }
-        let mut analysis = Self { program, mark, elements: HashMap::new(), shared: HashMap::new(), loops: Vec::new() };
+        let mut analysis = Self {
+            program,
+            mark,
+            elements: HashMap::new(),
+            shared: HashMap::new(),
+            loops: Vec::new(),
+        };
         for &element in order.iter().filter(|element| is_needed[**element as usize]) {
             let taint = analysis.element(element);
             if !taint.is_clean() {
@@ -152,17 +166,24 @@ impl<'a> Analysis<'a> {
         let data = self.program.tree.element(element);
         let sensitive = self.mark == Mark::Sensitive;
         let instance = match data.kind {
-            ElementKind::Variable => Taint::whole_if(data.body.flag(if sensitive { "sensitive" } else { "ephemeral" })),
+            ElementKind::Variable => {
+                Taint::whole_if(data.body.flag(if sensitive { "sensitive" } else { "ephemeral" }))
+            }
             ElementKind::Local | ElementKind::Output => {
                 join_all(data.body.value("value").map(|value| self.term(value)))
             }
             ElementKind::Ephemeral if !sensitive => Taint::Whole,
             kind if sensitive && kind.is_ordered() => {
-                let declared = data.secrets().split_ascii_whitespace().map(|path| Taint::at_path(path.split('.')));
-                // An argument that was given a secret reads back as one. A module's inputs are not its outputs.
-                let repetition = data.body.repetition().map(|repetition| (&repetition.binder, &repetition.over));
-                let given =
-                    (kind != ElementKind::Module).then(|| self.in_loop(repetition, |this| this.body(&data.body)));
+                let declared = data
+                    .secrets()
+                    .split_ascii_whitespace()
+                    .map(|path| Taint::at_path(path.split('.')));
+                // An argument that was given a secret reads back as one. A module's inputs are not
+                // its outputs.
+                let repetition =
+                    data.body.repetition().map(|repetition| (&repetition.binder, &repetition.over));
+                let given = (kind != ElementKind::Module)
+                    .then(|| self.in_loop(repetition, |this| this.body(&data.body)));
                 join_all(declared.chain(given))
             }
             _ => Taint::Clean,
@@ -171,7 +192,11 @@ impl<'a> Analysis<'a> {
     }
 
     /// Runs `inside` with the variables of a loop over a collection, if there is one.
-    fn in_loop(&mut self, each: Option<(&Binder, &'a Term)>, inside: impl FnOnce(&mut Self) -> Taint) -> Taint {
+    fn in_loop(
+        &mut self,
+        each: Option<(&Binder, &'a Term)>,
+        inside: impl FnOnce(&mut Self) -> Taint,
+    ) -> Taint {
         let Some((binder, collection)) = each else { return inside(self) };
         let collection = self.term(collection);
         if matches!(collection, Taint::Whole) {
@@ -188,7 +213,9 @@ impl<'a> Analysis<'a> {
             let taint = match &entry.content {
                 Content::Value(term, Context::Template) => self.term(term),
                 Content::Value(..) => Taint::Clean,
-                Content::Nested(_) if matches!(&*entry.name, "lifecycle" | "provisioner" | "connection") => {
+                Content::Nested(_)
+                    if matches!(&*entry.name, "lifecycle" | "provisioner" | "connection") =>
+                {
                     Taint::Clean
                 }
                 Content::Nested(nested) => join_all(nested.instances.iter().map(|instance| {
@@ -234,23 +261,33 @@ impl<'a> Analysis<'a> {
             Kind::Reference(reference) => {
                 join_all(self.program.resolve(reference).map(|element| self.of_element(element)))
             }
-            Kind::Bound(binder, Part::Value) => {
-                join_all(self.loops.iter().rev().find(|each| each.0 == *binder).map(|each| each.1.item(None)))
-            }
-            Kind::List(items) => Taint::in_fields(items.iter().map(|item| self.term(item)).enumerate()),
-            Kind::Object(entries) if entries.iter().all(|(key, _)| key.as_text().is_some()) => Taint::in_fields(
-                entries.iter().map(|(key, value)| (key.as_text().unwrap_or_default(), self.term(value))),
-            ),
-            Kind::Object(entries) => join_all(
-                entries
+            Kind::Bound(binder, Part::Value) => join_all(
+                self.loops
                     .iter()
-                    .map(|(key, value)| Taint::whole_if(self.is_marked(key)).join(&self.term(value).in_items())),
+                    .rev()
+                    .find(|each| each.0 == *binder)
+                    .map(|each| each.1.item(None)),
             ),
+            Kind::List(items) => {
+                Taint::in_fields(items.iter().map(|item| self.term(item)).enumerate())
+            }
+            Kind::Object(entries) if entries.iter().all(|(key, _)| key.as_text().is_some()) => {
+                Taint::in_fields(
+                    entries
+                        .iter()
+                        .map(|(key, value)| (key.as_text().unwrap_or_default(), self.term(value))),
+                )
+            }
+            Kind::Object(entries) => join_all(entries.iter().map(|(key, value)| {
+                Taint::whole_if(self.is_marked(key)).join(&self.term(value).in_items())
+            })),
             Kind::Attribute(base, name) => self.term(base).item(Some(name)),
             Kind::Index(base, key) => self.pick(base, key),
             Kind::Conditional(parts) => {
                 let [condition, then, otherwise] = &**parts;
-                Taint::whole_if(self.is_marked(condition)).join(&self.term(then)).join(&self.term(otherwise))
+                Taint::whole_if(self.is_marked(condition))
+                    .join(&self.term(then))
+                    .join(&self.term(otherwise))
             }
             Kind::For(each) => self.in_loop(Some((&each.binder, &each.collection)), |this| {
                 let value = this.term(&each.value).in_items();
@@ -259,7 +296,10 @@ impl<'a> Analysis<'a> {
                     ForResult::Map(key) => (Some(key), value),
                     ForResult::Groups(key) => (Some(key), value.in_items()),
                 };
-                Taint::whole_if(key.into_iter().chain(&each.filter).any(|term| this.is_marked(term))).join(&result)
+                Taint::whole_if(
+                    key.into_iter().chain(&each.filter).any(|term| this.is_marked(term)),
+                )
+                .join(&result)
             }),
             Kind::Call(call) if call.provider.is_none() && !call.spread => self.call(call, kind),
             _ => self.whole_if_any_operand(kind),
@@ -268,7 +308,8 @@ impl<'a> Analysis<'a> {
 
     fn pick(&mut self, collection: &'a Term, key: &'a Term) -> Taint {
         let index = if let Term::Int(index) = key { Some(index.to_string()) } else { None };
-        Taint::whole_if(self.is_marked(key)).join(&self.term(collection).item(key.as_text().or(index.as_deref())))
+        Taint::whole_if(self.is_marked(key))
+            .join(&self.term(collection).item(key.as_text().or(index.as_deref())))
     }
 
     fn whole_if_any_operand(&mut self, kind: &'a Kind) -> Taint {
@@ -277,24 +318,31 @@ impl<'a> Analysis<'a> {
         Taint::whole_if(marked)
     }
 
-    /// Most functions mark their whole result. These leave the marks where they are, or change them.
+    /// Most functions mark their whole result. These leave the marks where they are, or change
+    /// them.
     fn call(&mut self, call: &'a Call, kind: &'a Kind) -> Taint {
         match (self.mark, &*call.function, &call.arguments[..]) {
             (Mark::Sensitive, "sensitive", _) => Taint::Whole,
-            (Mark::Sensitive, "issensitive", _) | (Mark::Ephemeral, "ephemeralasnull", _) => Taint::Clean,
+            (Mark::Sensitive, "issensitive", _) | (Mark::Ephemeral, "ephemeralasnull", _) => {
+                Taint::Clean
+            }
             (Mark::Sensitive, "nonsensitive", [value]) => match self.term(value) {
                 Taint::Whole => Taint::Clean,
                 inside => inside,
             },
-            (_, "keys" | "length", [value]) => Taint::whole_if(matches!(self.term(value), Taint::Whole)),
+            (_, "keys" | "length", [value]) => {
+                Taint::whole_if(matches!(self.term(value), Taint::Whole))
+            }
             (_, "values" | "concat" | "reverse", arguments) => {
                 join_all(arguments.iter().map(|argument| self.term(argument).reordered()))
             }
             // The index wraps around.
-            (_, "element", [list, index]) => Taint::whole_if(self.is_marked(index)).join(&self.term(list).item(None)),
-            (_, "lookup", [collection, key, default @ ..]) => {
-                self.pick(collection, key).join(&join_all(default.iter().map(|default| self.term(default))))
+            (_, "element", [list, index]) => {
+                Taint::whole_if(self.is_marked(index)).join(&self.term(list).item(None))
             }
+            (_, "lookup", [collection, key, default @ ..]) => self
+                .pick(collection, key)
+                .join(&join_all(default.iter().map(|default| self.term(default)))),
             (_, "tolist" | "tomap" | "merge" | "try", arguments) => {
                 join_all(arguments.iter().map(|argument| self.term(argument)))
             }

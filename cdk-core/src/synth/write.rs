@@ -19,8 +19,10 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let mut lock = files::lock(&lock_path)?;
     let last_program = files::read_text(&lock_path, 1)?;
     let last_program = last_program.trim();
-    if let Some(program) =
-        settings.program.as_ref().filter(|program| !last_program.is_empty() && *program != last_program)
+    if let Some(program) = settings
+        .program
+        .as_ref()
+        .filter(|program| !last_program.is_empty() && *program != last_program)
     {
         let cause = format!(
             "this folder was written by the program `{last_program}`, not by `{program}`; \
@@ -64,7 +66,8 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let manifest = assembly.manifest();
     let manifest_path = folder.join(Manifest::FILE_NAME);
     ensure_generated(&manifest_path, "{\"stacks\"")?;
-    let manifest_text = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data") + "\n";
+    let manifest_text =
+        serde_json::to_string_pretty(&manifest).expect("a manifest is plain data") + "\n";
     batch.stage(&manifest_path, manifest_text.as_bytes())?;
     if let Some(hashes) = &assembly.asset_hashes {
         batch.stage(&crate::asset::hashes::file_in(folder), hashes)?;
@@ -81,7 +84,9 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     }
     // Written every time, since the command line goes by the file's time.
     let program = settings.program.as_deref().unwrap_or(last_program);
-    lock.set_len(0).and_then(|()| writeln!(lock, "{program}")).map_err(Error::io("write", &lock_path))?;
+    lock.set_len(0)
+        .and_then(|()| writeln!(lock, "{program}"))
+        .map_err(Error::io("write", &lock_path))?;
 
     if !settings.caller_reports_annotations {
         report(assembly, &manifest, folder);
@@ -89,15 +94,23 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a file that is not ours or CDKTF's, both of which start with `opening`. One that was cut short passes.
+/// Refuses a file that is not ours or CDKTF's, both of which start with `opening`. One that was cut
+/// short passes.
 fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
     if !fs::exists(path).map_err(Error::io("read", path))? {
         return Ok(());
     }
     let mut start = Vec::new();
-    File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).map_err(Error::io("read", path))?;
+    File::open(path)
+        .and_then(|file| file.take(256).read_to_end(&mut start))
+        .map_err(Error::io("read", path))?;
     let opening = opening.bytes().filter(u8::is_ascii_graphic);
-    if start.into_iter().filter(u8::is_ascii_graphic).zip(opening).all(|(found, ours)| found == ours) {
+    if start
+        .into_iter()
+        .filter(u8::is_ascii_graphic)
+        .zip(opening)
+        .all(|(found, ours)| found == ours)
+    {
         return Ok(());
     }
     let cause = "synthesis did not write this file, so it will not replace it\n  \
@@ -105,8 +118,8 @@ fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
     Err(Error::invalid(path, cause).into())
 }
 
-/// With no `workspace_dir`, as in CDKTF, Terraform keeps the states of workspaces in the stack's folder. It would
-/// not find them any more, and would create everything again.
+/// With no `workspace_dir`, as in CDKTF, Terraform keeps the states of workspaces in the stack's
+/// folder. It would not find them any more, and would create everything again.
 fn ensure_no_stranded_state(stack: &manifest::Stack, output_dir: &Path) -> Result<()> {
     let Some(state) = &stack.local_state else { return Ok(()) };
     let folder = output_dir.join(&stack.working_directory);
@@ -125,7 +138,10 @@ fn ensure_no_stranded_state(stack: &manifest::Stack, output_dir: &Path) -> Resul
 fn report(assembly: &Assembly, manifest: &Manifest, folder: &Path) {
     for annotation in &assembly.annotations {
         let level = if annotation.level == Level::Info { "info" } else { "warning" };
-        eprintln!("{level}: {}\n  --> {} ({})", annotation.message, annotation.at, annotation.construct_path);
+        eprintln!(
+            "{level}: {}\n  --> {} ({})",
+            annotation.message, annotation.at, annotation.construct_path
+        );
     }
     for stack in manifest.dropped_stacks(folder) {
         eprintln!(

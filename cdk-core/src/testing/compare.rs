@@ -16,28 +16,45 @@ pub(super) fn differences(expected: &Value, actual: &Value, strictness: Strictne
     found
 }
 
-fn compare(path: &str, expected: Option<&Value>, actual: Option<&Value>, how: Strictness, found: &mut Vec<String>) {
+fn compare(
+    path: &str,
+    expected: Option<&Value>,
+    actual: Option<&Value>,
+    how: Strictness,
+    found: &mut Vec<String>,
+) {
     match (expected, actual) {
         (Some(Value::Object(expected)), Some(Value::Object(actual))) => {
-            let unexpected = actual.keys().filter(|key| how == Strictness::Exact && !expected.contains_key(*key));
+            let unexpected = actual
+                .keys()
+                .filter(|key| how == Strictness::Exact && !expected.contains_key(*key));
             for key in expected.keys().chain(unexpected) {
                 compare(&format!("{path}.{key}"), expected.get(key), actual.get(key), how, found);
             }
         }
-        (Some(Value::Array(expected)), Some(Value::Array(actual))) if expected.len() == actual.len() => {
+        (Some(Value::Array(expected)), Some(Value::Array(actual)))
+            if expected.len() == actual.len() =>
+        {
             for (index, (expected, actual)) in expected.iter().zip(actual).enumerate() {
                 compare(&format!("{path}[{index}]"), Some(expected), Some(actual), how, found);
             }
         }
-        (Some(Value::Object(_)), Some(Value::Array(blocks))) if how == Strictness::Subset && blocks.len() == 1 => {
+        (Some(Value::Object(_)), Some(Value::Array(blocks)))
+            if how == Strictness::Subset && blocks.len() == 1 =>
+        {
             compare(path, expected, blocks.first(), how, found);
         }
         (Some(Value::Null), None) if how == Strictness::Subset => {}
         _ if expected == actual => {}
         _ => {
-            let show = |value: Option<&Value>| value.map_or_else(|| "nothing".into(), Value::to_string);
+            let show =
+                |value: Option<&Value>| value.map_or_else(|| "nothing".into(), Value::to_string);
             let place = path.strip_prefix('.').unwrap_or("the value");
-            found.push(format!("{place}\n    expected {}\n    found    {}", show(expected), show(actual)));
+            found.push(format!(
+                "{place}\n    expected {}\n    found    {}",
+                show(expected),
+                show(actual)
+            ));
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Unit tests for constructs. They go through the real synthesis, in memory, and need no project and no Terraform.
+//! Unit tests for constructs. They go through the real synthesis, in memory, and need no project
+//! and no Terraform.
 //!
 //! ```
 //! use cdk_core::prelude::*;
@@ -31,7 +32,8 @@ use crate::{App, Result, Selector, Stack, Value, synth as synthesis};
 /// Set to anything but nothing or `0`, it makes [`Synthesized::assert_snapshot`] write its file.
 const UPDATE_SNAPSHOTS: &str = "UPDATE_SNAPSHOTS";
 
-/// An app that reads no `cdktf.json` and whose `synth` writes nothing. Assets are relative to the package under test.
+/// An app that reads no `cdktf.json` and whose `synth` writes nothing. Assets are relative to the
+/// package under test.
 pub fn app() -> App {
     App::with(Settings::in_memory(package_dir()))
 }
@@ -59,8 +61,8 @@ pub fn synth(stack: &Stack) -> Synthesized {
 pub fn try_synth(stack: &Stack) -> Result<Synthesized> {
     let settings = Settings::in_memory(stack.tree.borrow().surroundings.project_dir.clone());
     let (config, annotations) = synthesis::preview::stack(stack, &settings, Location::caller())?;
-    let json =
-        serde_json::from_slice(&config).map_err(|cause| cdk_project::Error::invalid("cdk.tf.json".as_ref(), cause))?;
+    let json = serde_json::from_slice(&config)
+        .map_err(|cause| cdk_project::Error::invalid("cdk.tf.json".as_ref(), cause))?;
     let addresses = synthesis::preview::addresses(stack);
     Ok(Synthesized { stack: stack.clone(), settings, json, annotations, addresses })
 }
@@ -97,21 +99,26 @@ impl Synthesized {
 
     /// The messages of the warnings on the stack's constructs, those of synthesis included.
     pub fn warnings(&self) -> Vec<&str> {
-        let warnings = self.annotations.iter().filter(|annotation| annotation.level == Level::Warning);
+        let warnings =
+            self.annotations.iter().filter(|annotation| annotation.level == Level::Warning);
         warnings.map(|annotation| &*annotation.message).collect()
     }
 
     /// The blocks of the type `E`, in the order in which they were added.
     pub fn all<E: Selector>(&self) -> Vec<Found<'_>> {
         let tree = self.stack.tree.borrow();
-        let selected = self.addresses.iter().filter(|(element, _)| E::selects(tree.element(**element)));
+        let selected =
+            self.addresses.iter().filter(|(element, _)| E::selects(tree.element(**element)));
         let found = selected.filter_map(|(element, address)| {
             let data = tree.element(*element);
             let section = &self.json[data.kind.keyword()];
             let json = match address.strip_prefix(data.kind.address_prefix())?.split_once('.') {
                 _ if data.kind.keyword() == "provider" => {
                     let alias = address.split_once('.').map(|(_, alias)| alias);
-                    section[data.type_name()].as_array()?.iter().find(|block| block["alias"].as_str() == alias)?
+                    section[data.type_name()]
+                        .as_array()?
+                        .iter()
+                        .find(|block| block["alias"].as_str() == alias)?
                 }
                 Some((type_name, name)) => section[type_name].get(name)?,
                 None => section.get(address.split_once('.')?.1)?,
@@ -130,15 +137,18 @@ impl Synthesized {
         self.only(self.all::<E>(), &format!("of the type `{}`", std::any::type_name::<E>()))
     }
 
-    /// The only block at a construct path below the stack, such as `"service/front/config"`, or at an address, such
-    /// as `"output.url"`.
+    /// The only block at a construct path below the stack, such as `"service/front/config"`, or at
+    /// an address, such as `"output.url"`.
     ///
     /// # Panics
     /// If there is none, or several.
     #[track_caller]
     pub fn at(&self, path: &str) -> Found<'_> {
         let mut found = self.all::<crate::AnyElement>();
-        found.retain(|block| block.address == path || block.path.split_once('/').is_some_and(|(_, rest)| rest == path));
+        found.retain(|block| {
+            block.address == path
+                || block.path.split_once('/').is_some_and(|(_, rest)| rest == path)
+        });
         self.only(found, &format!("at `{path}`"))
     }
 
@@ -146,29 +156,36 @@ impl Synthesized {
     fn only<'a>(&'a self, mut found: Vec<Found<'a>>, what: &str) -> Found<'a> {
         match found.len() {
             1 => found.remove(0),
-            0 => panic!("there is no block {what}; the stack has:{}", listed(&self.all::<crate::AnyElement>())),
+            0 => panic!(
+                "there is no block {what}; the stack has:{}",
+                listed(&self.all::<crate::AnyElement>())
+            ),
             count => panic!("there are {count} blocks {what}:{}", listed(&found)),
         }
     }
 
-    /// Asserts that some block of the type `E` [matches](Found::matches) `expected`, and returns the first.
+    /// Asserts that some block of the type `E` [matches](Found::matches) `expected`, and returns
+    /// the first.
     ///
     /// # Panics
     /// If none does, with the differences of the nearest.
     #[track_caller]
     pub fn assert_has<E: Selector>(&self, expected: impl Value) -> Found<'_> {
         let expected = self.written(&expected);
-        let distance = |block: &Found<'_>| differences(&expected, block.json, Strictness::Subset).len();
+        let distance =
+            |block: &Found<'_>| differences(&expected, block.json, Strictness::Subset).len();
         let nearest = self.all::<E>().into_iter().min_by_key(distance);
-        let nearest =
-            self.only(nearest.into_iter().collect(), &format!("of the type `{}`", std::any::type_name::<E>()));
+        let nearest = self.only(
+            nearest.into_iter().collect(),
+            &format!("of the type `{}`", std::any::type_name::<E>()),
+        );
         let lead = format!("no block matches; the nearest is {nearest:?}");
         compare::assert_none(&lead, &differences(&expected, nearest.json, Strictness::Subset));
         nearest
     }
 
-    /// Asserts that the configuration equals the JSON in the file at `path`, which is relative to the package under
-    /// test. With `UPDATE_SNAPSHOTS=1` in the environment, it writes that file.
+    /// Asserts that the configuration equals the JSON in the file at `path`, which is relative to
+    /// the package under test. With `UPDATE_SNAPSHOTS=1` in the environment, it writes that file.
     ///
     /// # Panics
     /// If they differ, with each difference, or if the file is missing.
@@ -179,11 +196,15 @@ impl Synthesized {
         if let Json::Object(sections) = &mut actual {
             sections.remove("//");
         }
-        let expected = match env::var_os(UPDATE_SNAPSHOTS).is_some_and(|value| !value.is_empty() && value != "0") {
-            true => files::write_if_changed(&path, format!("{actual:#}\n").as_bytes()).map(|_| actual.clone()),
+        let expected = match env::var_os(UPDATE_SNAPSHOTS)
+            .is_some_and(|value| !value.is_empty() && value != "0")
+        {
+            true => files::write_if_changed(&path, format!("{actual:#}\n").as_bytes())
+                .map(|_| actual.clone()),
             false => files::read_json(&path, 1024),
         };
-        let hint = format!("run the test with {UPDATE_SNAPSHOTS}=1 to accept the configuration as it is");
+        let hint =
+            format!("run the test with {UPDATE_SNAPSHOTS}=1 to accept the configuration as it is");
         match expected {
             Ok(expected) => compare::assert_none(
                 &format!("the configuration differs from {}; {hint}", path.display()),
@@ -196,7 +217,12 @@ impl Synthesized {
     /// `value` as the configuration would hold it.
     #[track_caller]
     fn written(&self, value: &impl Value) -> Json {
-        match synthesis::preview::value(&self.stack, &self.settings, &self.addresses, &value.to_term()) {
+        match synthesis::preview::value(
+            &self.stack,
+            &self.settings,
+            &self.addresses,
+            &value.to_term(),
+        ) {
             Ok(json) => json,
             Err(error) => panic!("the expected value is not valid: {error}"),
         }
@@ -221,8 +247,8 @@ impl<'a> Found<'a> {
 
     /// Whether it has all that `expected` has, which is usually an [`object!`](crate::object).
     ///
-    /// At any depth an object may have more entries than expected, while a list must have as many items. A null
-    /// matches what is left out, and an object matches a list of one nested block.
+    /// At any depth an object may have more entries than expected, while a list must have as many
+    /// items. A null matches what is left out, and an object matches a list of one nested block.
     #[track_caller]
     pub fn matches(&self, expected: impl Value) -> bool {
         differences(&self.config.written(&expected), self.json, Strictness::Subset).is_empty()
@@ -234,7 +260,8 @@ impl<'a> Found<'a> {
     /// If it does not, with each difference.
     #[track_caller]
     pub fn assert_matches(&self, expected: impl Value) -> &Self {
-        let differences = differences(&self.config.written(&expected), self.json, Strictness::Subset);
+        let differences =
+            differences(&self.config.written(&expected), self.json, Strictness::Subset);
         compare::assert_none(&format!("{self:?} does not match"), &differences);
         self
     }

@@ -17,8 +17,9 @@ pub struct App {
 }
 
 impl App {
-    /// Opens the project of the running program: the nearest folder with a `cdktf.json`, at or above the package
-    /// that cargo is running, or outside cargo the working folder. The command line's environment variables apply.
+    /// Opens the project of the running program: the nearest folder with a `cdktf.json`, at or
+    /// above the package that cargo is running, or outside cargo the working folder. The command
+    /// line's environment variables apply.
     pub fn new() -> Result<Self> {
         Ok(Self::with(Settings::from_environment()?))
     }
@@ -34,22 +35,24 @@ impl App {
         Self { tree, settings }
     }
 
-    /// Makes the app write `cdk.tf` in HCL instead of `cdk.tf.json`, as `SYNTH_HCL_OUTPUT=true` does. It needs the
-    /// Cargo feature `hcl`.
+    /// Makes the app write `cdk.tf` in HCL instead of `cdk.tf.json`, as `SYNTH_HCL_OUTPUT=true`
+    /// does. It needs the Cargo feature `hcl`.
     #[must_use]
     pub fn with_hcl_output(mut self) -> Self {
         self.settings.format = synth::Format::Hcl;
         self
     }
 
-    /// The stack named `default`, which is written to the output folder itself, and only if something is in it.
+    /// The stack named `default`, which is written to the output folder itself, and only if
+    /// something is in it.
     #[track_caller]
     pub fn default_stack(&self) -> Stack {
         self.stack(DEFAULT_STACK)
     }
 
-    /// The stack `name`, which is written to `stacks/<name>` in the output folder. The same name gives the same
-    /// stack. Its name is part of the name of its local state file, so renaming it is a migration.
+    /// The stack `name`, which is written to `stacks/<name>` in the output folder. The same name
+    /// gives the same stack. Its name is part of the name of its local state file, so renaming it
+    /// is a migration.
     #[track_caller]
     pub fn stack(&self, name: impl AsRef<str>) -> Stack {
         let mut tree = self.tree.borrow_mut();
@@ -75,8 +78,8 @@ impl App {
         Construct { tree: self.tree.clone(), path: path.into() }
     }
 
-    /// Checks the whole program and writes each stack's configuration. If there is any fault, it reports them
-    /// all and writes nothing.
+    /// Checks the whole program and writes each stack's configuration. If there is any fault, it
+    /// reports them all and writes nothing.
     #[track_caller]
     pub fn synth(&self) -> Result<()> {
         let assembly = synth::assemble(&self.tree, &self.settings, Location::caller())?;

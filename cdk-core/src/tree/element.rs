@@ -8,8 +8,8 @@ use crate::builder::body::Body;
 use crate::error::At;
 use crate::expr::ObjectType;
 
-/// The handle of a resource, a data source, an ephemeral resource, an action, a module call or a provider's
-/// configuration.
+/// The handle of a resource, a data source, an ephemeral resource, an action, a module call or a
+/// provider's configuration.
 pub trait Element: ObjectType {
     /// Which of those it is.
     type Kind: kind::Kind;
@@ -169,7 +169,11 @@ pub(crate) struct Requirement {
 
 impl From<&ProviderSchema> for Requirement {
     fn from(schema: &ProviderSchema) -> Self {
-        Self { name: schema.name.into(), source: schema.source.into(), version: schema.version.map(Into::into) }
+        Self {
+            name: schema.name.into(),
+            source: schema.source.into(),
+            version: schema.version.map(Into::into),
+        }
     }
 }
 
@@ -202,7 +206,10 @@ impl ElementData {
     /// The type of a top-level argument, as in [`Schema::arguments`].
     pub fn argument_type(&self, name: &str) -> Option<&'static str> {
         let Source::Schema(schema) = self.source else { return None };
-        schema.arguments.split_ascii_whitespace().find_map(|argument| argument.strip_prefix(name)?.strip_prefix('='))
+        schema
+            .arguments
+            .split_ascii_whitespace()
+            .find_map(|argument| argument.strip_prefix(name)?.strip_prefix('='))
     }
 
     /// The paths of the sensitive attributes, as in [`Schema::secrets`].

@@ -7,10 +7,11 @@ use crate::expr::render::is_identifier;
 
 /// What a scope, a resource or a module call was called before.
 ///
-/// Plain text is an earlier id in the same scope, such as `"old"`; a path of ids from there, `"old/config"`; or a
-/// path from the stack, `"/services/old"`. On a resource or a module call it may also be a Terraform address
-/// that starts with the resource's own type or with `module.`, such as `local_file.main["front"]`. For an address
-/// of another type, or an id that looks like an address, say which it is.
+/// Plain text is an earlier id in the same scope, such as `"old"`; a path of ids from there,
+/// `"old/config"`; or a path from the stack, `"/services/old"`. On a resource or a module call it
+/// may also be a Terraform address that starts with the resource's own type or with `module.`, such
+/// as `local_file.main["front"]`. For an address of another type, or an id that looks like an
+/// address, say which it is.
 #[derive(Debug, Clone)]
 pub struct Former(pub(crate) FormerName);
 
@@ -47,8 +48,8 @@ pub struct Construct {
 }
 
 impl Construct {
-    /// The same as `moved_from` on the scope, resource or module call at this path. It can be written outside
-    /// the loop or the library that makes the construct.
+    /// The same as `moved_from` on the scope, resource or module call at this path. It can be
+    /// written outside the loop or the library that makes the construct.
     #[track_caller]
     pub fn moved_from(self, former: impl Into<Former>) {
         self.tree.borrow_mut().moves_by_path.push((self.path, former.into(), Location::caller()));
@@ -70,7 +71,8 @@ pub(crate) fn parse_address(address: &str) -> Option<Vec<&str>> {
         };
         if rest.is_empty() {
             let modules = names.len().checked_sub(2)?;
-            return (ends_pair && names[..modules].iter().step_by(2).all(|name| *name == "module")).then_some(names);
+            return (ends_pair && names[..modules].iter().step_by(2).all(|name| *name == "module"))
+                .then_some(names);
         }
         rest = rest.strip_prefix('.')?;
     }
@@ -101,9 +103,23 @@ mod tests {
 
     #[test]
     fn only_addresses_parse() {
-        assert_eq!(parse_address(r#"module.a["x.\"]é"].b_c.d[0]"#), Some(vec!["module", "a", "b_c", "d"]));
+        assert_eq!(
+            parse_address(r#"module.a["x.\"]é"].b_c.d[0]"#),
+            Some(vec!["module", "a", "b_c", "d"])
+        );
         assert_eq!(parse_address(r#"module.a["$${x}"]"#), Some(vec!["module", "a"]));
-        for text in ["", "a", "a.b.c", "a.b.c.d", "a[0].b", "a.b[]", "a.b[x]", "a.b ", r#"a.b["${x}"]"#, r#"a.b["x"#] {
+        for text in [
+            "",
+            "a",
+            "a.b.c",
+            "a.b.c.d",
+            "a[0].b",
+            "a.b[]",
+            "a.b[x]",
+            "a.b ",
+            r#"a.b["${x}"]"#,
+            r#"a.b["x"#,
+        ] {
             assert_eq!(parse_address(text), None, "{text}");
         }
     }

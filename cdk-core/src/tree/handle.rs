@@ -15,16 +15,24 @@ pub trait Handle: Ref {
     /// The type of the element.
     type Element: Element;
 
-    /// Changes the element, with the builder that made it. A nested block's setter adds another block.
+    /// Changes the element, with the builder that made it. A nested block's setter adds another
+    /// block.
     #[track_caller]
-    fn edit<R: Builder<Target = Self::Element>>(&self, change: impl FnOnce(<Self::Element as Element>::Builder) -> R) {
+    fn edit<R: Builder<Target = Self::Element>>(
+        &self,
+        change: impl FnOnce(<Self::Element as Element>::Builder) -> R,
+    ) {
         let term = self.to_term();
         // Without its app, nothing is left that a change could affect.
-        let Some((reference, tree)) = term.root().as_reference().and_then(|r| Some((r, r.tree.upgrade()?))) else {
+        let Some((reference, tree)) =
+            term.root().as_reference().and_then(|r| Some((r, r.tree.upgrade()?)))
+        else {
             return;
         };
         let index = reference.element as usize;
-        if term.as_reference().is_none() || tree.borrow().elements[index].kind != kind_of::<Self::Element>() {
+        if term.as_reference().is_none()
+            || tree.borrow().elements[index].kind != kind_of::<Self::Element>()
+        {
             let mut tree = tree.borrow_mut();
             let problem = Problem::new(
                 "`edit` was called on one instance of an element, or on a value that only stands for one",
@@ -58,16 +66,26 @@ pub trait Handle: Ref {
     }
 }
 
-/// Annotates the first element that `handle` is made of, so that an error is not lost on a computed handle.
+/// Annotates the first element that `handle` is made of, so that an error is not lost on a computed
+/// handle.
 #[track_caller]
 fn annotate(handle: &Term, level: Level, message: String) {
     let mut pending = vec![handle];
     while let Some(term) = pending.pop() {
-        if let Some((reference, tree)) = term.as_reference().and_then(|r| Some((r, r.tree.upgrade()?))) {
-            return tree.borrow_mut().annotate_element(reference.element, level, message, Location::caller());
+        if let Some((reference, tree)) =
+            term.as_reference().and_then(|r| Some((r, r.tree.upgrade()?)))
+        {
+            return tree.borrow_mut().annotate_element(
+                reference.element,
+                level,
+                message,
+                Location::caller(),
+            );
         }
         let start = pending.len();
-        term.kind().into_iter().for_each(|kind| kind.for_each_child(&mut |child, _| pending.push(child)));
+        term.kind()
+            .into_iter()
+            .for_each(|kind| kind.for_each_child(&mut |child, _| pending.push(child)));
         pending[start..].reverse();
     }
 }
@@ -100,8 +118,12 @@ pub(crate) enum Target {
     Scope(Reference),
 }
 
-/// What `depends_on` takes: a handle, a variable, a local, an array or a `Vec` of those, a [`Scope`] or a [`Stack`].
-#[diagnostic::on_unimplemented(message = "nothing can depend on a `{Self}`", note = "pass a handle or a `Scope`")]
+/// What `depends_on` takes: a handle, a variable, a local, an array or a `Vec` of those, a
+/// [`Scope`] or a [`Stack`].
+#[diagnostic::on_unimplemented(
+    message = "nothing can depend on a `{Self}`",
+    note = "pass a handle or a `Scope`"
+)]
 pub trait Dependable {
     #[doc(hidden)]
     fn dependency(this: &Self) -> Dependency;

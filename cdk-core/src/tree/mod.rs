@@ -92,7 +92,11 @@ pub(crate) struct Reference {
 
 /// An id as it stands in a construct path, where `/` separates ids.
 pub(crate) fn path_component(id: &str) -> Rc<str> {
-    if id.bytes().any(|byte| byte == b'/' || byte == b'\n') { id.replace(['/', '\n'], "--").into() } else { id.into() }
+    if id.bytes().any(|byte| byte == b'/' || byte == b'\n') {
+        id.replace(['/', '\n'], "--").into()
+    } else {
+        id.into()
+    }
 }
 
 impl Tree {
@@ -101,7 +105,8 @@ impl Tree {
         let Self { scopes, children, stacks, .. } = self;
         *children.entry((parent, id.clone())).or_insert_with(|| {
             let above = parent.map(|parent| &scopes[parent as usize]);
-            let (stack, depth) = above.map_or((stacks.len() as u32, 0), |above| (above.stack, above.depth + 1));
+            let (stack, depth) =
+                above.map_or((stacks.len() as u32, 0), |above| (above.stack, above.depth + 1));
             let (depends_on, providers, former) = Default::default();
             scopes.push(ScopeData { stack, parent, id, depth, depends_on, providers, former });
             scopes.len() as u32 - 1

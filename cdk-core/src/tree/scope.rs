@@ -6,7 +6,9 @@ use std::rc::Rc;
 use cdk_project::manifest::Level;
 
 use super::element::{Definition, ElementData, ElementKind, Source, kind};
-use super::{Annotation, Dependable, Element, Former, Reference, SharedTree, Stack, path_component};
+use super::{
+    Annotation, Dependable, Element, Former, Reference, SharedTree, Stack, path_component,
+};
 use crate::blocks::{Output, Variable};
 use crate::builder::body::Body;
 use crate::error::Problem;
@@ -16,9 +18,11 @@ use crate::expr::{Ref, Term, Type, Value};
 /// How deep scopes may nest.
 const MAX_DEPTH: u32 = 1000;
 
-/// A place in the construct tree. Its path, and nothing else, decides the addresses of what is added to it.
+/// A place in the construct tree. Its path, and nothing else, decides the addresses of what is
+/// added to it.
 ///
-/// A reusable construct is a function that takes a `&Scope`, and calls [`scope`](Self::scope) on it first.
+/// A reusable construct is a function that takes a `&Scope`, and calls [`scope`](Self::scope) on it
+/// first.
 #[derive(Clone)]
 pub struct Scope {
     pub(crate) tree: SharedTree,
@@ -32,7 +36,8 @@ impl Scope {
         let mut tree = self.tree.borrow_mut();
         if tree.scopes[self.index as usize].depth == MAX_DEPTH {
             let cause = format!("scopes are nested deeper than the limit of {MAX_DEPTH} levels");
-            let fault = Problem::new(cause, "add them side by side").at(id.as_ref(), Location::caller());
+            let fault =
+                Problem::new(cause, "add them side by side").at(id.as_ref(), Location::caller());
             tree.faults.push(fault);
             return self.clone();
         }
@@ -47,7 +52,8 @@ impl Scope {
 
     /// The stack that this scope is in.
     pub fn stack(&self) -> Stack {
-        let index = self.tree.borrow().ancestors(self.index).last().map_or(self.index, |(root, _)| root);
+        let index =
+            self.tree.borrow().ancestors(self.index).last().map_or(self.index, |(root, _)| root);
         Stack(Scope { tree: self.tree.clone(), index })
     }
 
@@ -65,13 +71,15 @@ impl Scope {
         Variable::<T>::builder().add_to(self, name)
     }
 
-    /// Adds an output, which is marked sensitive if it holds a secret. [`Output`] has the other options.
+    /// Adds an output, which is marked sensitive if it holds a secret. [`Output`] has the other
+    /// options.
     #[track_caller]
     pub fn output(&self, name: impl AsRef<str>, value: impl Value) {
         Output::builder(value).add_to(self, name);
     }
 
-    /// Makes everything in this scope wait for an element, for everything in a scope, or for another stack.
+    /// Makes everything in this scope wait for an element, for everything in a scope, or for
+    /// another stack.
     #[track_caller]
     pub fn depends_on(&self, other: &impl Dependable) -> &Self {
         let dependency = (Dependable::dependency(other), Location::caller());
@@ -82,7 +90,9 @@ impl Scope {
     /// Makes `provider` the default configuration of its provider for everything in this scope.
     #[track_caller]
     pub fn use_provider(&self, provider: &impl Element<Kind = kind::Provider>) -> &Self {
-        self.tree.borrow_mut().scopes[self.index as usize].providers.push((provider.to_term(), Location::caller()));
+        self.tree.borrow_mut().scopes[self.index as usize]
+            .providers
+            .push((provider.to_term(), Location::caller()));
         self
     }
 
@@ -90,7 +100,9 @@ impl Scope {
     /// Several calls list several earlier names, oldest first.
     #[track_caller]
     pub fn moved_from(&self, former: impl Into<Former>) -> &Self {
-        self.tree.borrow_mut().scopes[self.index as usize].former.push((former.into(), Location::caller()));
+        self.tree.borrow_mut().scopes[self.index as usize]
+            .former
+            .push((former.into(), Location::caller()));
         self
     }
 
@@ -115,7 +127,8 @@ impl Scope {
     #[track_caller]
     fn annotate(&self, level: Level, message: String) {
         let (stack, construct_path) = (self.stack_index(), self.path());
-        let annotation = Annotation { stack, construct_path, level, message, at: Location::caller() };
+        let annotation =
+            Annotation { stack, construct_path, level, message, at: Location::caller() };
         self.tree.borrow_mut().annotations.push(annotation);
     }
 
@@ -129,7 +142,13 @@ impl Scope {
     }
 
     #[track_caller]
-    pub(crate) fn add_defined(&self, kind: ElementKind, definition: Definition, id: &str, mut body: Body) -> Term {
+    pub(crate) fn add_defined(
+        &self,
+        kind: ElementKind,
+        definition: Definition,
+        id: &str,
+        mut body: Body,
+    ) -> Term {
         let source = match definition {
             Definition::Provided(schema) => Source::Schema(schema),
             Definition::Module(schema) => Source::Module(schema),
@@ -143,14 +162,20 @@ impl Scope {
     pub(crate) fn add(&self, kind: ElementKind, source: Source, id: &str, body: Body) -> Term {
         let (scope, at) = (self.index, Location::caller());
         // Variables and outputs keep their name as written, so a `/` in one must not be mended.
-        let id =
-            if matches!(kind, ElementKind::Variable | ElementKind::Output) { id.into() } else { path_component(id) };
+        let id = if matches!(kind, ElementKind::Variable | ElementKind::Output) {
+            id.into()
+        } else {
+            path_component(id)
+        };
         let mut element = ElementData { kind, source, scope, id, at, body };
         if kind == ElementKind::Provider {
             element.id = path_component(element.type_name());
         }
         let elements = &mut self.tree.borrow_mut().elements;
         elements.push(element);
-        Term::new(Kind::Reference(Reference { tree: Rc::downgrade(&self.tree), element: elements.len() as u32 - 1 }))
+        Term::new(Kind::Reference(Reference {
+            tree: Rc::downgrade(&self.tree),
+            element: elements.len() as u32 - 1,
+        }))
     }
 }

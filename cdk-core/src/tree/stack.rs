@@ -11,7 +11,8 @@ use crate::expr::render::Context;
 use crate::expr::{Term, Value};
 use crate::untyped::UntypedBlock;
 
-/// One Terraform root module, with its own folder and state. It is the outermost [`Scope`] of what is in it.
+/// One Terraform root module, with its own folder and state. It is the outermost [`Scope`] of what
+/// is in it.
 #[derive(Clone)]
 pub struct Stack(pub(super) Scope);
 
@@ -33,29 +34,44 @@ impl Stack {
     #[track_caller]
     pub fn required_version(&self, constraint: impl AsRef<str>) -> &Self {
         let (constraint, at) = (Some(Term::text(constraint.as_ref())), Location::caller());
-        self.change(|stack| stack.settings.set_in(Context::Literal, "required_version", constraint, at))
+        self.change(|stack| {
+            stack.settings.set_in(Context::Literal, "required_version", constraint, at)
+        })
     }
 
-    /// Writes the stack to `modules/<name>` in the output folder, as a module for other configurations to call,
-    /// instead of as a stack to deploy.
+    /// Writes the stack to `modules/<name>` in the output folder, as a module for other
+    /// configurations to call, instead of as a stack to deploy.
     ///
-    /// Its backend and the arguments of its providers are left out: the caller has the state, and passes a
-    /// configuration for each provider and alias. Paths of assets and project files start at `path.module`.
+    /// Its backend and the arguments of its providers are left out: the caller has the state, and
+    /// passes a configuration for each provider and alias. Paths of assets and project files start
+    /// at `path.module`.
     pub fn export_as_module(&self) -> &Self {
         self.change(|stack| stack.is_module = true)
     }
 
     /// Adds a top-level block of a kind that this crate does not know.
     #[track_caller]
-    pub fn block(&self, keyword: &str, labels: &[&str], build: impl FnOnce(UntypedBlock) -> UntypedBlock) -> &Self {
-        let header = Source::Header([keyword].iter().chain(labels).map(ToString::to_string).collect());
-        self.add(ElementKind::Other, header, keyword, body_of(build(builder_of(Default::default()))));
+    pub fn block(
+        &self,
+        keyword: &str,
+        labels: &[&str],
+        build: impl FnOnce(UntypedBlock) -> UntypedBlock,
+    ) -> &Self {
+        let header =
+            Source::Header([keyword].iter().chain(labels).map(ToString::to_string).collect());
+        self.add(
+            ElementKind::Other,
+            header,
+            keyword,
+            body_of(build(builder_of(Default::default()))),
+        );
         self
     }
 
     /// Sets what is at `path` in the configuration as it would be written, such as
-    /// `"terraform.required_providers.aws.version"`. The path starts with the keyword and the labels of a block
-    /// that exists, and goes on as in [`TopLevelBuilder::add_override`](crate::TopLevelBuilder::add_override).
+    /// `"terraform.required_providers.aws.version"`. The path starts with the keyword and the
+    /// labels of a block that exists, and goes on as in
+    /// [`TopLevelBuilder::add_override`](crate::TopLevelBuilder::add_override).
     #[track_caller]
     pub fn add_override(&self, path: &str, value: impl Value) -> &Self {
         let change = Override::new(path, Some(value.to_term()), Location::caller());

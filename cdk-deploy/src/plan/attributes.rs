@@ -44,14 +44,23 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    const ABSENT: Self = Self { value: &Value::Null, unknown: &Value::Null, sensitive: &Value::Null };
+    const ABSENT: Self =
+        Self { value: &Value::Null, unknown: &Value::Null, sensitive: &Value::Null };
 
     fn at(self, step: impl serde_json::value::Index) -> Self {
-        Self { value: &self.value[&step], unknown: &self.unknown[&step], sensitive: &self.sensitive[&step] }
+        Self {
+            value: &self.value[&step],
+            unknown: &self.unknown[&step],
+            sensitive: &self.sensitive[&step],
+        }
     }
 
     fn keys(self) -> impl Iterator<Item = &'a str> {
-        [self.value, self.unknown].into_iter().filter_map(Value::as_object).flatten().map(|(key, _)| key.as_str())
+        [self.value, self.unknown]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flatten()
+            .map(|(key, _)| key.as_str())
     }
 
     /// A hash of each item, by which the items of two lists are lined up.
@@ -79,21 +88,36 @@ pub(super) fn has_mark(marks: &Value) -> bool {
     }
 }
 
-/// The differences in one of the engine's changes. An unknown top-level attribute is left out unless `shows_unknown`.
+/// The differences in one of the engine's changes. An unknown top-level attribute is left out
+/// unless `shows_unknown`.
 pub(super) fn changed(
     root: &str,
     change: &Value,
     secrets: &Secrets,
     shows_unknown: impl Fn(&str) -> bool,
 ) -> Vec<AttributeChange> {
-    let before = Side { value: &change["before"], unknown: &Value::Null, sensitive: &change["before_sensitive"] };
-    let after =
-        Side { value: &change["after"], unknown: &change["after_unknown"], sensitive: &change["after_sensitive"] };
-    let replace_paths = change["replace_paths"].as_array().into_iter().flatten().filter_map(Value::as_array).collect();
+    let before = Side {
+        value: &change["before"],
+        unknown: &Value::Null,
+        sensitive: &change["before_sensitive"],
+    };
+    let after = Side {
+        value: &change["after"],
+        unknown: &change["after_unknown"],
+        sensitive: &change["after_sensitive"],
+    };
+    let replace_paths = change["replace_paths"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_array)
+        .collect();
     let mut walk = Walk { root, secrets, replace_paths, steps: Vec::new(), found: Vec::new() };
     walk.compare(before, after);
     let is_noise = |found: &AttributeChange| {
-        found.after == Some(Shown::Unknown) && !found.forces_replacement && !shows_unknown(attribute(&found.path))
+        found.after == Some(Shown::Unknown)
+            && !found.forces_replacement
+            && !shows_unknown(attribute(&found.path))
     };
     walk.found.into_iter().filter(|found| !is_noise(found)).collect()
 }
@@ -121,15 +145,21 @@ impl Walk<'_> {
         let (old, new) = (before.items(), after.items());
         let opens = |is_kind| !is_secret && before.opens_as(is_kind) && after.opens_as(is_kind);
         if opens(Value::is_object) && !keys.is_empty() {
-            keys.into_iter().for_each(|key| self.descend(key.into(), before.at(key), after.at(key)));
+            keys.into_iter()
+                .for_each(|key| self.descend(key.into(), before.at(key), after.at(key)));
         } else if opens(Value::is_array) && old.len() + new.len() > 0 {
-            for (tag, old, new) in capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple())
+            for (tag, old, new) in
+                capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple())
             {
                 for offset in 0..old.len().max(new.len()) {
                     let (old, new) = (old.clone().nth(offset), new.clone().nth(offset));
                     let index = if tag == DiffTag::Delete { old } else { new.or(old) };
                     let before = old.map_or(Side::ABSENT, |index| before.at(index));
-                    self.descend(index.into(), before, new.map_or(Side::ABSENT, |index| after.at(index)));
+                    self.descend(
+                        index.into(),
+                        before,
+                        new.map_or(Side::ABSENT, |index| after.at(index)),
+                    );
                 }
             }
         } else {
@@ -164,16 +194,21 @@ impl Walk<'_> {
         match value {
             Value::String(text) => self.secrets.hide_in_plan(text).into(),
             Value::Array(items) => items.iter().map(|item| self.hide(item)).collect(),
-            Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), self.hide(field))).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, field)| (key.clone(), self.hide(field))).collect()
+            }
             other => other.clone(),
         }
     }
 
     fn path(&self) -> String {
-        let is_name = |key: &&str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        let is_name = |key: &&str| {
+            !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
         let steps = self.steps.iter().map(|step| self.hide(step));
-        let steps =
-            steps.map(|step| step.as_str().filter(is_name).map_or(format!("[{step}]"), |key| format!(".{key}")));
+        let steps = steps.map(|step| {
+            step.as_str().filter(is_name).map_or(format!("[{step}]"), |key| format!(".{key}"))
+        });
         format!("{}{}", self.root, steps.collect::<String>()).trim_start_matches('.').to_owned()
     }
 }
@@ -194,7 +229,15 @@ mod tests {
         let mark = |found: &AttributeChange| if found.forces_replacement { " !" } else { "" };
         found
             .iter()
-            .map(|found| format!("{} {} {}{}", found.path, show(&found.before), show(&found.after), mark(found)))
+            .map(|found| {
+                format!(
+                    "{} {} {}{}",
+                    found.path,
+                    show(&found.before),
+                    show(&found.after),
+                    mark(found)
+                )
+            })
             .collect()
     }
 
@@ -206,7 +249,12 @@ mod tests {
             "after_unknown": {"id": true, "rule": [{"to": true}]},
             "replace_paths": [["tags"]],
         });
-        let expected = [r#"list[1] - "b""#, "rule[0].port 1 2", r#"rule[0].to "x" Unknown"#, r#"tags["a b"] 1 2 !"#];
+        let expected = [
+            r#"list[1] - "b""#,
+            "rule[0].port 1 2",
+            r#"rule[0].to "x" Unknown"#,
+            r#"tags["a b"] 1 2 !"#,
+        ];
         assert_eq!(lines(&change), expected);
     }
 
@@ -218,6 +266,9 @@ mod tests {
             "before_sensitive": {"was": true, "mixed": {"inner": true}},
             "after_sensitive": {"map": true},
         });
-        assert_eq!(lines(&change), ["map Sensitive Sensitive", "mixed Sensitive Sensitive", "was Sensitive Sensitive"]);
+        assert_eq!(
+            lines(&change),
+            ["map Sensitive Sensitive", "mixed Sensitive Sensitive", "was Sensitive Sensitive"]
+        );
     }
 }

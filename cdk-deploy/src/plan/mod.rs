@@ -134,18 +134,34 @@ struct Instance<'a> {
 
 impl Plan {
     /// Reads the result of `show -json`, which is null for a plan with nothing to do.
-    pub(crate) fn new(stack: String, workspace: String, document: &Value, context: Context<'_>) -> Self {
+    pub(crate) fn new(
+        stack: String,
+        workspace: String,
+        document: &Value,
+        context: Context<'_>,
+    ) -> Self {
         let bodies: HashMap<String, &Value> = context.config.elements().collect();
         let instances = |section: &str| -> Vec<Instance<'_>> {
-            document[section].as_array().into_iter().flatten().filter_map(|raw| Instance::new(raw, &bodies)).collect()
+            document[section]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|raw| Instance::new(raw, &bodies))
+                .collect()
         };
         let planned = instances("resource_changes");
         let drifted = if planned.is_empty() { instances("resource_drift") } else { Vec::new() };
         let changes: Vec<_> = planned.iter().map(|instance| instance.change(context)).collect();
         let output = |(name, change): (&str, &Value)| {
             let values = attributes::changed(name, change, context.secrets, |_| true);
-            let action = Action::of_change(change).filter(|_| !name.starts_with(NULL_EXPORT_PREFIX))?;
-            Some(OutputChange { name: name.to_owned(), action, values, is_export: name.starts_with(EXPORT_PREFIX) })
+            let action =
+                Action::of_change(change).filter(|_| !name.starts_with(NULL_EXPORT_PREFIX))?;
+            Some(OutputChange {
+                name: name.to_owned(),
+                action,
+                values,
+                is_export: name.starts_with(EXPORT_PREFIX),
+            })
         };
         Self {
             renames: renames::find(&stack, &planned, context),
@@ -167,7 +183,9 @@ impl<'a> Instance<'a> {
             .or(raw["change"].get("importing").map(|_| Action::Import))
             .or(raw.get("previous_address").map(|_| Action::Move))?;
         let body = bodies.get(split_block(address).0).filter(|_| !address.starts_with("module."));
-        let arguments = body.map(|body| entries(body).chain(entries(&body["dynamic"])).map(|(key, _)| key).collect());
+        let arguments = body.map(|body| {
+            entries(body).chain(entries(&body["dynamic"])).map(|(key, _)| key).collect()
+        });
         Some(Self { raw, address, action, arguments })
     }
 
@@ -179,7 +197,8 @@ impl<'a> Instance<'a> {
         let text = |key| self.raw[key].as_str().map(str::to_owned);
         // That a new resource's id is not known yet goes without saying.
         let shows_unknown = |attribute: &str| self.action == Action::Update || self.sets(attribute);
-        let deposed = text("deposed").map(|key| format!(" (deposed object {key})")).unwrap_or_default();
+        let deposed =
+            text("deposed").map(|key| format!(" (deposed object {key})")).unwrap_or_default();
         Change {
             address: self.address.to_owned(),
             name: context.sources.name(self.address) + &deposed,
@@ -187,7 +206,12 @@ impl<'a> Instance<'a> {
             reason: text("action_reason"),
             previous_address: text("previous_address"),
             is_imported: self.raw["change"].get("importing").is_some(),
-            attributes: attributes::changed("", &self.raw["change"], context.secrets, shows_unknown),
+            attributes: attributes::changed(
+                "",
+                &self.raw["change"],
+                context.secrets,
+                shows_unknown,
+            ),
         }
     }
 }
@@ -212,7 +236,9 @@ impl Action {
     }
 
     fn of_change(change: &Value) -> Option<Self> {
-        Self::of(&change["actions"].as_array()?.iter().filter_map(Value::as_str).collect::<Vec<_>>())
+        Self::of(
+            &change["actions"].as_array()?.iter().filter_map(Value::as_str).collect::<Vec<_>>(),
+        )
     }
 }
 
@@ -236,7 +262,8 @@ impl Summary {
     }
 }
 
-/// Such as `2 to create, 1 to delete`. The alternate form, `{:#}`, is in the past: `2 created, 1 deleted`.
+/// Such as `2 to create, 1 to delete`. The alternate form, `{:#}`, is in the past:
+/// `2 created, 1 deleted`.
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kinds = [
@@ -249,7 +276,9 @@ impl fmt::Display for Summary {
             (self.delete, "to DELETE", "DELETED"),
         ];
         let parts = kinds.iter().filter(|(count, ..)| *count > 0);
-        let parts = parts.map(|(count, future, past)| format!("{count} {}", if f.alternate() { past } else { future }));
+        let parts = parts.map(|(count, future, past)| {
+            format!("{count} {}", if f.alternate() { past } else { future })
+        });
         let text = parts.collect::<Vec<_>>().join(", ");
         f.write_str(if text.is_empty() { "no changes to resources" } else { &text })
     }

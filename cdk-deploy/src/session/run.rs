@@ -45,9 +45,12 @@ impl Session<'_> {
         let (mut diagnostics, mut printed) = (Vec::new(), String::new());
         let status = process::follow(command, &self.scratch, &self.deployer.interrupt, |line| {
             match serde_json::from_str::<Value>(line) {
-                Ok(mut message) if message["type"] == "diagnostic" => diagnostics.push(message["diagnostic"].take()),
+                Ok(mut message) if message["type"] == "diagnostic" => {
+                    diagnostics.push(message["diagnostic"].take())
+                }
                 Ok(message) if message["@level"].is_string() => self.report(&message),
-                // A message that a full disk cut short. It may hold secrets that we have yet to learn.
+                // A message that a full disk cut short. It may hold secrets that we have yet to
+                // learn.
                 _ if line.starts_with("{\"@level\"") => {}
                 _ => printed.extend([line, "\n"]),
             }
@@ -58,7 +61,8 @@ impl Session<'_> {
 
     /// Runs a command that only reads, and returns its standard output.
     pub(super) fn capture(&self, mut command: Command) -> Result<Vec<u8>> {
-        let output = command.output().map_err(cdk_project::Error::io("run", self.deployer.engine.path()))?;
+        let output =
+            command.output().map_err(cdk_project::Error::io("run", self.deployer.engine.path()))?;
         if output.status.success() {
             return Ok(output.stdout);
         }
@@ -93,14 +97,21 @@ impl Session<'_> {
         Err(Error::Rejected(errors))
     }
 
-    /// The error for a command that failed in plain text, without its quotations of the configuration.
+    /// The error for a command that failed in plain text, without its quotations of the
+    /// configuration.
     fn failure(&self, subcommand: &str, printed: &str) -> Error {
         let plain = anstream::adapter::strip_str(printed).to_string();
-        let is_quotation = |line: &&str| line.split_once(':').is_some_and(|(n, _)| n.trim().parse::<u32>().is_ok());
-        let lines =
-            plain.lines().map(|line| line.trim_start_matches(['╷', '│', '╵'])).filter(|line| !is_quotation(line));
+        let is_quotation = |line: &&str| {
+            line.split_once(':').is_some_and(|(n, _)| n.trim().parse::<u32>().is_ok())
+        };
+        let lines = plain
+            .lines()
+            .map(|line| line.trim_start_matches(['╷', '│', '╵']))
+            .filter(|line| !is_quotation(line));
         let text = self.secrets.borrow().hide(lines.collect::<Vec<_>>().join("\n").trim());
-        self.deployer.engine.failure(subcommand, if text.is_empty() { "it ended without a message" } else { &text })
+        self.deployer
+            .engine
+            .failure(subcommand, if text.is_empty() { "it ended without a message" } else { &text })
     }
 
     fn report(&self, message: &Value) {
@@ -122,11 +133,20 @@ impl Session<'_> {
                     hook["output"].as_str().unwrap_or_default()
                 ));
             }
-            "state_lock_acquire" => return log("waiting for the state's lock, which another run holds"),
+            "state_lock_acquire" => {
+                return log("waiting for the state's lock, which another run holds");
+            }
             _ => return,
         };
-        let action = Action::of(&[hook["action"].as_str().unwrap_or_default()]).unwrap_or(Action::Update);
+        let action =
+            Action::of(&[hook["action"].as_str().unwrap_or_default()]).unwrap_or(Action::Update);
         let seconds = hook["elapsed_seconds"].as_u64().unwrap_or_default();
-        self.emit(Event::Resource { address, name: &self.sources.name(address), action, stage, seconds });
+        self.emit(Event::Resource {
+            address,
+            name: &self.sources.name(address),
+            action,
+            stage,
+            seconds,
+        });
     }
 }

@@ -1,4 +1,5 @@
-//! A provider's descriptions as Markdown that rustdoc shows as written, never runs, and never warns of.
+//! A provider's descriptions as Markdown that rustdoc shows as written, never runs, and never warns
+//! of.
 
 use std::sync::LazyLock;
 
@@ -6,7 +7,11 @@ use regex::{Captures, Regex};
 
 /// Plain text and Markdown get the same treatment, since providers label one as the other.
 pub fn markdown(description: &str) -> String {
-    let text = description.replace("\r\n", "\n").replace('\r', "\n").replace('\t', "  ").replace(is_hidden, "");
+    let text = description
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\t', "  ")
+        .replace(is_hidden, "");
     let mut lines = Vec::new();
     let mut in_code = false;
     for line in text.trim().lines() {
@@ -38,10 +43,12 @@ fn is_hidden(c: char) -> bool {
 }
 
 fn is_fence(line: &str) -> bool {
-    line.starts_with("~~~") || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
+    line.starts_with("~~~")
+        || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
 }
 
-/// Keeps code spans, web links, emphasis and lists. Runs of spaces go, as they could start a code block.
+/// Keeps code spans, web links, emphasis and lists. Runs of spaces go, as they could start a code
+/// block.
 fn prose(line: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         let url = r#"https?://[^\s<>()\[\]`"'\\]"#;
@@ -55,7 +62,11 @@ fn prose(line: &str) -> String {
         span if span.starts_with('`') => format!("`{}`", span.trim_matches('`')),
         url if url.starts_with("http") => {
             let address = url.trim_end_matches(['.', ',', ';', ':', '!', '?']);
-            let link = if address.ends_with("//") { format!("`{address}`") } else { format!("<{address}>") };
+            let link = if address.ends_with("//") {
+                format!("`{address}`")
+            } else {
+                format!("<{address}>")
+            };
             link + &url[address.len()..]
         }
         link => link.to_owned(),
@@ -69,7 +80,10 @@ mod tests {
     fn descriptions_stay_text() {
         for (description, expected) in [
             ("One of [a, b] or <name>.", r"One of \[a, b\] or \<name\>."),
-            ("Keep `a[0]<b>` and [this](https://example.com/a).", "Keep `a[0]<b>` and [this](https://example.com/a)."),
+            (
+                "Keep `a[0]<b>` and [this](https://example.com/a).",
+                "Keep `a[0]<b>` and [this](https://example.com/a).",
+            ),
             ("See https://example.com/a_b#c.", "See <https://example.com/a_b#c>."),
             ("Starts with https://.", "Starts with `https://`."),
             ("[relative](../page)", r"\[relative\](../page)"),

@@ -8,7 +8,8 @@ use crate::schema::json::Purpose;
 
 /// The text of `lib.rs` for the `documents` of the file at `source`.
 pub fn documents_code(documents: &Documents, source: &str) -> String {
-    let nested = documents.modules.iter().flat_map(|(module, all)| all.iter().map(move |one| (module, one)));
+    let nested =
+        documents.modules.iter().flat_map(|(module, all)| all.iter().map(move |one| (module, one)));
     let nested = nested.flat_map(|(module, document)| {
         let home = format!("{}::{}", path_of(module), document.names.module);
         document.shape.objects().into_iter().map(move |object| (home.clone(), object))
@@ -36,16 +37,24 @@ fn path_of(module: &str) -> String {
     if module.is_empty() { "crate".into() } else { format!("crate::{module}") }
 }
 
-fn document<'a>(out: &mut Objects<'a>, module: &str, Document { name, names, purpose, shape, docs }: &'a Document) {
+fn document<'a>(
+    out: &mut Objects<'a>,
+    module: &str,
+    Document { name, names, purpose, shape, docs }: &'a Document,
+) {
     let (summary, constants) = match purpose {
         Purpose::Plain => ("A document that follows the schema.".into(), vec![]),
-        Purpose::HelmValues => {
-            ("The values of a chart. `fns::yamlencode` makes them text for `helm_release`.".into(), vec![])
-        }
+        Purpose::HelmValues => (
+            "The values of a chart. `fns::yamlencode` makes them text for `helm_release`.".into(),
+            vec![],
+        ),
         Purpose::CustomResource { group, version } => {
             let api_version = format!("{group}/{version}");
-            let summary =
-                format!("A {} of {}, for `kubernetes_manifest`.", docs::code_span(name), docs::code_span(&api_version));
+            let summary = format!(
+                "A {} of {}, for `kubernetes_manifest`.",
+                docs::code_span(name),
+                docs::code_span(&api_version)
+            );
             (summary, vec![("apiVersion", api_version), ("kind", name.clone())])
         }
     };

@@ -1,8 +1,8 @@
 //! From the model to Rust.
 //!
-//! The code is written as text: building and printing a syntax tree for all of AWS would take longer than
-//! everything else together. A schema's words reach it only as identifiers from [`crate::model::names`], as
-//! escaped string literals, and through [`docs`].
+//! The code is written as text: building and printing a syntax tree for all of AWS would take
+//! longer than everything else together. A schema's words reach it only as identifiers from
+//! [`crate::model::names`], as escaped string literals, and through [`docs`].
 
 mod code;
 mod docs;

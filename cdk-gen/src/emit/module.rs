@@ -10,20 +10,31 @@ pub fn module_code(module: &Module, source: &str, version: Option<&str>) -> Stri
     let Module { request, names, inputs, outputs, provider_aliases, .. } = module;
     let shape = Shape { fields: [&inputs.fields[..], &outputs.fields].concat(), writable: true };
     let home = format!("crate::{}", names.module);
-    let mut out = Objects::new(module, true, shape.objects().into_iter().map(|object| (home.clone(), object)));
+    let mut out = Objects::new(
+        module,
+        true,
+        shape.objects().into_iter().map(|object| (home.clone(), object)),
+    );
 
     let title = docs::code_span(format!("{source} {}", version.unwrap_or_default()).trim_end());
     put!(out.code, "//! The Terraform module {title}. Call it with [`{}::builder`].", names.handle);
     out.code.crate_header();
-    put!(out.code, "/// A call of the module. Its builder sets the inputs, and its getters read the outputs.");
+    put!(
+        out.code,
+        "/// A call of the module. Its builder sets the inputs, and its getters read the outputs."
+    );
     if !provider_aliases.is_empty() {
-        let aliases = Vec::from_iter(provider_aliases.iter().map(|alias| docs::code_span(alias))).join(", ");
+        let aliases =
+            Vec::from_iter(provider_aliases.iter().map(|alias| docs::code_span(alias))).join(", ");
         out.code.doc(&format!("\nIt needs `pass_provider` for {aliases}."));
     }
     out.define("crate", names, &shape);
 
     let listed = |shape: &Shape, is_marked: fn(&Field) -> bool| {
-        Vec::from_iter(shape.fields.iter().filter(|field| is_marked(field)).map(|field| field.name.as_str())).join(" ")
+        Vec::from_iter(
+            shape.fields.iter().filter(|field| is_marked(field)).map(|field| field.name.as_str()),
+        )
+        .join(" ")
     };
     put!(
         out.code,

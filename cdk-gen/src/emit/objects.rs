@@ -16,7 +16,8 @@ type Shapes = dyn std::ops::Index<ShapeId, Output = Shape>;
 /// Writes the object types of one crate.
 pub struct Objects<'a> {
     pub code: Code,
-    /// Whether setters convert values to their declared types, as Terraform will not where it knows no schema.
+    /// Whether setters convert values to their declared types, as Terraform will not where it knows
+    /// no schema.
     pub converts_values: bool,
     shapes: &'a Shapes,
     with_docs: bool,
@@ -28,18 +29,32 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     /// `roots` are the outermost nested objects, each with the path of its module.
-    pub fn new(shapes: &'a Shapes, with_docs: bool, roots: impl Iterator<Item = (String, &'a Object)>) -> Self {
-        // Breadth first, so that a shape is defined at its shortest path, which compiler messages show.
+    pub fn new(
+        shapes: &'a Shapes,
+        with_docs: bool,
+        roots: impl Iterator<Item = (String, &'a Object)>,
+    ) -> Self {
+        // Breadth first, so that a shape is defined at its shortest path, which compiler messages
+        // show.
         let mut queue = VecDeque::from_iter(roots);
         let mut homes = HashMap::new();
         while let Some((module, Object { shape, names })) = queue.pop_front() {
             homes.entry(*shape).or_insert_with(|| {
                 let inner = format!("{module}::{}", names.module);
-                queue.extend(shapes[*shape].objects().into_iter().map(|object| (inner.clone(), object)));
+                queue.extend(
+                    shapes[*shape].objects().into_iter().map(|object| (inner.clone(), object)),
+                );
                 (module, names)
             });
         }
-        Self { code: Code::default(), converts_values: false, shapes, with_docs, homes, required: BTreeSet::new() }
+        Self {
+            code: Code::default(),
+            converts_values: false,
+            shapes,
+            with_docs,
+            homes,
+            required: BTreeSet::new(),
+        }
     }
 
     /// The documentation of an item: `summary`, then what the provider says.
@@ -49,7 +64,9 @@ impl<'a> Objects<'a> {
         let gap = if summary.is_empty() || description.is_empty() { "" } else { "\n\n" };
         self.code.doc(&format!("{summary}{gap}{description}"));
         match docs.deprecation.as_deref().map(docs::one_line) {
-            Some(note) if with_docs && !note.is_empty() => put!(self.code, "#[deprecated = {note:?}]"),
+            Some(note) if with_docs && !note.is_empty() => {
+                put!(self.code, "#[deprecated = {note:?}]")
+            }
             Some(_) => put!(self.code, "#[deprecated = \"the provider has deprecated this\"]"),
             None => {}
         }
@@ -57,13 +74,15 @@ impl<'a> Objects<'a> {
 
     /// Lets a search of the documentation for the Terraform name find the next item.
     pub fn alias(&mut self, name: &str, ident: &str) {
-        let is_allowed = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
+        let is_allowed = !name.is_empty()
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
         if name != ident && is_allowed {
             put!(self.code, "#[doc(alias = {name:?})]");
         }
     }
 
-    /// Defines a type in the current module, whose path is `module`. Its documentation has been written.
+    /// Defines a type in the current module, whose path is `module`. Its documentation has been
+    /// written.
     pub fn define(&mut self, module: &str, names: &TypeNames, shape: &'a Shape) {
         self.handle(names, shape);
         if shape.writable {
@@ -87,7 +106,11 @@ impl<'a> Objects<'a> {
     pub fn nested(&mut self, module: &str, object: &Object) {
         let (shape, names) = (&self.shapes[object.shape], &object.names);
         if self.is_home(module, object) {
-            put!(self.code, "/// {}", if shape.writable { "A nested block or object." } else { "An object to read." });
+            put!(
+                self.code,
+                "/// {}",
+                if shape.writable { "A nested block or object." } else { "An object to read." }
+            );
             return self.define(module, names, shape);
         }
         let (home, there) = &self.homes[&object.shape];
@@ -96,8 +119,9 @@ impl<'a> Objects<'a> {
             (shape.writable, &there.builder, &names.builder),
             (!shape.objects().is_empty(), &there.module, &names.module),
         ];
-        let rename =
-            |(_, from, to): (_, &String, &String)| if from == to { to.clone() } else { format!("{from} as {to}") };
+        let rename = |(_, from, to): (_, &String, &String)| {
+            if from == to { to.clone() } else { format!("{from} as {to}") }
+        };
         let items = Vec::from_iter(items.into_iter().filter(|(exists, ..)| *exists).map(rename));
         put!(self.code, "pub use {home}::{{{}}};", items.join(", "));
     }
@@ -121,14 +145,20 @@ impl<'a> Objects<'a> {
         put!(self.code, "::cdk_core::object_type!({handle});");
         self.code.open(format_args!("impl {handle}"));
         if shape.writable {
-            put!(self.code, "#[inline] pub fn builder() -> {builder} {{ {builder}(b::Draft::EMPTY) }}");
+            put!(
+                self.code,
+                "#[inline] pub fn builder() -> {builder} {{ {builder}(b::Draft::EMPTY) }}"
+            );
         }
         for field @ Field { name, .. } in &shape.fields {
             let Some(getter) = &field.getter else { continue };
             self.document("", &field.docs);
             self.alias(name, getter);
             let returned = reference_type(&field.ty, module);
-            put!(self.code, "#[inline] pub fn {getter}(&self) -> {returned} {{ self.0.get({name:?}) }}");
+            put!(
+                self.code,
+                "#[inline] pub fn {getter}(&self) -> {returned} {{ self.0.get({name:?}) }}"
+            );
         }
         self.code.close();
     }
@@ -137,13 +167,16 @@ impl<'a> Objects<'a> {
         let required = shape.fields.iter().filter(|field| field.presence == Presence::Required);
         let required = Vec::from_iter(required.flat_map(|field| field.setter.as_deref()));
         self.required.extend(&required);
-        let unset = state(Vec::from_iter(required.iter().map(|setter| format!("crate::missing::{setter}"))));
+        let unset = state(Vec::from_iter(
+            required.iter().map(|setter| format!("crate::missing::{setter}")),
+        ));
         put!(self.code, "/// Builds a [`{handle}`].");
         put!(self.code, "#[must_use] pub struct {builder}<S = {unset}>(b::Draft<S>);");
         put!(self.code, "::cdk_core::builder_type!({builder}, {handle});");
 
         let slots = Vec::from_iter((0..required.len()).map(|index| format!("S{index}")));
-        let generics = if slots.is_empty() { String::new() } else { format!("<{}>", slots.join(", ")) };
+        let generics =
+            if slots.is_empty() { String::new() } else { format!("<{}>", slots.join(", ")) };
         self.code.open(format_args!("impl{generics} {builder}<{}>", state(slots.clone())));
         for field in &shape.fields {
             let Some(setter) = &field.setter else { continue };
@@ -168,20 +201,27 @@ impl<'a> Objects<'a> {
         let name = &field.name;
         let closure = |object: &Object| {
             let TypeNames { handle, builder, .. } = &object.names;
-            format!("<R: b::Block<{module}::{handle}>>(self, build: impl FnOnce({module}::{builder}) -> R)")
+            format!(
+                "<R: b::Block<{module}::{handle}>>(self, build: impl FnOnce({module}::{builder}) -> R)"
+            )
         };
-        let value = |accepts| format!("(self, value: impl b::{accepts}<{}>)", rust_type(field.ty.as_input(), module));
+        let value = |accepts| {
+            format!("(self, value: impl b::{accepts}<{}>)", rust_type(field.ty.as_input(), module))
+        };
         let converted = if self.converts_values { "_converted" } else { "" };
         let (parameters, call) = match (field.form, &field.ty.objects()[..]) {
-            (Form::Block { mode, min, max }, [object]) => {
-                (closure(object), format!("block({name:?}, b::Mode::{mode:?}, {min}, {max}, build)"))
-            }
+            (Form::Block { mode, min, max }, [object]) => (
+                closure(object),
+                format!("block({name:?}, b::Mode::{mode:?}, {min}, {max}, build)"),
+            ),
             (Form::Object { mode, needs_all_fields }, [object]) => {
                 let fields = self.shapes[object.shape].fields.iter().filter(|_| needs_all_fields);
                 let nulls = Vec::from_iter(fields.map(|field| field.name.as_str())).join(" ");
                 (closure(object), format!("object({name:?}, b::Mode::{mode:?}, {nulls:?}, build)"))
             }
-            _ if next_state.is_some() => (value("IntoExpr"), format!("require{converted}({name:?}, value)")),
+            _ if next_state.is_some() => {
+                (value("IntoExpr"), format!("require{converted}({name:?}, value)"))
+            }
             _ => (value("IntoOptional"), format!("set{converted}({name:?}, value)")),
         };
         self.document(&if self.with_docs { usage(field) } else { String::new() }, &field.docs);
@@ -191,7 +231,10 @@ impl<'a> Objects<'a> {
             None => ("Self".into(), "Self"),
         };
         // Being generic, it is compiled only where it is called, as an `#[inline]` getter is.
-        put!(self.code, "#[track_caller] pub fn {setter}{parameters} -> {returned} {{ {constructor}(self.0.{call}) }}");
+        put!(
+            self.code,
+            "#[track_caller] pub fn {setter}{parameters} -> {returned} {{ {constructor}(self.0.{call}) }}"
+        );
     }
 }
 
@@ -199,7 +242,9 @@ impl<'a> Objects<'a> {
 fn usage(field: &Field) -> String {
     use crate::model::Mode;
     let repetition = match field.form {
-        Form::Value | Form::Block { mode: Mode::Single, .. } | Form::Object { mode: Mode::Single, .. } => "",
+        Form::Value
+        | Form::Block { mode: Mode::Single, .. }
+        | Form::Object { mode: Mode::Single, .. } => "",
         Form::Block { max: 1, .. } => "One block at most.",
         Form::Block { mode: Mode::Map, .. } | Form::Object { mode: Mode::Map, .. } => {
             "Each call adds one, named with `keyed`."
@@ -211,12 +256,19 @@ fn usage(field: &Field) -> String {
         (field.sensitive, "Sensitive."),
         (field.write_only, "Write-only."),
     ];
-    let notes = marks.into_iter().chain([(!repetition.is_empty(), repetition)]).filter(|(applies, _)| *applies);
+    let notes = marks
+        .into_iter()
+        .chain([(!repetition.is_empty(), repetition)])
+        .filter(|(applies, _)| *applies);
     Vec::from_iter(notes.map(|(_, note)| note)).join(" ")
 }
 
 fn state(slots: Vec<String>) -> String {
-    if slots.len() <= LONGEST_STATE { tuple(&slots) } else { state(slots.chunks(LONGEST_STATE).map(tuple).collect()) }
+    if slots.len() <= LONGEST_STATE {
+        tuple(&slots)
+    } else {
+        state(slots.chunks(LONGEST_STATE).map(tuple).collect())
+    }
 }
 
 fn tuple(items: &[String]) -> String {
@@ -233,12 +285,19 @@ pub fn rust_type(ty: &Type, module: &str) -> String {
         Type::List(item) => format!("b::List<{}>", rust_type(item, module)),
         Type::Set(item) => format!("b::Set<{}>", rust_type(item, module)),
         Type::Map(item) => format!("b::Map<{}>", rust_type(item, module)),
-        Type::Tuple(items) => tuple(&Vec::from_iter(items.iter().map(|item| rust_type(item, module)))),
+        Type::Tuple(items) => {
+            tuple(&Vec::from_iter(items.iter().map(|item| rust_type(item, module))))
+        }
         Type::Object(object) => format!("{module}::{}", object.names.handle),
     }
 }
 
-/// What reading a value of type `ty` gives: a handle for an object, an expression for anything else.
+/// What reading a value of type `ty` gives: a handle for an object, an expression for anything
+/// else.
 pub fn reference_type(ty: &Type, module: &str) -> String {
-    if matches!(ty, Type::Object(_)) { rust_type(ty, module) } else { format!("b::Expr<{}>", rust_type(ty, module)) }
+    if matches!(ty, Type::Object(_)) {
+        rust_type(ty, module)
+    } else {
+        format!("b::Expr<{}>", rust_type(ty, module))
+    }
 }

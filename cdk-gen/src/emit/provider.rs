@@ -51,8 +51,10 @@ fn module_of(kind: Kind) -> String {
 fn header(out: &mut Objects<'_>, provider: &Provider) {
     let request = &provider.request;
     let (name, source, fingerprint) = (&request.name, &request.source, request.fingerprint());
-    // A saved schema does not tell its version, so the user's constraint is all that can hold Terraform to it.
-    let version = provider.version.as_deref().or(request.schema.as_ref().and(request.version.as_deref()));
+    // A saved schema does not tell its version, so the user's constraint is all that can hold
+    // Terraform to it.
+    let version =
+        provider.version.as_deref().or(request.schema.as_ref().and(request.version.as_deref()));
     let title = docs::code_span(format!("{source} {}", version.unwrap_or_default()).trim_end());
     put!(out.code, "//! The Terraform provider {title}. Configure it with [`Provider`].");
     out.code.crate_header();
@@ -72,9 +74,13 @@ fn element<'a>(out: &mut Objects<'a>, provider: &Provider, element: &'a Element)
         Kind::Ephemeral => Some("ephemeral-resources"),
         Kind::Action => Some("actions"),
     };
-    let page =
-        section.map(|section| format!("/{section}/{}", names::without_prefix(type_name, provider.request.type_name())));
-    out.document(&summary(provider, kind.noun(), type_name, &page.unwrap_or_default()), &element.docs);
+    let page = section.map(|section| {
+        format!("/{section}/{}", names::without_prefix(type_name, provider.request.type_name()))
+    });
+    out.document(
+        &summary(provider, kind.noun(), type_name, &page.unwrap_or_default()),
+        &element.docs,
+    );
     out.alias(type_name, &names.handle);
     out.define(&module_of(*kind), names, shape);
 
@@ -90,11 +96,16 @@ fn element<'a>(out: &mut Objects<'a>, provider: &Provider, element: &'a Element)
     );
 }
 
-fn function(out: &mut Objects<'_>, provider: &Provider, function @ Function { name, ident, .. }: &Function) {
+fn function(
+    out: &mut Objects<'_>,
+    provider: &Provider,
+    function @ Function { name, ident, .. }: &Function,
+) {
     let mut described = function.docs.clone();
     let (mut parameters, mut fixed, mut rest) = (Vec::new(), Vec::new(), String::new());
     for parameter in &function.parameters {
-        let (ident, accepts) = (&parameter.ident, format!("impl b::IntoExpr<{}>", rust_type(&parameter.ty, "self")));
+        let (ident, accepts) =
+            (&parameter.ident, format!("impl b::IntoExpr<{}>", rust_type(&parameter.ty, "self")));
         if parameter.variadic {
             parameters.push(format!("{ident}: impl IntoIterator<Item = {accepts}>"));
             rest = format!(".into_iter().chain({ident}.into_iter().map(b::argument))");
@@ -121,8 +132,8 @@ fn function(out: &mut Objects<'_>, provider: &Provider, function @ Function { na
 fn summary(provider: &Provider, noun: &str, name: &str, page: &str) -> String {
     let (name, source) = (docs::code_span(name), without_default_host(&provider.request.source));
     let path = format!("{source}/{}/docs{page}", provider.version.as_deref().unwrap_or("latest"));
-    let is_public =
-        source.split('/').count() == 2 && path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    let is_public = source.split('/').count() == 2
+        && path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
     if provider.request.docs && is_public {
         format!("The [{name}](https://registry.terraform.io/providers/{path}) {noun}.")
     } else {

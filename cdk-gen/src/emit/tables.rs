@@ -1,11 +1,14 @@
-//! What `cdk-core` must know of an element at run time, as strings of words: a table of them would cost
-//! far more to compile.
+//! What `cdk-core` must know of an element at run time, as strings of words: a table of them would
+//! cost far more to compile.
 
 use crate::model::{Field, Form, Presence, Provider, Shape, Type};
 
 /// `name=type` for each argument that can be set.
 pub fn arguments(shape: &Shape) -> String {
-    let settable = shape.fields.iter().filter(|field| field.presence != Presence::Computed && is_word(&field.name));
+    let settable = shape
+        .fields
+        .iter()
+        .filter(|field| field.presence != Presence::Computed && is_word(&field.name));
     let describe = |field: &Field| match field.form {
         Form::Block { .. } => format!("{}=block", field.name),
         _ if field.ty.to_string().contains("tuple") => format!("{}=any", field.name),
@@ -16,13 +19,15 @@ pub fn arguments(shape: &Shape) -> String {
 
 /// The paths of the fields that are `marked`, such as `master_auth.*.client_key`.
 pub fn paths(provider: &Provider, shape: &Shape, marked: fn(&Field) -> bool) -> String {
-    Vec::from_iter(in_shape(provider, shape, marked).into_iter().filter(|path| !path.is_empty())).join(" ")
+    Vec::from_iter(in_shape(provider, shape, marked).into_iter().filter(|path| !path.is_empty()))
+        .join(" ")
 }
 
 fn in_shape(provider: &Provider, shape: &Shape, marked: fn(&Field) -> bool) -> Vec<String> {
     let mut paths = Vec::new();
     for field in &shape.fields {
-        let below = if marked(field) { vec![String::new()] } else { in_type(provider, &field.ty, marked) };
+        let below =
+            if marked(field) { vec![String::new()] } else { in_type(provider, &field.ty, marked) };
         if is_word(&field.name) {
             paths.extend(below.iter().map(|path| join(&field.name, path)));
         } else if !below.is_empty() {

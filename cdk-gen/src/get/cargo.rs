@@ -1,4 +1,5 @@
-//! The user's `Cargo.toml`: where its `cdk-core` comes from, and its dependencies on generated crates.
+//! The user's `Cargo.toml`: where its `cdk-core` comes from, and its dependencies on generated
+//! crates.
 //!
 //! The file is read directly, because `cargo metadata` fails until the generated crates exist.
 
@@ -47,33 +48,46 @@ impl Dependency<'_> {
 impl CargoManifest {
     pub fn open(path: &Path) -> Result<Self> {
         if !path.exists() {
-            let fix =
-                "run this in the folder of the Rust package that uses the bindings, or `cargo cdktf init` to make one";
+            let fix = "run this in the folder of the Rust package that uses the bindings, or `cargo cdktf init` to make one";
             return Err(Error::request(format!("there is no {}", path.display()), fix));
         }
         let (document, uses_crlf) = read(path)?;
         let named = document.get("package").and_then(|package| package.get("workspace")?.as_str());
-        let start =
-            named.map_or_else(|| path.to_owned(), |folder| path.with_file_name(folder).clean().join("Cargo.toml"));
-        let workspace = start.ancestors().skip(1).map(|folder| folder.join("Cargo.toml")).find_map(|candidate| {
-            let (document, _) = read(&candidate).ok()?;
-            document.contains_key("workspace").then_some((candidate, document))
-        });
+        let start = named.map_or_else(
+            || path.to_owned(),
+            |folder| path.with_file_name(folder).clean().join("Cargo.toml"),
+        );
+        let workspace = start.ancestors().skip(1).map(|folder| folder.join("Cargo.toml")).find_map(
+            |candidate| {
+                let (document, _) = read(&candidate).ok()?;
+                document.contains_key("workspace").then_some((candidate, document))
+            },
+        );
         Ok(Self { path: path.to_owned(), document, uses_crlf, edited: false, workspace })
     }
 
-    /// The dependency through which a crate in `folder` gets the very `cdk-core` that this package uses.
+    /// The dependency through which a crate in `folder` gets the very `cdk-core` that this package
+    /// uses.
     pub fn cdk_core_from(&self, folder: &Path) -> Result<InlineTable> {
-        let Some(core) = self.dependencies().find(|found| found.text("package").unwrap_or(found.key) == "cdk-core")
+        let Some(core) = self
+            .dependencies()
+            .find(|found| found.text("package").unwrap_or(found.key) == "cdk-core")
         else {
-            let cause = format!("{} does not depend on cdk-core, which generated crates need", self.path.display());
+            let cause = format!(
+                "{} does not depend on cdk-core, which generated crates need",
+                self.path.display()
+            );
             return Err(Error::request(cause, "add `cdk-core` to its `[dependencies]`"));
         };
         let mut table = InlineTable::new();
         match core.text("path").zip(core.folder()) {
-            Some((written, _)) if Path::new(written).is_absolute() => table.extend([("path", written)]),
+            Some((written, _)) if Path::new(written).is_absolute() => {
+                table.extend([("path", written)])
+            }
             Some((_, target)) => table.extend([("path", relative(&target, folder))]),
-            None => table.extend(SOURCE_KEYS.into_iter().filter_map(|key| Some((key, core.text(key)?)))),
+            None => {
+                table.extend(SOURCE_KEYS.into_iter().filter_map(|key| Some((key, core.text(key)?))))
+            }
         }
         // Features are the user's choice.
         table.insert("default-features", false.into());
@@ -85,10 +99,12 @@ impl CargoManifest {
         if let Some(key) = self.key_of(folder) {
             return Ok(key);
         }
-        // A dependency of this name that is not ours stays, such as the crate `time` beside the provider.
+        // A dependency of this name that is not ours stays, such as the crate `time` beside the
+        // provider.
         let is_taken = |key: &str| {
             let is_ours = |folder: PathBuf| !folder.exists() || Folder(folder).is_generated();
-            let mut namesakes = self.dependencies().filter(|found| found.key.replace('_', "-") == key);
+            let mut namesakes =
+                self.dependencies().filter(|found| found.key.replace('_', "-") == key);
             namesakes.any(|found| !found.folder().is_some_and(is_ours))
         };
         let mut key = package.to_owned();
@@ -97,14 +113,16 @@ impl CargoManifest {
         }
         let path = relative(folder, self.path.parent().unwrap_or(Path::new("")));
         let table = self.table()?;
-        if let Some(moved) =
-            table.get_mut(&key).and_then(|item| item.as_table_like_mut()?.get_mut("path")?.as_value_mut())
+        if let Some(moved) = table
+            .get_mut(&key)
+            .and_then(|item| item.as_table_like_mut()?.get_mut("path")?.as_value_mut())
         {
             let decor = moved.decor().clone();
             *moved = path.into();
             *moved.decor_mut() = decor;
         } else {
-            let mut entry = InlineTable::from_iter((key != package).then_some(("package", package)));
+            let mut entry =
+                InlineTable::from_iter((key != package).then_some(("package", package)));
             entry.insert("path", path.into());
             table.insert(&key, toml_edit::value(entry));
         }
@@ -112,23 +130,26 @@ impl CargoManifest {
         Ok(key)
     }
 
-    /// Removes the dependency on the crate in `folder`, and the profile that Cargo would then warn of.
+    /// Removes the dependency on the crate in `folder`, and the profile that Cargo would then warn
+    /// of.
     pub fn stop_depending_on(&mut self, folder: &Path) -> Result<()> {
         let Some(key) = self.key_of(folder) else { return Ok(()) };
         self.edited |= self.table()?.remove(&key).is_some();
         let package = folder.file_name().unwrap_or_default().to_string_lossy();
-        let packages = PROFILES
-            .into_iter()
-            .try_fold(self.document.as_table_mut(), |table, key| table.get_mut(key)?.as_table_mut());
+        let packages = PROFILES.into_iter().try_fold(self.document.as_table_mut(), |table, key| {
+            table.get_mut(key)?.as_table_mut()
+        });
         let is_ours = |profile: &Table| profile.len() == 1 && profile.contains_key("incremental");
-        if let Some(packages) = packages.filter(|all| all.get(&package).and_then(Item::as_table).is_some_and(is_ours)) {
+        if let Some(packages) =
+            packages.filter(|all| all.get(&package).and_then(Item::as_table).is_some_and(is_ours))
+        {
             packages.remove(&package);
         }
         Ok(())
     }
 
-    /// Turns incremental compilation off for `package`, unless the user has settings for it. A generated crate is
-    /// never edited, so its incremental cache only adds a third to the build.
+    /// Turns incremental compilation off for `package`, unless the user has settings for it. A
+    /// generated crate is never edited, so its incremental cache only adds a third to the build.
     pub fn build_in_one_go(&mut self, package: &str) {
         // Cargo takes profiles only from a workspace's root.
         if self.workspace.as_ref().is_some_and(|(root, _)| *root != self.path) {
@@ -152,7 +173,9 @@ impl CargoManifest {
     }
 
     fn key_of(&self, folder: &Path) -> Option<String> {
-        self.dependencies().find(|found| found.folder().as_deref() == Some(folder)).map(|found| found.key.to_owned())
+        self.dependencies()
+            .find(|found| found.folder().as_deref() == Some(folder))
+            .map(|found| found.key.to_owned())
     }
 
     /// A manifest with no package of its own offers generated crates to its members.
@@ -161,29 +184,47 @@ impl CargoManifest {
     }
 
     fn dependencies(&self) -> impl Iterator<Item = Dependency<'_>> {
-        let owner = if self.is_virtual() { &self.document["workspace"] } else { self.document.as_item() };
-        let tables =
-            ["dependencies", "dev-dependencies"].into_iter().filter_map(|name| owner.get(name)?.as_table_like());
+        let owner =
+            if self.is_virtual() { &self.document["workspace"] } else { self.document.as_item() };
+        let tables = ["dependencies", "dev-dependencies"]
+            .into_iter()
+            .filter_map(|name| owner.get(name)?.as_table_like());
         tables.flat_map(TableLike::iter).map(|(key, item)| {
             let inherited =
-                self.workspace.as_ref().filter(|_| item.get("workspace").is_some()).and_then(|(path, document)| {
-                    Some(Dependency { key, item: document["workspace"].get("dependencies")?.get(key)?, manifest: path })
-                });
+                self.workspace.as_ref().filter(|_| item.get("workspace").is_some()).and_then(
+                    |(path, document)| {
+                        Some(Dependency {
+                            key,
+                            item: document["workspace"].get("dependencies")?.get(key)?,
+                            manifest: path,
+                        })
+                    },
+                );
             inherited.unwrap_or(Dependency { key, item, manifest: &self.path })
         })
     }
 
     fn table(&mut self) -> Result<&mut dyn TableLike> {
-        let owner = if self.is_virtual() { &mut self.document["workspace"] } else { self.document.as_item_mut() };
-        let table = owner.as_table_like_mut().map(|owner| owner.entry("dependencies").or_insert(Table::new().into()));
-        let invalid = || cdk_project::Error::invalid(&self.path, "`dependencies` is not a table").into();
+        let owner = if self.is_virtual() {
+            &mut self.document["workspace"]
+        } else {
+            self.document.as_item_mut()
+        };
+        let table = owner
+            .as_table_like_mut()
+            .map(|owner| owner.entry("dependencies").or_insert(Table::new().into()));
+        let invalid =
+            || cdk_project::Error::invalid(&self.path, "`dependencies` is not a table").into();
         table.and_then(Item::as_table_like_mut).ok_or_else(invalid)
     }
 }
 
 fn read(path: &Path) -> Result<(DocumentMut, bool)> {
     let text = files::read_text(path, 16)?;
-    Ok((text.parse().map_err(|cause| cdk_project::Error::invalid(path, cause))?, text.contains("\r\n")))
+    Ok((
+        text.parse().map_err(|cause| cdk_project::Error::invalid(path, cause))?,
+        text.contains("\r\n"),
+    ))
 }
 
 /// Cargo joins paths as text, without following links, and takes forward slashes everywhere.

@@ -36,19 +36,29 @@ impl ConfigText {
     /// Gives the entry that has `request`'s name the constraint and `include` of `request`.
     pub fn update(&mut self, request: &ProviderRequest) -> Result<()> {
         let mut entries = self.config.terraform_providers.iter().enumerate();
-        let Some((index, old)) = entries.find(|(_, old)| old.name == request.name && *old != request) else {
+        let Some((index, old)) =
+            entries.find(|(_, old)| old.name == request.name && *old != request)
+        else {
             return Ok(());
         };
         let changes = [
-            ("version", request.version.as_deref().filter(|_| request.version != old.version).map(text)),
-            ("include", request.include.as_deref().filter(|_| request.include != old.include).map(texts)),
+            (
+                "version",
+                request.version.as_deref().filter(|_| request.version != old.version).map(text),
+            ),
+            (
+                "include",
+                request.include.as_deref().filter(|_| request.include != old.include).map(texts),
+            ),
         ];
         self.edit(|providers| {
             let node = &providers.elements()[index];
             if let Some(string) = node.as_string_lit() {
                 string.replace_with(entry(request));
             } else if let Some(object) = node.as_object() {
-                for (key, value) in changes.into_iter().filter_map(|(key, value)| Some((key, value?))) {
+                for (key, value) in
+                    changes.into_iter().filter_map(|(key, value)| Some((key, value?)))
+                {
                     match object.get(key) {
                         Some(property) => property.set_value(value),
                         None => drop(object.append(key, value)),
@@ -64,11 +74,12 @@ impl ConfigText {
     }
 
     fn edit(&mut self, change: impl FnOnce(CstArray)) -> Result<()> {
-        let root =
-            CstRootNode::parse(&self.text, &Default::default()).map_err(|cause| Error::invalid(&self.path, cause))?;
+        let root = CstRootNode::parse(&self.text, &Default::default())
+            .map_err(|cause| Error::invalid(&self.path, cause))?;
         change(root.object_value_or_set().array_value_or_set("terraformProviders"));
         self.text = root.to_string();
-        self.config = Config::parse(&self.text).map_err(|cause| Error::invalid(&self.path, cause))?;
+        self.config =
+            Config::parse(&self.text).map_err(|cause| Error::invalid(&self.path, cause))?;
         self.edited = true;
         Ok(())
     }
@@ -91,7 +102,9 @@ fn entry(request: &ProviderRequest) -> CstInputValue {
         ("docs", (!request.docs).then_some(CstInputValue::Bool(false))),
         ("schema", request.schema.as_deref().map(text)),
     ];
-    CstInputValue::Object(fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
+    CstInputValue::Object(
+        fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect(),
+    )
 }
 
 fn text(value: &str) -> CstInputValue {

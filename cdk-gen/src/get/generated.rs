@@ -1,7 +1,7 @@
 //! A generated crate on disk, whatever it was generated from.
 //!
-//! A crate is a `Cargo.toml` and one `src/lib.rs`. So it is replaced by one rename, an interrupted run leaves
-//! it whole, and nothing ever has to be deleted.
+//! A crate is a `Cargo.toml` and one `src/lib.rs`. So it is replaced by one rename, an interrupted
+//! run leaves it whole, and nothing ever has to be deleted.
 
 use std::fs;
 use std::io::Read;
@@ -65,7 +65,8 @@ impl Folder {
     /// Refuses a folder that holds somebody else's files.
     pub fn claim(&self) -> Result<()> {
         let replaced = [self.code_path(), self.manifest_path()];
-        let would_overwrite = replaced.iter().any(|path| path.symlink_metadata().is_ok() && !is_marked(path));
+        let would_overwrite =
+            replaced.iter().any(|path| path.symlink_metadata().is_ok() && !is_marked(path));
         if would_overwrite || !(self.is_generated() || is_vacant(&self.0, 2)) {
             return Err(Error::ForeignFolder(self.0.clone()));
         }
@@ -79,12 +80,17 @@ pub fn stamp(inputs: &str, code: &str) -> String {
 }
 
 fn header(inputs: &str, code: &str) -> String {
-    let inputs = digest(&format!("{} {} {inputs}", env!("CARGO_PKG_VERSION"), crate::emit::BINDINGS_FORMAT));
+    let inputs =
+        digest(&format!("{} {} {inputs}", env!("CARGO_PKG_VERSION"), crate::emit::BINDINGS_FORMAT));
     format!("// {MARK}\n// inputs {inputs}, content {}\n", digest(code))
 }
 
-/// The text of the crate's `Cargo.toml`. The version never changes, so neither does the user's `Cargo.lock`.
-pub fn manifest(Generated { package, dependencies, .. }: &Generated, cdk_core: &InlineTable) -> String {
+/// The text of the crate's `Cargo.toml`. The version never changes, so neither does the user's
+/// `Cargo.lock`.
+pub fn manifest(
+    Generated { package, dependencies, .. }: &Generated,
+    cdk_core: &InlineTable,
+) -> String {
     format!(
         "# {MARK}\n[package]\nname = \"{package}\"\nversion = \"0.0.0\"\nedition = \"2024\"\npublish = false\n\n\
          [lib]\ntest = false\ndoctest = false\n\n[dependencies]\ncdk-core = {cdk_core}\n{dependencies}"
@@ -104,5 +110,6 @@ fn is_vacant(folder: &Path, depth: usize) -> bool {
             || (depth > 1 && path.is_dir() && is_vacant(&path, depth - 1))
     };
     !folder.exists()
-        || fs::read_dir(folder).is_ok_and(|entries| entries.flatten().map(|entry| entry.path()).all(is_debris))
+        || fs::read_dir(folder)
+            .is_ok_and(|entries| entries.flatten().map(|entry| entry.path()).all(is_debris))
 }

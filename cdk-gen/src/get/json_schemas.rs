@@ -25,11 +25,18 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
             None => {
                 let _step = (run.get.schemas.progress)("Generating", &package);
                 let documents = json::roots(&path, &text, name).and_then(Documents::new);
-                let documents = documents.map_err(|cause| cdk_project::Error::invalid(&path, cause))?;
+                let documents =
+                    documents.map_err(|cause| cdk_project::Error::invalid(&path, cause))?;
                 Code::New(stamp(&inputs, &documents_code(&documents, source)))
             }
         };
-        crates.push(Generated { package, origin: source.clone(), dependencies: "", code, upgrade: None });
+        crates.push(Generated {
+            package,
+            origin: source.clone(),
+            dependencies: "",
+            code,
+            upgrade: None,
+        });
         lock.json_schemas.insert(name.clone(), source.clone());
     }
     Ok(crates)

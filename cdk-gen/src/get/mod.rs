@@ -1,7 +1,7 @@
 //! Bringing a project's generated crates, `cdktf.lock` and `Cargo.toml` in step with `cdktf.json`.
 //!
-//! Each kind of generated crate has a `plan` that returns [`Generated`] values and writes nothing. Only when
-//! all have succeeded is any file replaced.
+//! Each kind of generated crate has a `plan` that returns [`Generated`] values and writes nothing.
+//! Only when all have succeeded is any file replaced.
 
 mod cargo;
 mod config_text;
@@ -48,7 +48,8 @@ pub struct Outcome {
     pub crates: Vec<CrateOutcome>,
     /// The files whose content changed.
     pub changed: Vec<PathBuf>,
-    /// The folders of crates that `cdktf.json` no longer asks for. They stay, as another project may use them.
+    /// The folders of crates that `cdktf.json` no longer asks for. They stay, as another project
+    /// may use them.
     pub unused: Vec<PathBuf>,
 }
 
@@ -92,8 +93,8 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// The state of `package`'s code, unless it has to be generated. `inputs` is all that the code depends on,
-    /// if that is known without the work.
+    /// The state of `package`'s code, unless it has to be generated. `inputs` is all that the code
+    /// depends on, if that is known without the work.
     fn without_generating(&self, package: &str, inputs: Option<String>) -> Option<Code> {
         if self.get.force {
             None
@@ -112,8 +113,8 @@ impl Get {
         Self { schemas: Schemas::new(&project.root), output, manifest, force: false }
     }
 
-    /// Generates what is missing or stale, at the recorded versions. With nothing to do, it starts no engine
-    /// and touches none of the project's files.
+    /// Generates what is missing or stale, at the recorded versions. With nothing to do, it starts
+    /// no engine and touches none of the project's files.
     pub fn run(&self) -> Result<Outcome> {
         self.write(|_| Ok(Vec::new()))
     }
@@ -139,7 +140,8 @@ impl Get {
         Ok(outcome)
     }
 
-    /// The files to write come in an order that leaves a project that builds, wherever it is cut short.
+    /// The files to write come in an order that leaves a project that builds, wherever it is cut
+    /// short.
     fn plan(
         &self,
         config: &ConfigText,
@@ -161,7 +163,8 @@ impl Get {
         unused.retain(|folder| crates.iter().all(|kept| self.folder(&kept.package).0 != *folder));
         unused.iter().try_for_each(|folder| manifest.stop_depending_on(folder))?;
         unused.retain(|folder| folder.exists());
-        let crates = crates.into_iter().map(|generated| self.place(generated, &mut manifest, &mut changes));
+        let crates =
+            crates.into_iter().map(|generated| self.place(generated, &mut manifest, &mut changes));
         let crates = crates.collect::<Result<_>>()?;
 
         changes.offer(&manifest.path, manifest.edited_text());
@@ -170,7 +173,12 @@ impl Get {
         Ok((Outcome { crates, changed: changes.paths, unused }, changes.writes))
     }
 
-    fn place(&self, generated: Generated, manifest: &mut CargoManifest, changes: &mut Changes) -> Result<CrateOutcome> {
+    fn place(
+        &self,
+        generated: Generated,
+        manifest: &mut CargoManifest,
+        changes: &mut Changes,
+    ) -> Result<CrateOutcome> {
         let (folder, earlier_changes) = (self.folder(&generated.package), changes.paths.len());
         folder.claim()?;
         let cargo_toml = generated::manifest(&generated, &manifest.cdk_core_from(&folder.0)?);
@@ -184,7 +192,8 @@ impl Get {
             Code::New(text) => changes.offer(&folder.code_path(), Some(text)),
         }
         changes.offer(&folder.manifest_path(), Some(cargo_toml));
-        let (dependency, changed) = (manifest.depend_on(&package, &folder.0)?, changes.paths.len() > earlier_changes);
+        let (dependency, changed) =
+            (manifest.depend_on(&package, &folder.0)?, changes.paths.len() > earlier_changes);
         Ok(CrateOutcome { package, dependency, origin, folder: folder.0, changed, upgrade })
     }
 
@@ -202,7 +211,8 @@ struct Changes {
 impl Changes {
     /// Notes that `path` should hold `text`, unless it does, with whatever line endings.
     fn offer(&mut self, path: &std::path::Path, text: Option<String>) {
-        let differs = |text: &String| !fs::read_to_string(path).is_ok_and(|old| old.lines().eq(text.lines()));
+        let differs =
+            |text: &String| !fs::read_to_string(path).is_ok_and(|old| old.lines().eq(text.lines()));
         if let Some(text) = text.filter(differs) {
             self.paths.push(path.to_owned());
             self.writes.push((path.to_owned(), text));

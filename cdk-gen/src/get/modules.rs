@@ -16,12 +16,15 @@ use crate::schema::{Schemas, Workspace};
 use crate::{Error, Result};
 
 impl Get {
-    /// Moves the modules called `names`, or all if there is none, to the newest version that their constraint
-    /// allows or to the commit that their `ref` names now, and generates their bindings.
+    /// Moves the modules called `names`, or all if there is none, to the newest version that their
+    /// constraint allows or to the commit that their `ref` names now, and generates their bindings.
     pub fn upgrade_modules(&self, names: &[String]) -> Result<Outcome> {
         self.write(|text| {
-            let all = Vec::from_iter(text.config.terraform_modules.iter().map(|request| request.name.clone()));
-            let names = Vec::from_iter(names.iter().map(|name| name.to_lowercase().replace('_', "-")));
+            let all = Vec::from_iter(
+                text.config.terraform_modules.iter().map(|request| request.name.clone()),
+            );
+            let names =
+                Vec::from_iter(names.iter().map(|name| name.to_lowercase().replace('_', "-")));
             let Some(unknown) = names.iter().find(|name| !all.contains(name)) else {
                 return Ok(if names.is_empty() { all } else { names });
             };
@@ -41,7 +44,8 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
         let package = names::package(&request.name);
         let (code, locked) = plan_one(run, request, &package)?;
         let resolved = locked.version.as_ref().or(locked.commit.as_ref());
-        let origin = resolved.map_or_else(|| request.source.clone(), |at| format!("{} {at}", request.source));
+        let origin = resolved
+            .map_or_else(|| request.source.clone(), |at| format!("{} {at}", request.source));
         crates.push(Generated { package, origin, dependencies: "", code, upgrade: None });
         lock.modules.insert(request.name.clone(), locked);
     }
@@ -52,13 +56,17 @@ fn plan_one(run: &Run<'_>, request: &ModuleRequest, package: &str) -> Result<(Co
     let schemas = &run.get.schemas;
     let inputs = |locked: &LockedModule| json!([request.name, locked]).to_string();
     let generate = |folder: &Path, locked: LockedModule| {
-        let code = module_code(&Module::read(request, folder)?, &pinned_source(&locked), locked.version.as_deref());
+        let code = module_code(
+            &Module::read(request, folder)?,
+            &pinned_source(&locked),
+            locked.version.as_deref(),
+        );
         Ok((Code::New(stamp(&inputs(&locked), &code)), locked))
     };
     let unresolved = LockedModule::unresolved(request);
     if request.is_local() {
-        // Reading it is as quick as telling whether it changed, and an edit that leaves its interface alone
-        // then leaves the crate alone.
+        // Reading it is as quick as telling whether it changed, and an edit that leaves its
+        // interface alone then leaves the crate alone.
         return generate(&schemas.root.join(&request.source), unresolved);
     }
 
@@ -73,28 +81,39 @@ fn plan_one(run: &Run<'_>, request: &ModuleRequest, package: &str) -> Result<(Co
         // The workspace is gone by the time anyone reads this.
         Error::File(cdk_project::Error::Invalid { path, cause }) => {
             let file = path.strip_prefix(&folder).unwrap_or(&path).display();
-            cdk_project::Error::invalid(Path::new(format!("{} {file}", request.source).trim_end()), cause).into()
+            cdk_project::Error::invalid(
+                Path::new(format!("{} {file}", request.source).trim_end()),
+                cause,
+            )
+            .into()
         }
         other => other,
     })
 }
 
-/// The source with its `ref` replaced by the recorded commit, so that what runs is what the bindings describe.
+/// The source with its `ref` replaced by the recorded commit, so that what runs is what the
+/// bindings describe.
 fn pinned_source(LockedModule { source, commit, .. }: &LockedModule) -> String {
     let Some(commit) = commit else { return source.clone() };
     let (address, query) = source.split_once('?').unwrap_or((source, ""));
     // A shallow clone can start only from a branch or a tag.
     let is_kept = |setting: &&str| !matches!(setting.split('=').next(), Some("" | "ref" | "depth"));
-    let kept = String::from_iter(query.split('&').filter(is_kept).map(|setting| format!("{setting}&")));
+    let kept =
+        String::from_iter(query.split('&').filter(is_kept).map(|setting| format!("{setting}&")));
     format!("{address}?{kept}ref={commit}")
 }
 
 /// Has the engine fetch a module. Returns its folder, and what it resolved to.
-fn download(schemas: &Schemas, workspace: &Workspace<'_>, wanted: &LockedModule) -> Result<(PathBuf, LockedModule)> {
+fn download(
+    schemas: &Schemas,
+    workspace: &Workspace<'_>,
+    wanted: &LockedModule,
+) -> Result<(PathBuf, LockedModule)> {
     static FOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?mR)^- requested in (.+)$").expect("the pattern is valid"));
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^Downloading \S+ v?([0-9]\S*) for requested\.\.\.").expect("the pattern is valid")
+        Regex::new(r"(?m)^Downloading \S+ v?([0-9]\S*) for requested\.\.\.")
+            .expect("the pattern is valid")
     });
     let mut call = json!({ "source": pinned_source(wanted) });
     let mut subject = wanted.source.clone();
@@ -106,10 +125,13 @@ fn download(schemas: &Schemas, workspace: &Workspace<'_>, wanted: &LockedModule)
     workspace.configure(&json!({ "module": { "requested": call } }))?;
     let (output, complaint) = workspace.run(&["get", "-no-color"])?;
 
-    // Once it has the module, Terraform refuses a call that lacks the required inputs, and then writes no
-    // `modules.json`. So only its output tells whether it got the module, and which version.
+    // Once it has the module, Terraform refuses a call that lacks the required inputs, and then
+    // writes no `modules.json`. So only its output tells whether it got the module, and which
+    // version.
     let reported = |line: &Regex| Some(line.captures(&output)?[1].to_owned());
-    let Some(folder) = reported(&FOLDER).map(|folder| workspace.path().join(folder)).filter(|folder| folder.is_dir())
+    let Some(folder) = reported(&FOLDER)
+        .map(|folder| workspace.path().join(folder))
+        .filter(|folder| folder.is_dir())
     else {
         let fix = if schemas.root.join(&wanted.source).is_dir() {
             format!("a local path starts with `./`: write `./{}`", wanted.source)
@@ -118,7 +140,10 @@ fn download(schemas: &Schemas, workspace: &Workspace<'_>, wanted: &LockedModule)
         } else {
             "check the address, the version and your access".into()
         };
-        return Err(Error::request(format!("cannot get the module {subject}\n{}", complaint.unwrap_or(output)), fix));
+        return Err(Error::request(
+            format!("cannot get the module {subject}\n{}", complaint.unwrap_or(output)),
+            fix,
+        ));
     };
     let (version, commit) = if is_git(&wanted.source) {
         (None, Some(head(&workspace.path().join(".terraform/modules/requested"))?))
@@ -140,7 +165,11 @@ fn head(folder: &Path) -> Result<String> {
     let output = git.arg("--git-dir").arg(folder.join(".git")).args(["rev-parse", "HEAD"]).output();
     let output = output.map_err(cdk_project::Error::io("run git in", folder))?;
     if !output.status.success() {
-        return Err(cdk_project::Error::invalid(folder, String::from_utf8_lossy(&output.stderr).trim()).into());
+        return Err(cdk_project::Error::invalid(
+            folder,
+            String::from_utf8_lossy(&output.stderr).trim(),
+        )
+        .into());
     }
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
@@ -154,10 +183,16 @@ mod tests {
         for (source, expected) in [
             ("git::https://example.com/a.git", "git::https://example.com/a.git?ref=abc"),
             ("git@example.com:a.git//b?ref=v1", "git@example.com:a.git//b?ref=abc"),
-            ("git::ssh://example.com/a?depth=1&other=k&ref=main", "git::ssh://example.com/a?other=k&ref=abc"),
+            (
+                "git::ssh://example.com/a?depth=1&other=k&ref=main",
+                "git::ssh://example.com/a?other=k&ref=abc",
+            ),
         ] {
             let unresolved = LockedModule::unresolved(&source.parse().unwrap());
-            assert_eq!(pinned_source(&LockedModule { commit: Some("abc".into()), ..unresolved }), expected);
+            assert_eq!(
+                pinned_source(&LockedModule { commit: Some("abc".into()), ..unresolved }),
+                expected
+            );
         }
     }
 }

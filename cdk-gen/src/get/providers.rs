@@ -13,15 +13,22 @@ use crate::{Result, digest, provider_code};
 pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
     let requests = &run.config.terraform_providers;
     let planned = std::thread::scope(|scope| {
-        let workers = Vec::from_iter(requests.iter().map(|request| scope.spawn(|| plan_one(run, request))));
+        let workers =
+            Vec::from_iter(requests.iter().map(|request| scope.spawn(|| plan_one(run, request))));
         Vec::from_iter(
-            workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            workers.into_iter().map(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }),
         )
     });
     let mut crates = Vec::new();
     for (request, planned) in requests.iter().zip(planned) {
         let (generated, version) = planned?;
-        let entry = LockedProvider { source: request.source.clone(), constraint: request.version.clone(), version };
+        let entry = LockedProvider {
+            source: request.source.clone(),
+            constraint: request.version.clone(),
+            version,
+        };
         lock.providers.insert(request.name.clone(), entry);
         crates.push(generated);
     }
@@ -33,23 +40,36 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
     let schemas = &run.get.schemas;
     let package = names::package(&request.name);
     let is_overridden = schemas.is_overridden(request);
-    let recorded =
-        run.lock.version_for(request).or_else(|| exact_version(request)).filter(|_| request.schema.is_none());
+    let recorded = run
+        .lock
+        .version_for(request)
+        .or_else(|| exact_version(request))
+        .filter(|_| request.schema.is_none());
     let wanted = recorded.filter(|_| !run.upgrading.contains(&request.name));
-    let saved = request.schema.as_ref().map(|path| schema::read_file(&schemas.root.join(path))).transpose()?;
+    let saved = request
+        .schema
+        .as_ref()
+        .map(|path| schema::read_file(&schemas.root.join(path)))
+        .transpose()?;
     let saved = saved.map(|json| digest(json.replace("\r\n", "\n").trim_end()));
     let inputs = |version: Option<&str>| {
-        serde_json::json!([request.name, request.fingerprint(), request.docs, version, saved]).to_string()
+        serde_json::json!([request.name, request.fingerprint(), request.docs, version, saved])
+            .to_string()
     };
     let generated = |version: Option<&str>, code, upgrade| {
-        let detail = request.schema.as_deref().or(is_overridden.then_some("(dev_overrides)")).or(version);
-        let origin = format!("{} {}", request.source, detail.unwrap_or_default()).trim_end().to_owned();
+        let detail =
+            request.schema.as_deref().or(is_overridden.then_some("(dev_overrides)")).or(version);
+        let origin =
+            format!("{} {}", request.source, detail.unwrap_or_default()).trim_end().to_owned();
         Generated { package: package.clone(), origin, dependencies: "", code, upgrade }
     };
 
     // The built-in provider is the engine's own, and has no version to record.
-    let is_settled = wanted.is_some() || saved.is_some() || request.source == "terraform.io/builtin/terraform";
-    if !is_overridden && let Some(code) = run.without_generating(&package, is_settled.then(|| inputs(wanted))) {
+    let is_settled =
+        wanted.is_some() || saved.is_some() || request.source == "terraform.io/builtin/terraform";
+    if !is_overridden
+        && let Some(code) = run.without_generating(&package, is_settled.then(|| inputs(wanted)))
+    {
         return Ok((generated(wanted, code, None), wanted.map(Into::into)));
     }
 
@@ -70,8 +90,14 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
 /// What changed, if the project had recorded another version of this provider.
 fn upgrade(run: &Run<'_>, new: &Provider) -> Option<Upgrade> {
     let request = &new.request;
-    let locked = run.lock.providers.get(&request.name).filter(|locked| locked.source == request.source)?;
-    let (from, to) = locked.version.clone().zip(new.version.clone()).filter(|(from, to)| from != to)?;
-    let old = run.get.schemas.load(request, Some(&from)).and_then(|schema| Provider::matching(request, &schema));
+    let locked =
+        run.lock.providers.get(&request.name).filter(|locked| locked.source == request.source)?;
+    let (from, to) =
+        locked.version.clone().zip(new.version.clone()).filter(|(from, to)| from != to)?;
+    let old = run
+        .get
+        .schemas
+        .load(request, Some(&from))
+        .and_then(|schema| Provider::matching(request, &schema));
     Some(Upgrade { from, to, report: old.map(|old| Report::new(&old, new)) })
 }

@@ -1,4 +1,5 @@
-//! `provider add` and `provider upgrade`: edits to `cdktf.json` that are kept only if generation succeeds.
+//! `provider add` and `provider upgrade`: edits to `cdktf.json` that are kept only if generation
+//! succeeds.
 
 use cdk_project::{Config, ProviderRequest, closest};
 
@@ -8,8 +9,8 @@ use crate::{Error, Result};
 impl Get {
     /// Adds providers to `cdktf.json` and generates their bindings.
     ///
-    /// One without a constraint gets `~> major.minor` of its newest version. For one that is there already, a
-    /// constraint replaces its own, and `include` widens its own.
+    /// One without a constraint gets `~> major.minor` of its newest version. For one that is there
+    /// already, a constraint replaces its own, and `include` widens its own.
     pub fn add(&self, requests: &[ProviderRequest]) -> Result<Outcome> {
         self.write(|text| {
             for request in requests {
@@ -22,13 +23,20 @@ impl Get {
         })
     }
 
-    /// Moves providers to the newest versions that their constraints allow, and generates their bindings.
+    /// Moves providers to the newest versions that their constraints allow, and generates their
+    /// bindings.
     ///
-    /// Each target is a name or a source address, optionally with a new `@constraint`. None means all.
+    /// Each target is a name or a source address, optionally with a new `@constraint`. None means
+    /// all.
     pub fn upgrade(&self, targets: &[String]) -> Result<Outcome> {
         self.write(|text| {
             if targets.is_empty() {
-                return Ok(text.config.terraform_providers.iter().map(|request| request.name.clone()).collect());
+                return Ok(text
+                    .config
+                    .terraform_providers
+                    .iter()
+                    .map(|request| request.name.clone())
+                    .collect());
             }
             let mut names = Vec::new();
             for target in targets {

@@ -1,7 +1,8 @@
 //! The documents that JSON Schemas describe, as Rust sees them.
 //!
-//! Typify resolves a schema into a graph of types. They become the same builders as a provider's blocks, not
-//! typify's own structs: those would need `Some(..)` and `.into()`, and take no expression for a number.
+//! Typify resolves a schema into a graph of types. They become the same builders as a provider's
+//! blocks, not typify's own structs: those would need `Some(..)` and `.into()`, and take no
+//! expression for a number.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Index;
@@ -37,8 +38,12 @@ pub struct Document {
 
 impl Documents {
     pub fn new(roots: Vec<Root>) -> Result<Self, String> {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| Self::lower(roots));
-        worker.map_err(|cause| cause.to_string())?.join().map_err(|_| "typify cannot resolve this schema")?
+        let worker =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| Self::lower(roots));
+        worker
+            .map_err(|cause| cause.to_string())?
+            .join()
+            .map_err(|_| "typify cannot resolve this schema")?
     }
 
     fn lower(roots: Vec<Root>) -> Result<Self, String> {
@@ -47,7 +52,9 @@ impl Documents {
             let shape = root_shape(&mut shapes, &schema, purpose == Purpose::HelmValues)
                 .map_err(|cause| format!("in `{name}`, {cause}"))?;
             let module = match &purpose {
-                Purpose::CustomResource { version, .. } => names::types(&[version], &["missing"]).remove(0).module,
+                Purpose::CustomResource { version, .. } => {
+                    names::types(&[version], &["missing"]).remove(0).module
+                }
                 _ => String::new(),
             };
             let docs = docs(schema["description"].as_str());
@@ -60,8 +67,14 @@ impl Documents {
             });
         }
         for documents in modules.values_mut() {
-            let all_names = names::types(&Vec::from_iter(documents.iter().map(|one| one.name.as_str())), &["missing"]);
-            documents.iter_mut().zip(all_names).for_each(|(document, names)| document.names = names);
+            let all_names = names::types(
+                &Vec::from_iter(documents.iter().map(|one| one.name.as_str())),
+                &["missing"],
+            );
+            documents
+                .iter_mut()
+                .zip(all_names)
+                .for_each(|(document, names)| document.names = names);
         }
         Ok(Self { modules, shapes: shapes.named })
     }
@@ -80,20 +93,25 @@ fn root_shape(shapes: &mut Shapes, schema: &Value, has_defaults: bool) -> Result
     let mut space = TypeSpace::default();
     let mut resolve = || -> Result<TypeId, Box<dyn std::error::Error>> {
         let definitions = std::mem::take(&mut structure.definitions).into_iter();
-        let definitions = definitions.map(|(name, schema)| from_value(schema).map(|schema| (name, schema)));
+        let definitions =
+            definitions.map(|(name, schema)| from_value(schema).map(|schema| (name, schema)));
         space.add_ref_types(definitions.collect::<Result<Vec<_>, _>>()?)?;
         Ok(space.add_type(&from_value(root.clone())?)?)
     };
     let root = resolve().map_err(|cause| cause.to_string())?;
 
-    let mut lowering = Lowering { space: &space, structure: &structure, shapes, objects: HashMap::new() };
+    let mut lowering =
+        Lowering { space: &space, structure: &structure, shapes, objects: HashMap::new() };
     let Type::Object(object) = lowering.ty(&root, Some(has_defaults)) else {
         return Err("the schema does not describe an object with `properties`".into());
     };
     let mut shape = shapes.named[object.shape.0].clone();
     name_fields(&mut shape, None);
     let reserved = [names::builder_methods(None), vec!["build"]].concat();
-    let setters = names::methods(&Vec::from_iter(shape.fields.iter().map(|field| field.name.as_str())), &reserved);
+    let setters = names::methods(
+        &Vec::from_iter(shape.fields.iter().map(|field| field.name.as_str())),
+        &reserved,
+    );
     shape.fields.iter_mut().zip(setters).for_each(|(field, setter)| field.setter = Some(setter));
     Ok(shape)
 }
@@ -107,8 +125,8 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// `has_defaults` is whether Helm's merge can supply the fields of an object here. It is `None` where an
-    /// object can have no builder, and is dynamic so that `object!` fits.
+    /// `has_defaults` is whether Helm's merge can supply the fields of an object here. It is `None`
+    /// where an object can have no builder, and is dynamic so that `object!` fits.
     fn ty(&mut self, id: &TypeId, has_defaults: Option<bool>) -> Type {
         self.within(id, has_defaults, false)
     }
@@ -123,14 +141,20 @@ impl Lowering<'_> {
             (TypeDetails::Option(inner) | TypeDetails::Box(inner), _) => {
                 self.within(&inner, has_defaults, in_collection)
             }
-            (TypeDetails::Newtype(alias), _) => self.within(&alias.inner(), has_defaults, in_collection),
+            (TypeDetails::Newtype(alias), _) => {
+                self.within(&alias.inner(), has_defaults, in_collection)
+            }
             // Helm replaces a list whole.
-            (TypeDetails::Vec(item), _) => collect(Mode::List, self.within(&item, for_items.map(|_| false), true)),
+            (TypeDetails::Vec(item), _) => {
+                collect(Mode::List, self.within(&item, for_items.map(|_| false), true))
+            }
             (TypeDetails::Map(_, item), _) => match self.within(&item, for_items, true) {
                 Type::Dynamic => Type::Dynamic,
                 item => collect(Mode::Map, item),
             },
-            (TypeDetails::Struct(object), Some(has_defaults)) => self.object(id, &object, has_defaults),
+            (TypeDetails::Struct(object), Some(has_defaults)) => {
+                self.object(id, &object, has_defaults)
+            }
             _ => Type::Dynamic,
         }
     }
@@ -143,12 +167,23 @@ impl Lowering<'_> {
         for property in object.properties_info() {
             let Some(name) = self.structure.property(property.name) else { continue };
             let ty = self.ty(&property.type_id, Some(has_defaults));
-            let presence = if property.required && !has_defaults { Presence::Required } else { Presence::Optional };
+            let presence = if property.required && !has_defaults {
+                Presence::Required
+            } else {
+                Presence::Optional
+            };
             let form = form_of(&ty);
-            fields.push(Field { docs: docs(property.description), ..field(name.into(), ty, form, presence) });
+            fields.push(Field {
+                docs: docs(property.description),
+                ..field(name.into(), ty, form, presence)
+            });
         }
         fields.sort_by(|a, b| a.name.cmp(&b.name));
-        let ty = if fields.is_empty() { Type::Dynamic } else { self.shapes.object(Shape { fields, writable: true }) };
+        let ty = if fields.is_empty() {
+            Type::Dynamic
+        } else {
+            self.shapes.object(Shape { fields, writable: true })
+        };
         self.objects.insert((id.clone(), has_defaults), ty.clone());
         ty
     }

@@ -6,7 +6,8 @@ use cdk_project::ProviderRequest;
 
 use super::names::{self, TypeNames};
 use super::{
-    Docs, Element, Field, Form, Function, Kind, Mode, Object, Parameter, Presence, Provider, Shape, ShapeId, Type,
+    Docs, Element, Field, Form, Function, Kind, Mode, Object, Parameter, Presence, Provider, Shape,
+    ShapeId, Type,
 };
 use crate::Result;
 use crate::schema::{Schema, raw};
@@ -23,17 +24,38 @@ pub fn kinds(schema: &Schema) -> [(Kind, &raw::Unparsed); 4] {
     ]
 }
 
-pub fn provider(request: &ProviderRequest, schema: &Schema, wanted: impl Fn(&str) -> bool) -> Result<Provider> {
+pub fn provider(
+    request: &ProviderRequest,
+    schema: &Schema,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<Provider> {
     let mut shapes = Shapes::default();
-    let configuration = schema.raw.provider.as_ref().map(|json| schema.decode("provider", json)).transpose()?;
-    let names = TypeNames { handle: "Provider".into(), builder: "ProviderBuilder".into(), module: "provider".into() };
-    let mut elements = vec![shapes.element(Kind::Provider, &request.name, names, configuration.unwrap_or_default())];
+    let configuration =
+        schema.raw.provider.as_ref().map(|json| schema.decode("provider", json)).transpose()?;
+    let names = TypeNames {
+        handle: "Provider".into(),
+        builder: "ProviderBuilder".into(),
+        module: "provider".into(),
+    };
+    let mut elements = vec![shapes.element(
+        Kind::Provider,
+        &request.name,
+        names,
+        configuration.unwrap_or_default(),
+    )];
 
     for (kind, types) in kinds(schema) {
         // Every type is named, wanted or not, so that widening `include` renames nothing.
-        let short_names = Vec::from_iter(types.keys().map(|name| names::without_prefix(name, request.type_name())));
-        let all_names = names::types(&short_names, if kind.module().is_none() { names::ROOT_ITEMS } else { &[] });
-        for ((type_name, json), names) in types.iter().zip(all_names).filter(|((name, _), _)| wanted(name)) {
+        let short_names = Vec::from_iter(
+            types.keys().map(|name| names::without_prefix(name, request.type_name())),
+        );
+        let all_names = names::types(
+            &short_names,
+            if kind.module().is_none() { names::ROOT_ITEMS } else { &[] },
+        );
+        for ((type_name, json), names) in
+            types.iter().zip(all_names).filter(|((name, _), _)| wanted(name))
+        {
             elements.push(shapes.element(kind, type_name, names, schema.decode(type_name, json)?));
         }
     }
@@ -47,7 +69,8 @@ pub fn provider(request: &ProviderRequest, schema: &Schema, wanted: impl Fn(&str
     })
 }
 
-/// The distinct nested shapes. Descriptions count, so that no type carries the documentation of another.
+/// The distinct nested shapes. Descriptions count, so that no type carries the documentation of
+/// another.
 #[derive(Default)]
 pub struct Shapes {
     /// Keyed by the shape before its Rust names are filled in: most turn out to be repeats.
@@ -56,9 +79,18 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    fn element(&mut self, kind: Kind, type_name: &str, names: TypeNames, mut raw: raw::Element) -> Element {
-        // Terraform's older SDK adds an optional `id` to every resource, and then refuses any value for it.
-        let is_implied = |id: &&mut raw::Attribute| kind == Kind::Resource && id.computed && id.description.is_empty();
+    fn element(
+        &mut self,
+        kind: Kind,
+        type_name: &str,
+        names: TypeNames,
+        mut raw: raw::Element,
+    ) -> Element {
+        // Terraform's older SDK adds an optional `id` to every resource, and then refuses any value
+        // for it.
+        let is_implied = |id: &&mut raw::Attribute| {
+            kind == Kind::Resource && id.computed && id.description.is_empty()
+        };
         if let Some(id) = raw.block.attributes.get_mut("id").filter(is_implied) {
             id.optional = false;
         }
@@ -74,15 +106,24 @@ impl Shapes {
             let (inner, docs) = self.block(nested.block);
             let presence = if min > 0 { Presence::Required } else { Presence::Optional };
             let ty = collect(mode, self.object(inner));
-            shape.fields.push(Field { docs, ..field(name, ty, Form::Block { mode, min, max }, presence) });
+            shape
+                .fields
+                .push(Field { docs, ..field(name, ty, Form::Block { mode, min, max }, presence) });
         }
         shape.fields.sort_by(|a, b| a.name.cmp(&b.name));
         (shape, docs(block.description, block.deprecated, block.deprecation_message))
     }
 
-    fn attributes(&mut self, attributes: BTreeMap<String, raw::Attribute>, writable: bool) -> Shape {
+    fn attributes(
+        &mut self,
+        attributes: BTreeMap<String, raw::Attribute>,
+        writable: bool,
+    ) -> Shape {
         Shape {
-            fields: attributes.into_iter().map(|(name, raw)| self.attribute(name, raw, writable)).collect(),
+            fields: attributes
+                .into_iter()
+                .map(|(name, raw)| self.attribute(name, raw, writable))
+                .collect(),
             writable,
         }
     }
@@ -96,13 +137,19 @@ impl Shapes {
         let writable = presence != Presence::Computed;
         let (ty, form) = match raw.nested_type {
             Some(nested) => {
-                let (mode, inner) = (mode(nested.nesting_mode), self.attributes(nested.attributes, writable));
+                let (mode, inner) =
+                    (mode(nested.nesting_mode), self.attributes(nested.attributes, writable));
                 (collect(mode, self.object(inner)), Form::Object { mode, needs_all_fields: false })
             }
             None => self.plain(raw.ty, writable),
         };
         let docs = docs(raw.description, raw.deprecated, raw.deprecation_message);
-        Field { sensitive: raw.sensitive, write_only: raw.write_only, docs, ..field(name, ty, form, presence) }
+        Field {
+            sensitive: raw.sensitive,
+            write_only: raw.write_only,
+            docs,
+            ..field(name, ty, form, presence)
+        }
     }
 
     /// A plain type is set through a closure if it is an object or one collection of them.
@@ -113,7 +160,8 @@ impl Shapes {
         };
         // The fields to fill with null reach `cdk-core` as one string of words.
         let is_word = |name: &String| !name.is_empty() && !name.contains(char::is_whitespace);
-        let has_builder = writable && matches!(item, raw::Type::Object(fields) if fields.keys().all(is_word));
+        let has_builder =
+            writable && matches!(item, raw::Type::Object(fields) if fields.keys().all(is_word));
         (
             self.ty(ty, has_builder),
             if has_builder { Form::Object { mode, needs_all_fields: true } } else { Form::Value },
@@ -125,13 +173,17 @@ impl Shapes {
             raw::Type::String => Type::String,
             raw::Type::Number => Type::Number,
             raw::Type::Bool => Type::Bool,
-            raw::Type::Collection(nesting, item) => collect(mode(nesting), self.ty(*item, writable)),
+            raw::Type::Collection(nesting, item) => {
+                collect(mode(nesting), self.ty(*item, writable))
+            }
             raw::Type::Tuple(items) if (1..=LONGEST_TUPLE).contains(&items.len()) => {
                 Type::Tuple(items.into_iter().map(|item| self.ty(item, false)).collect())
             }
             raw::Type::Tuple(_) | raw::Type::Dynamic => Type::Dynamic,
             raw::Type::Object(fields) => {
-                let optional = |(name, ty)| (name, raw::Attribute { ty, optional: true, ..Default::default() });
+                let optional = |(name, ty)| {
+                    (name, raw::Attribute { ty, optional: true, ..Default::default() })
+                };
                 let shape = self.attributes(fields.into_iter().map(optional).collect(), writable);
                 self.object(shape)
             }
@@ -150,21 +202,26 @@ impl Shapes {
     }
 
     fn functions(&mut self, schema: &Schema) -> Result<Vec<Function>> {
-        let idents = names::methods(&Vec::from_iter(schema.raw.functions.keys().map(String::as_str)), &[]);
+        let idents =
+            names::methods(&Vec::from_iter(schema.raw.functions.keys().map(String::as_str)), &[]);
         let mut functions = Vec::new();
         for ((name, json), ident) in schema.raw.functions.iter().zip(&idents) {
             functions.push(self.function(name, ident.clone(), schema.decode(name, json)?));
         }
         // A handle is a tuple struct, so its name is also that of a function.
         let taken = Vec::from_iter(idents.iter().map(String::as_str));
-        name_objects(functions.iter_mut().map(|function| (function.name.clone(), &mut function.returns)), &taken);
+        name_objects(
+            functions.iter_mut().map(|function| (function.name.clone(), &mut function.returns)),
+            &taken,
+        );
         Ok(functions)
     }
 
     fn function(&mut self, name: &str, ident: String, raw: raw::Function) -> Function {
         let fixed = raw.parameters.len();
         let all = Vec::from_iter(raw.parameters.into_iter().chain(raw.variadic_parameter));
-        let idents = names::methods(&Vec::from_iter(all.iter().map(|input| input.name.as_str())), &[]);
+        let idents =
+            names::methods(&Vec::from_iter(all.iter().map(|input| input.name.as_str())), &[]);
         let parameter = |(index, (raw, ident)): (usize, (raw::Parameter, String))| Parameter {
             ident,
             ty: self.ty(raw.ty, false).as_input().clone(),
@@ -174,7 +231,13 @@ impl Shapes {
         let parameters = all.into_iter().zip(idents).enumerate().map(parameter).collect();
         let description = if raw.description.is_empty() { raw.summary } else { raw.description };
         let docs = docs(description, false, raw.deprecation_message);
-        Function { name: name.to_owned(), ident, parameters, returns: self.ty(raw.return_type, false), docs }
+        Function {
+            name: name.to_owned(),
+            ident,
+            parameters,
+            returns: self.ty(raw.return_type, false),
+            docs,
+        }
     }
 }
 
@@ -234,13 +297,17 @@ pub fn name_objects<'a>(types: impl Iterator<Item = (String, &'a mut Type)>, res
             Type::String | Type::Number | Type::Bool | Type::Dynamic => {}
             Type::List(item) | Type::Set(item) | Type::Map(item) => find(name, item, found),
             Type::Tuple(items) => {
-                items.iter_mut().enumerate().for_each(|(index, item)| find(format!("{name}_{index}"), item, found));
+                items
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, item)| find(format!("{name}_{index}"), item, found));
             }
             Type::Object(object) => found.push((name, object)),
         }
     }
     let mut found = Vec::new();
     types.for_each(|(name, ty)| find(name, ty, &mut found));
-    let all_names = names::types(&Vec::from_iter(found.iter().map(|(name, _)| name.as_str())), reserved);
+    let all_names =
+        names::types(&Vec::from_iter(found.iter().map(|(name, _)| name.as_str())), reserved);
     found.into_iter().zip(all_names).for_each(|((_, object), names)| object.names = names);
 }

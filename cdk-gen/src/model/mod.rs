@@ -32,7 +32,8 @@ pub struct Provider {
 }
 
 impl Provider {
-    /// Lowers the types of `schema` that `request` includes. A glob that matches nothing is an error.
+    /// Lowers the types of `schema` that `request` includes. A glob that matches nothing is an
+    /// error.
     pub fn new(request: &ProviderRequest, schema: &Schema) -> Result<Self> {
         include::Include::new(request)?.check(schema)?;
         Self::matching(request, schema)
@@ -45,7 +46,11 @@ impl Provider {
     }
 
     /// Lowers only the types of `schema` whose Terraform name is `wanted`.
-    pub fn with_types(request: &ProviderRequest, schema: &Schema, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+    pub fn with_types(
+        request: &ProviderRequest,
+        schema: &Schema,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         lower::provider(request, schema, wanted)
     }
 
@@ -54,10 +59,12 @@ impl Provider {
         names::package(&self.request.name).replace('-', "_")
     }
 
-    /// The included type with this Terraform name. That of [`Kind::Provider`] is the provider's name.
+    /// The included type with this Terraform name. That of [`Kind::Provider`] is the provider's
+    /// name.
     pub fn element(&self, kind: Kind, type_name: &str) -> Option<&Element> {
-        let found =
-            self.elements.binary_search_by_key(&(kind, type_name), |element| (element.kind, &element.type_name));
+        let found = self
+            .elements
+            .binary_search_by_key(&(kind, type_name), |element| (element.kind, &element.type_name));
         found.ok().map(|index| &self.elements[index])
     }
 }
@@ -126,13 +133,15 @@ pub struct Element {
 impl Element {
     /// The handle's path below the crate, such as `data::Ami`.
     pub fn path(&self) -> String {
-        self.kind
-            .module()
-            .map_or_else(|| self.names.handle.clone(), |module| format!("{module}::{}", self.names.handle))
+        self.kind.module().map_or_else(
+            || self.names.handle.clone(),
+            |module| format!("{module}::{}", self.names.handle),
+        )
     }
 }
 
-/// A nested [`Shape`], looked up by indexing the [`Provider`]. Objects with one id are one Rust type.
+/// A nested [`Shape`], looked up by indexing the [`Provider`]. Objects with one id are one Rust
+/// type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ShapeId(usize);
 
@@ -148,10 +157,14 @@ pub struct Shape {
 impl Shape {
     /// The field with this Terraform name.
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.binary_search_by_key(&name, |field| &field.name).ok().map(|index| &self.fields[index])
+        self.fields
+            .binary_search_by_key(&name, |field| &field.name)
+            .ok()
+            .map(|index| &self.fields[index])
     }
 
-    /// The objects that the fields hold. Their types are in the module named after this shape's own type.
+    /// The objects that the fields hold. Their types are in the module named after this shape's own
+    /// type.
     pub fn objects(&self) -> Vec<&Object> {
         self.fields.iter().flat_map(|field| field.ty.objects()).collect()
     }
@@ -251,8 +264,8 @@ pub enum Type {
 }
 
 impl Type {
-    /// What a [`Form::Value`] setter or a function takes for this type. Objects there have no builder and are
-    /// written with `object!`, so a type that holds any is [`Type::Dynamic`].
+    /// What a [`Form::Value`] setter or a function takes for this type. Objects there have no
+    /// builder and are written with `object!`, so a type that holds any is [`Type::Dynamic`].
     pub fn as_input(&self) -> &Self {
         if self.objects().is_empty() { self } else { &Self::Dynamic }
     }
@@ -279,7 +292,11 @@ impl std::fmt::Display for Type {
             Self::List(item) => write!(f, "list({item})"),
             Self::Set(item) => write!(f, "set({item})"),
             Self::Map(item) => write!(f, "map({item})"),
-            Self::Tuple(items) => write!(f, "tuple([{}])", Vec::from_iter(items.iter().map(Self::to_string)).join(",")),
+            Self::Tuple(items) => write!(
+                f,
+                "tuple([{}])",
+                Vec::from_iter(items.iter().map(Self::to_string)).join(",")
+            ),
             Self::Object(_) => f.write_str("object"),
         }
     }

@@ -48,7 +48,10 @@ impl Module {
         inputs.fields.iter_mut().for_each(|input| input.getter = None);
         // An input and an output may share a name, and their types share a module.
         let of_inputs = inputs.fields.iter_mut().map(|input| (input.name.clone(), &mut input.ty));
-        let of_outputs = outputs.fields.iter_mut().map(|output| (format!("{}_output", output.name), &mut output.ty));
+        let of_outputs = outputs
+            .fields
+            .iter_mut()
+            .map(|output| (format!("{}_output", output.name), &mut output.ty));
         name_objects(of_inputs.chain(of_outputs), &[]);
         Ok(Self {
             request: request.clone(),
@@ -74,12 +77,20 @@ impl Index<ShapeId> for Module {
     }
 }
 
-fn declared(shapes: &mut Shapes, declarations: &BTreeMap<String, Declaration>, writable: bool) -> crate::Result<Shape> {
+fn declared(
+    shapes: &mut Shapes,
+    declarations: &BTreeMap<String, Declaration>,
+    writable: bool,
+) -> crate::Result<Shape> {
     let mut fields = Vec::new();
     for (name, declaration) in declarations {
-        let constraint = declaration.arguments.get("type").map_or(Ok(Constraint::ANY), Constraint::parse);
+        let constraint =
+            declaration.arguments.get("type").map_or(Ok(Constraint::ANY), Constraint::parse);
         let constraint = constraint.map_err(|cause| {
-            cdk_project::Error::invalid(&declaration.file, format!("in the type of `{name}`, {cause}"))
+            cdk_project::Error::invalid(
+                &declaration.file,
+                format!("in the type of `{name}`, {cause}"),
+            )
         })?;
         let description = declaration.text("description").unwrap_or_default();
         let default = declaration.arguments.get("default");
@@ -88,7 +99,10 @@ fn declared(shapes: &mut Shapes, declarations: &BTreeMap<String, Declaration>, w
             sensitive: declaration.flag("sensitive"),
             write_only: writable && declaration.flag("ephemeral"),
             docs: Docs {
-                description: with_default(description, default.filter(|_| !declaration.flag("sensitive"))),
+                description: with_default(
+                    description,
+                    default.filter(|_| !declaration.flag("sensitive")),
+                ),
                 deprecation: declaration.text("deprecated"),
             },
             ..plain
@@ -137,9 +151,11 @@ impl<'a> Constraint<'a> {
             ("tuple", [Expression::Array(items)]) => {
                 items.iter().map(Self::parse).collect::<Result<_, _>>().map(Self::Tuple)
             }
-            ("object", [Expression::Object(attributes)]) => {
-                attributes.iter().map(|(key, ty)| Self::attribute(key, ty)).collect::<Result<_, _>>().map(Self::Object)
-            }
+            ("object", [Expression::Object(attributes)]) => attributes
+                .iter()
+                .map(|(key, ty)| Self::attribute(key, ty))
+                .collect::<Result<_, _>>()
+                .map(Self::Object),
             _ => Err(format!(
                 "`{code}` is not a type constraint\n  \
                  fix: write `string`, `number`, `bool`, `any`, `list(..)`, `set(..)`, `map(..)`, `tuple([..])` or `object({{..}})`"
@@ -168,7 +184,13 @@ impl<'a> Constraint<'a> {
         Ok((name, (Self::parse(ty)?, default)))
     }
 
-    fn field(&self, shapes: &mut Shapes, name: &str, default: Option<&Expression>, writable: bool) -> Field {
+    fn field(
+        &self,
+        shapes: &mut Shapes,
+        name: &str,
+        default: Option<&Expression>,
+        writable: bool,
+    ) -> Field {
         let presence = match (writable, default) {
             (false, _) => Presence::Computed,
             (true, None) => Presence::Required,
@@ -179,15 +201,17 @@ impl<'a> Constraint<'a> {
             single => (Mode::Single, single),
         };
         let (ty, form) = match item {
-            Self::Object(attributes) if writable => {
-                (collect(mode, Self::object(shapes, attributes, true)), Form::Object { mode, needs_all_fields: false })
-            }
+            Self::Object(attributes) if writable => (
+                collect(mode, Self::object(shapes, attributes, true)),
+                Form::Object { mode, needs_all_fields: false },
+            ),
             _ => (self.ty(shapes, writable), Form::Value),
         };
         field(name.into(), ty, form, presence)
     }
 
-    /// The type of a field that has no builder. If it is written, its objects are dynamic, so that `object!` fits.
+    /// The type of a field that has no builder. If it is written, its objects are dynamic, so that
+    /// `object!` fits.
     fn ty(&self, shapes: &mut Shapes, writable: bool) -> Type {
         match self {
             Self::Plain(ty) => ty.clone(),
@@ -196,14 +220,23 @@ impl<'a> Constraint<'a> {
             Self::Tuple(items) if (1..=LONGEST_TUPLE).contains(&items.len()) => {
                 let items = Vec::from_iter(items.iter().map(|item| item.ty(shapes, writable)));
                 // A tuple fits only a tuple of the very same types.
-                let is_primitive = |item: &Type| matches!(item, Type::String | Type::Number | Type::Bool);
-                if !writable || items.iter().all(is_primitive) { Type::Tuple(items) } else { Type::Dynamic }
+                let is_primitive =
+                    |item: &Type| matches!(item, Type::String | Type::Number | Type::Bool);
+                if !writable || items.iter().all(is_primitive) {
+                    Type::Tuple(items)
+                } else {
+                    Type::Dynamic
+                }
             }
             Self::Object(_) | Self::Tuple(_) => Type::Dynamic,
         }
     }
 
-    fn object(shapes: &mut Shapes, attributes: &BTreeMap<&str, (Self, Option<&Expression>)>, writable: bool) -> Type {
+    fn object(
+        shapes: &mut Shapes,
+        attributes: &BTreeMap<&str, (Self, Option<&Expression>)>,
+        writable: bool,
+    ) -> Type {
         let fields = attributes.iter().map(|(name, (constraint, default))| Field {
             docs: Docs { description: with_default(String::new(), *default), deprecation: None },
             ..constraint.field(shapes, name, *default, writable)

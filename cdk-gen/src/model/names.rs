@@ -7,10 +7,11 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use super::Kind;
 
 const KEYWORDS: &[&str] = &[
-    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn",
-    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro",
-    "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super",
-    "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue",
+    "crate", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if",
+    "impl", "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub",
+    "ref", "return", "self", "static", "struct", "super", "trait", "true", "try", "type", "typeof",
+    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
 ];
 
 /// The standard prelude, which `use random::*` must not shadow.
@@ -64,11 +65,20 @@ const PRELUDE: &[&str] = &[
 const CRATES: &[&str] = &["alloc", "b", "cdk_core", "core", "std"];
 
 /// What the root of a provider's crate holds besides resources.
-pub(crate) const ROOT_ITEMS: &[&str] =
-    &["PROVIDER", "Provider", "ProviderBuilder", "action", "data", "ephemeral", "functions", "missing", "provider"];
+pub(crate) const ROOT_ITEMS: &[&str] = &[
+    "PROVIDER",
+    "Provider",
+    "ProviderBuilder",
+    "action",
+    "data",
+    "ephemeral",
+    "functions",
+    "missing",
+    "provider",
+];
 
-/// The methods that `cdk-core` puts on a builder: that of an element of `kind`, or else of a nested object.
-/// A generated method of the same name would hide one without a word.
+/// The methods that `cdk-core` puts on a builder: that of an element of `kind`, or else of a nested
+/// object. A generated method of the same name would hide one without a word.
 pub fn builder_methods(kind: Option<Kind>) -> Vec<&'static str> {
     let mut methods = vec!["when", "set_argument", "set_block"];
     let Some(kind) = kind else {
@@ -83,8 +93,19 @@ pub fn builder_methods(kind: Option<Kind>) -> Vec<&'static str> {
         methods.extend(["precondition", "postcondition", "moved_from"]);
     }
     if kind == Kind::Resource {
-        methods.extend(["create_before_destroy", "prevent_destroy", "ignore_changes", "ignore_all_changes"]);
-        methods.extend(["replace_triggered_by", "provisioner", "connection", "import_from", "action_trigger"]);
+        methods.extend([
+            "create_before_destroy",
+            "prevent_destroy",
+            "ignore_changes",
+            "ignore_all_changes",
+        ]);
+        methods.extend([
+            "replace_triggered_by",
+            "provisioner",
+            "connection",
+            "import_from",
+            "action_trigger",
+        ]);
     }
     methods
 }
@@ -100,10 +121,13 @@ pub fn handle_methods(kind: Option<Kind>) -> Vec<&'static str> {
     methods
 }
 
-/// The Cargo package for the entry of `cdktf.json` called `name`: that name, unless Rust has a use for it.
+/// The Cargo package for the entry of `cdktf.json` called `name`: that name, unless Rust has a use
+/// for it.
 pub fn package(name: &str) -> String {
     let ident = name.replace('-', "_");
-    let is_taken = [KEYWORDS, CRATES, &["proc_macro", "test"]].iter().any(|names| names.contains(&ident.as_str()));
+    let is_taken = [KEYWORDS, CRATES, &["proc_macro", "test"]]
+        .iter()
+        .any(|names| names.contains(&ident.as_str()));
     if is_taken { format!("{name}-bindings") } else { name.to_owned() }
 }
 
@@ -134,11 +158,17 @@ pub fn types(names: &[&str], reserved: &[&str]) -> Vec<TypeNames> {
     triples.map(|((handle, builder), module)| TypeNames { handle, builder, module }).collect()
 }
 
-/// `type_name` without the provider's prefix, if it has it. The types of `google-beta` start with `google_`.
+/// `type_name` without the provider's prefix, if it has it. The types of `google-beta` start with
+/// `google_`.
 pub(crate) fn without_prefix<'a>(type_name: &'a str, provider_type: &str) -> &'a str {
     let first_word = provider_type.split('-').next().unwrap_or(provider_type);
-    let strip = |prefix: &str| type_name.strip_prefix(prefix)?.strip_prefix('_').filter(|rest| !rest.is_empty());
-    [provider_type, &provider_type.replace('-', "_"), first_word].into_iter().find_map(strip).unwrap_or(type_name)
+    let strip = |prefix: &str| {
+        type_name.strip_prefix(prefix)?.strip_prefix('_').filter(|rest| !rest.is_empty())
+    };
+    [provider_type, &provider_type.replace('-', "_"), first_word]
+        .into_iter()
+        .find_map(strip)
+        .unwrap_or(type_name)
 }
 
 struct Namespace<'a> {
@@ -151,11 +181,14 @@ impl<'a> Namespace<'a> {
         Self { reserved, taken: HashSet::new() }
     }
 
-    /// A name that needs no change chooses first, so that `fooBar` never takes the name of `foo_bar`.
+    /// A name that needs no change chooses first, so that `fooBar` never takes the name of
+    /// `foo_bar`.
     fn claim(&mut self, names: &[&str], spell: impl Fn(&str) -> String) -> Vec<String> {
         let mut idents = Vec::from_iter(names.iter().map(|name| spell(name)));
         let mut order = Vec::from_iter(0..names.len());
-        order.sort_by_cached_key(|&index| !is_plain(names[index]) || self.is_reserved(&idents[index]));
+        order.sort_by_cached_key(|&index| {
+            !is_plain(names[index]) || self.is_reserved(&idents[index])
+        });
         for index in order {
             let ident = &mut idents[index];
             while self.is_reserved(ident) || !self.taken.insert(ident.clone()) {
@@ -172,11 +205,17 @@ impl<'a> Namespace<'a> {
 
 fn is_plain(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_lowercase())
-        && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
 }
 
 fn snake(name: &str) -> String {
-    if is_plain(name) { name.to_owned() } else { identifier(ascii(name).to_snake_case(), "unnamed") }
+    if is_plain(name) {
+        name.to_owned()
+    } else {
+        identifier(ascii(name).to_snake_case(), "unnamed")
+    }
 }
 
 fn camel(name: &str) -> String {
@@ -220,9 +259,14 @@ mod tests {
 
     #[test]
     fn awkward_type_names() {
-        let spelt = types(&["image", "image_builder", "string", "provider", "3d", "s3_bucket"], ROOT_ITEMS);
+        let spelt =
+            types(&["image", "image_builder", "string", "provider", "3d", "s3_bucket"], ROOT_ITEMS);
         assert_eq!(
-            Vec::from_iter(spelt.iter().map(|names| format!("{} {} {}", names.handle, names.builder, names.module))),
+            Vec::from_iter(
+                spelt
+                    .iter()
+                    .map(|names| format!("{} {} {}", names.handle, names.builder, names.module))
+            ),
             [
                 "Image ImageBuilder_ image",
                 "ImageBuilder ImageBuilderBuilder image_builder",
@@ -240,6 +284,9 @@ mod tests {
         assert_eq!(without_prefix("in_house_thing", "in-house"), "thing");
         assert_eq!(without_prefix("local_file", "in-house"), "local_file");
         assert_eq!(without_prefix("http", "http"), "http");
-        assert_eq!([package("box"), package("cdk-core"), package("aws")], ["box-bindings", "cdk-core-bindings", "aws"]);
+        assert_eq!(
+            [package("box"), package("cdk-core"), package("aws")],
+            ["box-bindings", "cdk-core-bindings", "aws"]
+        );
     }
 }

@@ -39,15 +39,22 @@ pub enum Sdk {
 }
 
 impl NewProject {
-    /// Writes the project into `folder`. An existing `.gitignore` is added to; if any other file is in the way,
-    /// nothing is written.
+    /// Writes the project into `folder`. An existing `.gitignore` is added to; if any other file is
+    /// in the way, nothing is written.
     pub fn create(&self, folder: &Path) -> Result<Project> {
         let mut new = vec![(folder.join("Cargo.toml"), self.manifest(folder)?.into_bytes())];
-        new.extend(self.sources.iter().map(|(path, text)| (folder.join("src").join(path), text.clone().into_bytes())));
+        new.extend(
+            self.sources
+                .iter()
+                .map(|(path, text)| (folder.join("src").join(path), text.clone().into_bytes())),
+        );
         if let Sdk::Copy(sdk) = &self.sdk {
             for (path, content) in sdk {
-                let content =
-                    if path.ends_with("Cargo.toml") { library_only(path, content, sdk)? } else { content.clone() };
+                let content = if path.ends_with("Cargo.toml") {
+                    library_only(path, content, sdk)?
+                } else {
+                    content.clone()
+                };
                 new.push((folder.join(SDK_FOLDER).join(path), content));
             }
         }
@@ -62,7 +69,11 @@ impl NewProject {
         }
 
         let ignore_file = folder.join(".gitignore");
-        let existing = if ignore_file.exists() { files::read_text(&ignore_file, 16)? + "\n" } else { String::new() };
+        let existing = if ignore_file.exists() {
+            files::read_text(&ignore_file, 16)? + "\n"
+        } else {
+            String::new()
+        };
         new.push((ignore_file, (existing + include_str!("gitignore.txt")).into_bytes()));
         let mut batch = files::Batch::default();
         new.iter().try_for_each(|(path, content)| batch.stage(path, content).map(drop))?;
@@ -74,14 +85,19 @@ impl NewProject {
         let mut manifest = parse(Path::new("Cargo.toml"), include_bytes!("manifest.toml"))?;
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
-        manifest["package"]["name"] = value(package_name(self.name.as_deref().unwrap_or(&folder_name)));
+        manifest["package"]["name"] =
+            value(package_name(self.name.as_deref().unwrap_or(&folder_name)));
         let source = match &self.sdk {
             Sdk::Path(path) => vec![("path", path.to_string_lossy().into_owned())],
-            Sdk::Git { url, rev } => {
-                [("git", url.clone())].into_iter().chain(rev.clone().map(|rev| ("rev", rev))).collect()
-            }
+            Sdk::Git { url, rev } => [("git", url.clone())]
+                .into_iter()
+                .chain(rev.clone().map(|rev| ("rev", rev)))
+                .collect(),
             Sdk::Copy(_) => {
-                manifest["workspace"]["exclude"].as_array_mut().into_iter().for_each(|list| list.push(SDK_FOLDER));
+                manifest["workspace"]["exclude"]
+                    .as_array_mut()
+                    .into_iter()
+                    .for_each(|list| list.push(SDK_FOLDER));
                 vec![("path", format!("{SDK_FOLDER}/cdk-core"))]
             }
         };
@@ -92,9 +108,12 @@ impl NewProject {
 
 /// The nearest name that Cargo takes for a package and its program.
 fn package_name(wanted: &str) -> String {
-    let words = wanted.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let words = wanted
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty());
     let name = words.collect::<Vec<_>>().join("-").to_lowercase();
-    let is_reserved = ["build", "deps", "examples", "incremental"].contains(&&*name) || name.starts_with("cdk-");
+    let is_reserved =
+        ["build", "deps", "examples", "incremental"].contains(&&*name) || name.starts_with("cdk-");
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) && !is_reserved {
         return name;
     }
@@ -104,20 +123,26 @@ fn package_name(wanted: &str) -> String {
 /// A manifest of the SDK without what refers to tests, or to crates that the copy does not have.
 fn library_only(path: &Path, content: &[u8], sdk: &[(PathBuf, Vec<u8>)]) -> Result<Vec<u8>> {
     let mut manifest = parse(path, content)?;
-    manifest.retain(|key, _| !["dev-dependencies", "test", "bench", "example", "profile"].contains(&key));
+    manifest.retain(|key, _| {
+        !["dev-dependencies", "test", "bench", "example", "profile"].contains(&key)
+    });
     if let Some(workspace) = manifest.get_mut("workspace").and_then(Item::as_table_mut) {
         workspace.retain(|key, _| !["default-members", "exclude"].contains(&key));
         workspace["members"] = value(Array::from_iter(["cdk-*"]));
         let is_copied = |folder: &str| sdk.iter().any(|(path, _)| path.starts_with(folder));
         if let Some(dependencies) = workspace.get_mut("dependencies").and_then(Item::as_table_mut) {
-            dependencies.retain(|_, source| source.get("path").and_then(Item::as_str).is_none_or(is_copied));
+            dependencies.retain(|_, source| {
+                source.get("path").and_then(Item::as_str).is_none_or(is_copied)
+            });
         }
     }
     Ok(manifest.to_string().into_bytes())
 }
 
 fn parse(path: &Path, content: &[u8]) -> Result<DocumentMut> {
-    Ok(String::from_utf8_lossy(content).parse().map_err(|cause| cdk_project::Error::invalid(path, cause))?)
+    Ok(String::from_utf8_lossy(content)
+        .parse()
+        .map_err(|cause| cdk_project::Error::invalid(path, cause))?)
 }
 
 #[cfg(test)]
@@ -126,9 +151,12 @@ mod tests {
 
     #[test]
     fn any_folder_gives_a_package_name() {
-        for (folder, name) in
-            [("My Infra", "my-infra"), ("2027", "infra-2027"), ("build", "infra-build"), ("基盤", "infra")]
-        {
+        for (folder, name) in [
+            ("My Infra", "my-infra"),
+            ("2027", "infra-2027"),
+            ("build", "infra-build"),
+            ("基盤", "infra"),
+        ] {
             assert_eq!(package_name(folder), name);
         }
     }

@@ -1,4 +1,5 @@
-//! The JSON Schemas in a file: one of its own, a Helm chart's, or those of Kubernetes custom resources.
+//! The JSON Schemas in a file: one of its own, a Helm chart's, or those of Kubernetes custom
+//! resources.
 
 use std::path::Path;
 
@@ -34,7 +35,8 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, String> {
             strict_booleans: true,
             budget: serde_saphyr::budget! { max_depth: 128, max_events: 10_000_000, max_nodes: 10_000_000 },
         };
-        serde_saphyr::from_multiple_with_options(text, options).map_err(|cause| cause.to_string())?
+        serde_saphyr::from_multiple_with_options(text, options)
+            .map_err(|cause| cause.to_string())?
     };
     if let [schema] = &documents[..]
         && schema.get("apiVersion").is_none()
@@ -48,17 +50,20 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, String> {
         return Ok(vec![Root { name: name.into(), schema: schema.clone(), purpose }]);
     }
 
-    // `kubectl get` wraps them in a list, and an installation's manifest has other objects among them.
-    let objects =
-        documents.iter().flat_map(|one| one["items"].as_array().map_or(std::slice::from_ref(one), Vec::as_slice));
+    // `kubectl get` wraps them in a list, and an installation's manifest has other objects among
+    // them.
+    let objects = documents
+        .iter()
+        .flat_map(|one| one["items"].as_array().map_or(std::slice::from_ref(one), Vec::as_slice));
     let mut roots = Vec::new();
     for definition in objects.filter(|object| object["kind"] == "CustomResourceDefinition") {
-        let Definition { group, names, versions } = Definition::deserialize(&definition["spec"]).map_err(|cause| {
-            format!(
-                "in the definition {}: {cause}\n  fix: use one of `apiextensions.k8s.io/v1`",
-                definition["metadata"]["name"]
-            )
-        })?;
+        let Definition { group, names, versions } = Definition::deserialize(&definition["spec"])
+            .map_err(|cause| {
+                format!(
+                    "in the definition {}: {cause}\n  fix: use one of `apiextensions.k8s.io/v1`",
+                    definition["metadata"]["name"]
+                )
+            })?;
         roots.extend(versions.into_iter().filter(|version| version.served).map(|version| Root {
             name: names.kind.clone(),
             schema: as_written(version.schema.open_api),
@@ -66,7 +71,10 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, String> {
         }));
     }
     if roots.is_empty() {
-        return Err("this is neither a JSON Schema nor a CustomResourceDefinition with a served version".into());
+        return Err(
+            "this is neither a JSON Schema nor a CustomResourceDefinition with a served version"
+                .into(),
+        );
     }
     Ok(roots)
 }
@@ -96,14 +104,15 @@ struct Validation {
     open_api: serde_json::Map<String, Value>,
 }
 
-/// The schema of a custom resource as its author writes it: with the `metadata` that definitions leave out, and
-/// without the fields that the bindings or the cluster fill in.
+/// The schema of a custom resource as its author writes it: with the `metadata` that definitions
+/// leave out, and without the fields that the bindings or the cluster fill in.
 fn as_written(schema: serde_json::Map<String, Value>) -> Value {
     let mut schema = Value::Object(schema);
     let is_written = |name: &str| !["apiVersion", "kind", "status"].contains(&name);
     let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
     properties.retain(|name, _| is_written(name));
-    let (text, texts) = (json!({ "type": "string" }), json!({ "additionalProperties": { "type": "string" } }));
+    let (text, texts) =
+        (json!({ "type": "string" }), json!({ "additionalProperties": { "type": "string" } }));
     let metadata = json!({
         "required": ["name"],
         "properties": { "name": text, "namespace": text, "labels": texts, "annotations": texts, "finalizers": { "items": text } },

@@ -35,7 +35,8 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// Finds the provider at `source` in the output of `providers schema -json`. Errors name `origin`.
+    /// Finds the provider at `source` in the output of `providers schema -json`. Errors name
+    /// `origin`.
     pub fn parse(json: &str, source: &str, origin: &str) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(expecting = "an object with `format_version` and `provider_schemas`")]
@@ -44,15 +45,30 @@ impl Schema {
             #[serde(default)]
             provider_schemas: BTreeMap<String, raw::Provider>,
         }
-        let File { format_version, provider_schemas: mut providers } = serde_json::from_str(json).map_err(|cause| {
-            unusable(origin, if cause.is_eof() { format!("it is cut short ({cause})") } else { cause.to_string() })
+        let File { format_version, provider_schemas: mut providers } = serde_json::from_str(json)
+            .map_err(|cause| {
+            unusable(
+                origin,
+                if cause.is_eof() {
+                    format!("it is cut short ({cause})")
+                } else {
+                    cause.to_string()
+                },
+            )
         })?;
         if !matches!(format_version.split('.').next(), Some("0" | "1")) {
-            return Err(unusable(origin, format!("its format is {format_version}, and only format 1 is known")));
+            return Err(unusable(
+                origin,
+                format!("its format is {format_version}, and only format 1 is known"),
+            ));
         }
-        // A source without a host means the engine's own registry, whose name differs between engines.
-        let matching = |address: &&String| *address == source || without_default_host(address) == source;
-        let Some(raw) = providers.keys().find(matching).cloned().and_then(|address| providers.remove(&address)) else {
+        // A source without a host means the engine's own registry, whose name differs between
+        // engines.
+        let matching =
+            |address: &&String| *address == source || without_default_host(address) == source;
+        let Some(raw) =
+            providers.keys().find(matching).cloned().and_then(|address| providers.remove(&address))
+        else {
             let held = Vec::from_iter(providers.into_keys()).join(", ");
             return Err(unusable(origin, format!("it does not describe {source}, but [{held}]")));
         };
@@ -64,11 +80,13 @@ impl Schema {
         Self::parse(&read_file(path)?, source, &path.display().to_string())
     }
 
-    /// Parses one type, which [`Schema::parse`] left as text so that those outside `include` cost little.
+    /// Parses one type, which [`Schema::parse`] left as text so that those outside `include` cost
+    /// little.
     pub(crate) fn decode<T: DeserializeOwned>(&self, name: &str, json: &RawValue) -> Result<T> {
         serde_json::from_str(json.get()).map_err(|cause| {
-            let cause =
-                cause.to_string().replace("recursion limit exceeded", "blocks nest deeper than the limit of 40");
+            let cause = cause
+                .to_string()
+                .replace("recursion limit exceeded", "blocks nest deeper than the limit of 40");
             unusable(&self.origin, format!("in `{name}`, {cause}"))
         })
     }
@@ -78,7 +96,8 @@ pub(crate) fn read_file(path: &Path) -> Result<String> {
     Ok(files::read_text(path, LIMIT_MIB)?)
 }
 
-/// `namespace/type` for an address on Terraform's or OpenTofu's public registry; any other address whole.
+/// `namespace/type` for an address on Terraform's or OpenTofu's public registry; any other address
+/// whole.
 pub(crate) fn without_default_host(address: &str) -> &str {
     let hosts = ["registry.terraform.io/", "registry.opentofu.org/"];
     hosts.into_iter().find_map(|host| address.strip_prefix(host)).unwrap_or(address)

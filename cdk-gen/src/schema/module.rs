@@ -57,7 +57,8 @@ impl Interface {
                     }
                     _ => continue,
                 };
-                declare(declared, block, &file, is_override).map_err(|cause| Error::invalid(&file, cause))?;
+                declare(declared, block, &file, is_override)
+                    .map_err(|cause| Error::invalid(&file, cause))?;
             }
         }
         interface.provider_aliases = aliases.into_values().flatten().collect();
@@ -72,9 +73,13 @@ fn configuration_files(folder: &Path) -> Result<BTreeSet<(bool, PathBuf)>, Error
         let path = entry.map_err(Error::io("read the module in", folder))?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let native_name = name.strip_suffix(".json").unwrap_or(&name);
-        let Some((stem, language @ ("tf" | "tofu"))) = native_name.rsplit_once('.') else { continue };
-        // Both engines must be able to run the call, and only one reads the `.tofu` twin of a `.tf` file.
-        let is_twin = language == "tofu" && folder.join(format!("{stem}.tf{}", &name[native_name.len()..])).exists();
+        let Some((stem, language @ ("tf" | "tofu"))) = native_name.rsplit_once('.') else {
+            continue;
+        };
+        // Both engines must be able to run the call, and only one reads the `.tofu` twin of a `.tf`
+        // file.
+        let is_twin = language == "tofu"
+            && folder.join(format!("{stem}.tf{}", &name[native_name.len()..])).exists();
         if !name.starts_with('.') && !is_twin && !path.is_dir() {
             found.insert((stem == "override" || stem.ends_with("_override"), path.clone()));
         }
@@ -93,22 +98,32 @@ fn declare(
     file: &Path,
     is_override: bool,
 ) -> Result<(), String> {
-    let [name] = &labels[..] else { return Err(format!("each `{kind}` block needs exactly one name")) };
+    let [name] = &labels[..] else {
+        return Err(format!("each `{kind}` block needs exactly one name"));
+    };
     let name = name.as_str();
     if hcl::Identifier::new(name).is_err() {
         return Err(format!("{name:?} is not a name that Terraform takes for a `{kind}` block"));
     }
-    let arguments = body.into_attributes().map(|attribute| (attribute.key.to_string(), attribute.expr));
+    let arguments =
+        body.into_attributes().map(|attribute| (attribute.key.to_string(), attribute.expr));
     match (declared.get_mut(name), is_override) {
         (None, false) => {
-            declared.insert(name.into(), Declaration { file: file.into(), arguments: arguments.collect() });
+            declared.insert(
+                name.into(),
+                Declaration { file: file.into(), arguments: arguments.collect() },
+            );
         }
         (Some(base), true) => {
             base.arguments.extend(arguments);
             base.file = file.into();
         }
-        (Some(first), false) => return Err(format!("the {kind} `{name}` is also in {}", first.file.display())),
-        (None, true) => return Err(format!("there is no {kind} `{name}` for this file to override")),
+        (Some(first), false) => {
+            return Err(format!("the {kind} `{name}` is also in {}", first.file.display()));
+        }
+        (None, true) => {
+            return Err(format!("there is no {kind} `{name}` for this file to override"));
+        }
     }
     Ok(())
 }
@@ -118,7 +133,9 @@ fn provider_aliases(settings: &Block) -> impl Iterator<Item = (String, Vec<Strin
     let lists = settings.body.blocks().filter(|block| block.identifier() == "required_providers");
     lists.flat_map(|block| block.body.attributes()).map(|provider| {
         let aliases = match &provider.expr {
-            Expression::Object(fields) => fields.iter().find(|(key, _)| key.to_string() == "configuration_aliases"),
+            Expression::Object(fields) => {
+                fields.iter().find(|(key, _)| key.to_string() == "configuration_aliases")
+            }
             _ => None,
         };
         let spell = |alias: &Expression| alias.to_string().trim_matches('"').to_owned();
@@ -132,9 +149,13 @@ fn provider_aliases(settings: &Block) -> impl Iterator<Item = (String, Vec<Strin
 
 fn parse(file: &Path) -> Result<Body, Error> {
     // Terraform takes spaces after the end of a heredoc, and the parser does not.
-    let text = String::from_iter(files::read_text(file, LIMIT_MIB)?.lines().flat_map(|line| [line.trim_end(), "\n"]));
+    let text = String::from_iter(
+        files::read_text(file, LIMIT_MIB)?.lines().flat_map(|line| [line.trim_end(), "\n"]),
+    );
     let body = if file.extension().is_some_and(|extension| extension == "json") {
-        serde_json::from_str(&text).map_err(|cause| cause.to_string()).and_then(|json| from_json(&json))
+        serde_json::from_str(&text)
+            .map_err(|cause| cause.to_string())
+            .and_then(|json| from_json(&json))
     } else {
         hcl::parse(&super::outline::interface_only(&text)).map_err(|cause| cause.to_string())
     };
@@ -149,9 +170,12 @@ fn from_json(file: &Json) -> Result<Body, String> {
             "variable" | "output" => {
                 for (name, body) in entries(content) {
                     let mut block = json_block(kind, body);
-                    for attribute in block.body.attributes_mut().filter(|attribute| attribute.key() == "type") {
+                    for attribute in
+                        block.body.attributes_mut().filter(|attribute| attribute.key() == "type")
+                    {
                         let Expression::String(code) = &attribute.expr else { continue };
-                        let in_type = |cause| format!("in the type of the {kind} `{name}`: {cause}");
+                        let in_type =
+                            |cause| format!("in the type of the {kind} `{name}`: {cause}");
                         attribute.expr = code.trim().parse().map_err(in_type)?;
                     }
                     blocks.push(Block { labels: vec![name.into()], ..block });
@@ -159,7 +183,11 @@ fn from_json(file: &Json) -> Result<Body, String> {
             }
             "terraform" => {
                 let lists = entries(content).filter(|(name, _)| *name == "required_providers");
-                blocks.push(Block::builder(kind).add_blocks(lists.map(|(name, list)| json_block(name, list))).build());
+                blocks.push(
+                    Block::builder(kind)
+                        .add_blocks(lists.map(|(name, list)| json_block(name, list)))
+                        .build(),
+                );
             }
             _ => {}
         }
@@ -168,7 +196,8 @@ fn from_json(file: &Json) -> Result<Body, String> {
 }
 
 fn json_block(kind: &str, body: &Json) -> Block {
-    let argument = |(name, value)| Some((hcl::Identifier::new(name).ok()?, hcl::to_value(value).ok()?));
+    let argument =
+        |(name, value)| Some((hcl::Identifier::new(name).ok()?, hcl::to_value(value).ok()?));
     Block::builder(kind).add_attributes(entries(body).filter_map(argument)).build()
 }
 

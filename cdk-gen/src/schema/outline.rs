@@ -1,16 +1,24 @@
 //! Cutting HCL down to the items that make up a module's interface, before it is parsed.
 //!
-//! The parser refuses some expressions that Terraform takes, such as a conditional over several lines in a `for`.
-//! One of them in a resource or in an output's value must not cost a module its bindings.
+//! The parser refuses some expressions that Terraform takes, such as a conditional over several
+//! lines in a `for`. One of them in a resource or in an output's value must not cost a module its
+//! bindings.
 
 use std::ops::Range;
 
 const BLOCKS: &[&str] = &["variable", "output", "terraform"];
-const SETTINGS: &[&str] =
-    &["type", "default", "description", "sensitive", "ephemeral", "deprecated", "required_providers"];
+const SETTINGS: &[&str] = &[
+    "type",
+    "default",
+    "description",
+    "sensitive",
+    "ephemeral",
+    "deprecated",
+    "required_providers",
+];
 
-/// `text` without what is no part of the interface, and with every line at its number. Text whose brackets or
-/// quotes do not match is left for the parser to describe.
+/// `text` without what is no part of the interface, and with every line at its number. Text whose
+/// brackets or quotes do not match is left for the parser to describe.
 pub fn interface_only(text: &str) -> String {
     let cut = || {
         let mut unwanted = Vec::new();
@@ -18,7 +26,11 @@ pub fn interface_only(text: &str) -> String {
             match block.body.clone().filter(|_| block.is_among(text, BLOCKS)) {
                 Some(body) => {
                     let settings = items(text, body)?.into_iter();
-                    unwanted.extend(settings.filter(|item| !item.is_among(text, SETTINGS)).map(|item| item.span));
+                    unwanted.extend(
+                        settings
+                            .filter(|item| !item.is_among(text, SETTINGS))
+                            .map(|item| item.span),
+                    );
                 }
                 // What is not even a block is a fault to report.
                 None if block.body.is_none() => {}
@@ -45,12 +57,14 @@ struct Item {
 
 impl Item {
     fn is_among(&self, text: &str, names: &[&str]) -> bool {
-        let mut words = text[self.span.clone()].split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+        let mut words =
+            text[self.span.clone()].split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
         words.next().is_some_and(|name| names.contains(&name))
     }
 }
 
-/// The items in `range`, each of which ends at the first line break outside all brackets and quotes.
+/// The items in `range`, each of which ends at the first line break outside all brackets and
+/// quotes.
 fn items(text: &str, range: Range<usize>) -> Option<Vec<Item>> {
     let (mut items, mut current) = (Vec::new(), None::<Item>);
     // The bytes that will close what is open, innermost last.
@@ -90,7 +104,9 @@ fn items(text: &str, range: Range<usize>) -> Option<Vec<Item>> {
                     body_start = if open.is_empty() { position } else { body_start };
                     open.push(b'}');
                 }
-                [closer @ (b')' | b']' | b'}'), ..] => drop(open.pop().filter(|expected| expected == closer)?),
+                [closer @ (b')' | b']' | b'}'), ..] => {
+                    drop(open.pop().filter(|expected| expected == closer)?)
+                }
                 _ => {}
             }
         }
@@ -131,7 +147,9 @@ mod tests {
             "variables \"a\" {}",
         ] {
             let blank = "\n".repeat(unwanted.matches('\n').count());
-            let kept = interface_only(&format!("{unwanted}\n/* é */ output \"a\" {{ value = {{ type = 1 }} }} # é\n"));
+            let kept = interface_only(&format!(
+                "{unwanted}\n/* é */ output \"a\" {{ value = {{ type = 1 }} }} # é\n"
+            ));
             assert_eq!(kept, format!("{blank}\n/* é */ output \"a\" {{  }} # é\n"));
         }
         let unclosed = "locals {\nvariable \"a\" {}\n";
@@ -140,11 +158,20 @@ mod tests {
 
     #[test]
     fn any_text_keeps_its_lines() {
-        let pieces =
-            ["output ", "type", "é", "{", "}", "\"", "\\", "${", "<<E\n", "E\n", "\n", "#", "/*", "*/", "(", ")"];
-        for pieces in testkit::samples(prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..10), 20_000) {
+        let pieces = [
+            "output ", "type", "é", "{", "}", "\"", "\\", "${", "<<E\n", "E\n", "\n", "#", "/*",
+            "*/", "(", ")",
+        ];
+        for pieces in testkit::samples(
+            prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..10),
+            20_000,
+        ) {
             let text = pieces.concat();
-            assert_eq!(interface_only(&text).matches('\n').count(), text.matches('\n').count(), "{text:?}");
+            assert_eq!(
+                interface_only(&text).matches('\n').count(),
+                text.matches('\n').count(),
+                "{text:?}"
+            );
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Which providers the engine's own configuration replaces with development builds.
 //!
-//! The file is read here because asking the engine would start it on every `get`. It is HCL 1, whose quoted
-//! argument names no HCL 2 parser takes.
+//! The file is read here because asking the engine would start it on every `get`. It is HCL 1,
+//! whose quoted argument names no HCL 2 parser takes.
 
 use std::ffi::OsString;
 use std::fs;
@@ -24,28 +24,48 @@ pub fn is_overridden(engine: &Engine, source: &str) -> bool {
 fn config_files(engine: &Engine) -> Vec<PathBuf> {
     let command = engine.command(".".as_ref());
     let variable = |name: &str| -> Option<OsString> {
-        let given = command.get_envs().find(|(key, _)| *key == name).and_then(|(_, value)| value.map(Into::into));
+        let given = command
+            .get_envs()
+            .find(|(key, _)| *key == name)
+            .and_then(|(_, value)| value.map(Into::into));
         given.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
     };
     if let Some(path) = variable("TF_CLI_CONFIG_FILE").or_else(|| variable("TERRAFORM_CONFIG")) {
         return vec![path.into()];
     }
-    let (home, roaming) = (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
+    let (home, roaming) =
+        (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
     let of_tofu = [home.join(".tofurc"), roaming.join("tofu.rc"), roaming.join("opentofu/tofurc")];
     let of_both = [home.join(".terraformrc"), roaming.join("terraform.rc")];
-    let main = of_tofu.into_iter().filter(|_| engine.name().contains("tofu")).chain(of_both).find(|path| path.exists());
+    let main = of_tofu
+        .into_iter()
+        .filter(|_| engine.name().contains("tofu"))
+        .chain(of_both)
+        .find(|path| path.exists());
     let folders = [home.join(".terraform.d"), roaming.join("terraform.d")];
-    let others = folders.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-    others.filter(|path| path.extension().is_some_and(|extension| extension == "tfrc")).chain(main).collect()
+    let others =
+        folders.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    others
+        .filter(|path| path.extension().is_some_and(|extension| extension == "tfrc"))
+        .chain(main)
+        .collect()
 }
 
 fn overridden(config: &str) -> Vec<String> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s:/\*.*?\*/)|(?:#|//).*|"(?:[^"\\]|\\.)*"|dev_overrides|\}"#).expect("the pattern is valid")
+        Regex::new(r#"(?s:/\*.*?\*/)|(?:#|//).*|"(?:[^"\\]|\\.)*"|dev_overrides|\}"#)
+            .expect("the pattern is valid")
     });
-    let tokens = TOKEN.find_iter(config).map(|token| token.as_str()).filter(|token| !token.starts_with(['#', '/']));
+    let tokens = TOKEN
+        .find_iter(config)
+        .map(|token| token.as_str())
+        .filter(|token| !token.starts_with(['#', '/']));
     let block = tokens.skip_while(|token| token.trim_matches('"') != "dev_overrides").skip(1);
-    block.take_while(|token| *token != "}").step_by(2).map(|key| key.trim_matches('"').to_lowercase()).collect()
+    block
+        .take_while(|token| *token != "}")
+        .step_by(2)
+        .map(|key| key.trim_matches('"').to_lowercase())
+        .collect()
 }
 
 #[cfg(test)]

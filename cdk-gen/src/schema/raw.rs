@@ -101,7 +101,8 @@ pub struct Parameter {
     pub ty: Type,
 }
 
-/// A type in Terraform's JSON notation: `"string"`, `["list", "bool"]` or `["object", { "a": "number" }]`.
+/// A type in Terraform's JSON notation: `"string"`, `["list", "bool"]` or
+/// `["object", { "a": "number" }]`.
 #[derive(Default)]
 pub enum Type {
     String,
@@ -149,9 +150,15 @@ impl<'de> Visitor<'de> for TypeVisitor {
             "map" => Type::Collection(Nesting::Map, next(&mut items)?),
             "tuple" => Type::Tuple(next(&mut items)?),
             "object" => Type::Object(next(&mut items)?),
-            name => return Err(de::Error::unknown_variant(name, &["list", "set", "map", "tuple", "object"])),
+            name => {
+                return Err(de::Error::unknown_variant(
+                    name,
+                    &["list", "set", "map", "tuple", "object"],
+                ));
+            }
         };
-        // An object may go on to list its optional fields. Every field may be null, so all are optional to us.
+        // An object may go on to list its optional fields. Every field may be null, so all are
+        // optional to us.
         items.next_element::<IgnoredAny>()?;
         Ok(ty)
     }

@@ -13,7 +13,8 @@ use serde_json::json;
 use super::{Schema, Workspace, overrides};
 use crate::{Error, Result, digest};
 
-/// Told of each long step, as a verb and its subject. What it returns is dropped when the step ends.
+/// Told of each long step, as a verb and its subject. What it returns is dropped when the step
+/// ends.
 pub type Progress = Arc<dyn Fn(&str, &str) -> Box<dyn Any> + Send + Sync>;
 
 /// Where a project's schemas come from.
@@ -35,12 +36,21 @@ impl Schemas {
     /// The usual sources, for the project in `root`.
     pub fn new(root: &Path) -> Self {
         let named = std::env::var_os(env::CACHE_DIR).filter(|folder| !folder.is_empty());
-        let cache =
-            named.map_or_else(|| dirs::cache_dir().unwrap_or_else(|| root.join("target")).join("cdktf-rs"), Into::into);
-        Self { root: root.to_owned(), engine: None, cache, refresh: false, progress: Arc::new(|_, _| Box::new(())) }
+        let cache = named.map_or_else(
+            || dirs::cache_dir().unwrap_or_else(|| root.join("target")).join("cdktf-rs"),
+            Into::into,
+        );
+        Self {
+            root: root.to_owned(),
+            engine: None,
+            cache,
+            refresh: false,
+            progress: Arc::new(|_, _| Box::new(())),
+        }
     }
 
-    /// The schema for `request`: that of `version` if given, or else of the newest version that it allows.
+    /// The schema for `request`: that of `version` if given, or else of the newest version that it
+    /// allows.
     pub fn load(&self, request: &ProviderRequest, version: Option<&str>) -> Result<Schema> {
         if let Some(path) = &request.schema {
             return Schema::read(&self.root.join(path), &request.source);
@@ -48,7 +58,9 @@ impl Schemas {
         let engine = self.engine()?;
         let is_overridden = overrides::is_overridden(&engine, &request.source);
         let version = version.or_else(|| exact_version(request));
-        if let Some(schema) = version.filter(|_| !is_overridden).and_then(|known| self.cached(&engine, request, known))
+        if let Some(schema) = version
+            .filter(|_| !is_overridden)
+            .and_then(|known| self.cached(&engine, request, known))
         {
             return Ok(schema);
         }
@@ -58,21 +70,27 @@ impl Schemas {
         let scratch = Scratch::new(self, request, constraint)?;
         let version = if is_overridden { None } else { scratch.install()? };
         let entry = version.as_ref().map(|version| self.cache_entry(&engine, request, version));
-        let _only_writer = entry.as_ref().map(|entry| files::lock(&entry.with_extension("lock"))).transpose()?;
-        if let Some(schema) = version.as_ref().and_then(|version| self.cached(&engine, request, version)) {
+        let _only_writer =
+            entry.as_ref().map(|entry| files::lock(&entry.with_extension("lock"))).transpose()?;
+        if let Some(schema) =
+            version.as_ref().and_then(|version| self.cached(&engine, request, version))
+        {
             return Ok(schema);
         }
         let json = scratch.schema()?;
-        let schema = Schema::parse(&json, &request.source, &format!("the answer of {}", request.source))?;
+        let schema =
+            Schema::parse(&json, &request.source, &format!("the answer of {}", request.source))?;
         if let Some(entry) = entry {
             files::write_if_changed(&entry, json.as_bytes())?;
         }
         Ok(Schema { version, ..schema })
     }
 
-    /// Whether `request` is served by a build under `dev_overrides`, whose schema may change at any time.
+    /// Whether `request` is served by a build under `dev_overrides`, whose schema may change at any
+    /// time.
     pub(crate) fn is_overridden(&self, request: &ProviderRequest) -> bool {
-        request.schema.is_none() && self.engine().is_ok_and(|engine| overrides::is_overridden(&engine, &request.source))
+        request.schema.is_none()
+            && self.engine().is_ok_and(|engine| overrides::is_overridden(&engine, &request.source))
     }
 
     pub(crate) fn engine(&self) -> Result<Engine> {
@@ -82,12 +100,15 @@ impl Schemas {
     /// A damaged entry counts as none, and is written again.
     fn cached(&self, engine: &Engine, request: &ProviderRequest, version: &str) -> Option<Schema> {
         let entry = (!self.refresh).then(|| self.cache_entry(engine, request, version))?;
-        Some(Schema { version: Some(version.to_owned()), ..Schema::read(&entry, &request.source).ok()? })
+        Some(Schema {
+            version: Some(version.to_owned()),
+            ..Schema::read(&entry, &request.source).ok()?
+        })
     }
 
     fn cache_entry(&self, engine: &Engine, request: &ProviderRequest, version: &str) -> PathBuf {
-        // An older engine leaves out what it does not know, such as actions. Its size and time stand for its
-        // version, which only starting it would tell.
+        // An older engine leaves out what it does not know, such as actions. Its size and time
+        // stand for its version, which only starting it would tell.
         let build = fs::metadata(engine.path()).ok().map(|file| (file.len(), file.modified().ok()));
         let key = digest(&format!("{build:?} {} {version}", request.source));
         self.cache.join("schemas").join(engine.name()).join(format!("{key}.json"))
@@ -97,7 +118,8 @@ impl Schemas {
 /// The version that the request's constraint names, if it allows no other.
 pub(crate) fn exact_version(request: &ProviderRequest) -> Option<&str> {
     static EXACT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^=? *([0-9]+\.[0-9]+\.[0-9]+(?:-[0-9A-Za-z.-]+)?)$").expect("the pattern is valid")
+        Regex::new(r"^=? *([0-9]+\.[0-9]+\.[0-9]+(?:-[0-9A-Za-z.-]+)?)$")
+            .expect("the pattern is valid")
     });
     Some(EXACT.captures(request.version.as_deref()?)?.get(1)?.as_str())
 }
@@ -111,28 +133,36 @@ struct Scratch<'a> {
 }
 
 impl<'a> Scratch<'a> {
-    fn new(schemas: &'a Schemas, request: &ProviderRequest, constraint: Option<&str>) -> Result<Self> {
+    fn new(
+        schemas: &'a Schemas,
+        request: &ProviderRequest,
+        constraint: Option<&str>,
+    ) -> Result<Self> {
         let folder = Workspace::new(schemas)?;
-        let (mut requirement, mut provider) = (json!({ "source": request.source }), request.source.clone());
+        let (mut requirement, mut provider) =
+            (json!({ "source": request.source }), request.source.clone());
         if let Some(constraint) = constraint {
             requirement["version"] = constraint.into();
             provider += &format!(" {constraint}");
         }
-        let config = json!({ "terraform": { "required_providers": { &request.name: requirement } } });
+        let config =
+            json!({ "terraform": { "required_providers": { &request.name: requirement } } });
         folder.configure(&config)?;
         Ok(Self { schemas, provider, folder })
     }
 
     /// Returns the version that the engine chose. Its built-in provider has none.
     fn install(&self) -> Result<Option<String>> {
-        static SELECTION: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(?m)^provider .*\{\s*version\s*= "(.*)""#).expect("the pattern is valid"));
+        static SELECTION: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?m)^provider .*\{\s*version\s*= "(.*)""#).expect("the pattern is valid")
+        });
         let _step = (self.schemas.progress)("Installing", &self.provider);
         self.run(&["init", "-backend=false", "-no-color"])?;
         let path = self.folder.path().join(".terraform.lock.hcl");
         let lock = if path.exists() { files::read_text(&path, 1)? } else { String::new() };
         let Some(selection) = SELECTION.captures(&lock) else { return Ok(None) };
-        // `init` has just verified the package. Without checksums the next command does not read all of it again.
+        // `init` has just verified the package. Without checksums the next command does not read
+        // all of it again.
         files::write_if_changed(&path, format!("{}\n}}\n", &selection[0]).as_bytes())?;
         Ok(Some(selection[1].to_owned()))
     }

@@ -1,7 +1,8 @@
 //! A JSON Schema reduced to its structure, in the form that typify resolves.
 //!
-//! Checks of values go, as no expression could be held to them. So does all that typify would panic or loop on:
-//! a choice between types, a reference to another file and a recursive reference each become "any value".
+//! Checks of values go, as no expression could be held to them. So does all that typify would panic
+//! or loop on: a choice between types, a reference to another file and a recursive reference each
+//! become "any value".
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,7 +12,8 @@ use serde_json::{Map, Value, json};
 /// How deep schemas may nest, counting references. A Kubernetes pod takes about 25.
 const MAX_DEPTH: usize = 128;
 
-/// How many schemas, with references spelt out, all `allOf`s together may hold. Merging visits each.
+/// How many schemas, with references spelt out, all `allOf`s together may hold. Merging visits
+/// each.
 const MAX_MERGED: u64 = 1_000_000;
 
 /// The definitions that one schema needs.
@@ -37,7 +39,11 @@ struct Reduced {
 impl Reduced {
     fn new(schema: Value, inner: &[Self]) -> Self {
         let depth = 1 + inner.iter().map(|one| one.depth).max().unwrap_or(0);
-        Self { schema, depth, size: inner.iter().fold(1, |size, one| size.saturating_add(one.size)) }
+        Self {
+            schema,
+            depth,
+            size: inner.iter().fold(1, |size, one| size.saturating_add(one.size)),
+        }
     }
 
     fn any() -> Self {
@@ -68,13 +74,18 @@ impl<'a> Structure<'a> {
     }
 
     fn reference(&mut self, address: &str, depth: usize) -> Result<Reduced, String> {
-        let pointer = address.strip_prefix('#').filter(|pointer| pointer.is_empty() || pointer.starts_with('/'));
+        let pointer = address
+            .strip_prefix('#')
+            .filter(|pointer| pointer.is_empty() || pointer.starts_with('/'));
         let Some(pointer) = pointer else { return Ok(Reduced::any()) };
         let pointer = percent_decode_str(pointer).decode_utf8_lossy().into_owned();
         if let Some(known) = self.references.get(&pointer) {
             return Ok(known.clone());
         }
-        let target = self.root.pointer(&pointer).ok_or_else(|| format!("the `$ref` {address:?} leads nowhere"))?;
+        let target = self
+            .root
+            .pointer(&pointer)
+            .ok_or_else(|| format!("the `$ref` {address:?} leads nowhere"))?;
         self.references.insert(pointer.clone(), Reduced::any());
         let definition = self.reduce(target, depth + 1)?;
         let name = format!("d{}", self.definitions.len());
@@ -98,16 +109,23 @@ impl<'a> Structure<'a> {
         }
         // A choice between one type and null is that type.
         let only_choices = ["anyOf", "oneOf"].into_iter().filter_map(|keyword| {
-            let choices = Vec::from_iter(list(&schema[keyword]).iter().filter(|choice| choice["type"] != "null"));
+            let choices = Vec::from_iter(
+                list(&schema[keyword]).iter().filter(|choice| choice["type"] != "null"),
+            );
             (choices.len() == 1).then(|| choices[0])
         });
         for part in list(&schema["allOf"]).iter().chain(only_choices) {
             parts.push(self.reduce(part, depth + 1)?);
         }
-        parts.retain(|part| ["type", "allOf"].iter().any(|keyword| part.schema.get(keyword).is_some()));
+        parts.retain(|part| {
+            ["type", "allOf"].iter().any(|keyword| part.schema.get(keyword).is_some())
+        });
 
         let mut reduced = if parts.len() > 1 {
-            let description = parts.iter().find_map(|part| part.schema["description"].as_str()).map(str::to_owned);
+            let description = parts
+                .iter()
+                .find_map(|part| part.schema["description"].as_str())
+                .map(str::to_owned);
             let all = Value::from_iter(parts.iter_mut().map(|part| part.schema.take()));
             let all = Reduced::new(json!({ "allOf": all, "description": description }), &parts);
             self.merged = self.merged.saturating_add(all.size);
@@ -134,9 +152,14 @@ impl<'a> Structure<'a> {
             inner.push(reduced);
             Ok::<_, String>(schema)
         };
-        let reduced = match (type_of(schema), schema["properties"].as_object().filter(|all| !all.is_empty())) {
+        let reduced = match (
+            type_of(schema),
+            schema["properties"].as_object().filter(|all| !all.is_empty()),
+        ) {
             (Some(name @ ("string" | "number" | "boolean")), _) => json!({ "type": name }),
-            (Some("array"), _) => json!({ "type": "array", "items": below(self, &schema["items"])? }),
+            (Some("array"), _) => {
+                json!({ "type": "array", "items": below(self, &schema["items"])? })
+            }
             (Some("object"), None) if values_of_map(schema).is_object() => {
                 json!({ "type": "object", "additionalProperties": below(self, values_of_map(schema))? })
             }
@@ -146,7 +169,8 @@ impl<'a> Structure<'a> {
                     properties.insert(self.alias(name), below(self, property)?);
                 }
                 let required = list(&schema["required"]).iter().filter_map(Value::as_str);
-                let required = required.filter(|name| schema["properties"][name].get("default").is_none());
+                let required =
+                    required.filter(|name| schema["properties"][name].get("default").is_none());
                 let required = Value::from_iter(required.map(|name| self.alias(name)));
                 json!({ "type": "object", "properties": properties, "required": required })
             }
@@ -160,11 +184,15 @@ impl<'a> Structure<'a> {
 fn type_of(schema: &Value) -> Option<&str> {
     let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
     let named = match &schema["type"] {
-        Value::Null if has(&["properties", "additionalProperties", "patternProperties", "required"]) => {
+        Value::Null
+            if has(&["properties", "additionalProperties", "patternProperties", "required"]) =>
+        {
             return Some("object");
         }
         Value::Null if has(&["items"]) => return Some("array"),
-        Value::Null if !allowed(schema).is_empty() && allowed(schema).iter().all(Value::is_string) => {
+        Value::Null
+            if !allowed(schema).is_empty() && allowed(schema).iter().all(Value::is_string) =>
+        {
             return Some("string");
         }
         Value::Array(names) => names.as_slice(),
@@ -178,7 +206,9 @@ fn type_of(schema: &Value) -> Option<&str> {
 
 fn values_of_map(schema: &Value) -> &Value {
     match schema["patternProperties"].as_object().filter(|patterns| patterns.len() == 1) {
-        Some(only) if !schema["additionalProperties"].is_object() => only.values().next().unwrap_or(&Value::Null),
+        Some(only) if !schema["additionalProperties"].is_object() => {
+            only.values().next().unwrap_or(&Value::Null)
+        }
         _ => &schema["additionalProperties"],
     }
 }
@@ -193,10 +223,17 @@ fn list(value: &Value) -> &[Value] {
 
 /// The schema's own words, and then what its type no longer shows.
 fn description(schema: &Value) -> Option<String> {
-    let words = schema["description"].as_str().or(schema["title"].as_str()).map(|words| words.trim_end().to_owned());
-    let choices = Vec::from_iter(allowed(schema).iter().map(|value| format!("`{value}`"))).join(", ");
+    let words = schema["description"]
+        .as_str()
+        .or(schema["title"].as_str())
+        .map(|words| words.trim_end().to_owned());
+    let choices =
+        Vec::from_iter(allowed(schema).iter().map(|value| format!("`{value}`"))).join(", ");
     let choices = (!choices.is_empty()).then(|| format!("One of {choices}."));
-    let default = schema.get("default").map(|value| format!("Default: `{value}`")).filter(|line| line.len() <= 90);
+    let default = schema
+        .get("default")
+        .map(|value| format!("Default: `{value}`"))
+        .filter(|line| line.len() <= 90);
     let paragraphs = Vec::from_iter([words, choices, default].into_iter().flatten());
     (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
 }

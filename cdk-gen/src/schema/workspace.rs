@@ -26,9 +26,14 @@ impl<'a> Workspace<'a> {
         // Not the system's temporary folder, which may be small or forbid running programs.
         let folder = fs::create_dir_all(&schemas.cache)
             .and_then(|()| {
-                tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(std::path::absolute(&schemas.cache)?)
+                tempfile::Builder::new()
+                    .prefix(SCRATCH_PREFIX)
+                    .tempdir_in(std::path::absolute(&schemas.cache)?)
             })
-            .map_err(cdk_project::Error::io("write to the cache (CDKTF_CACHE_DIR moves it) in", &schemas.cache))?;
+            .map_err(cdk_project::Error::io(
+                "write to the cache (CDKTF_CACHE_DIR moves it) in",
+                &schemas.cache,
+            ))?;
         Ok(Self { project: &schemas.root, engine, folder })
     }
 
@@ -53,13 +58,15 @@ impl<'a> Workspace<'a> {
         }
         let output = command.output().map_err(cdk_project::Error::io("run", self.engine.path()))?;
         let stderr = String::from_utf8_lossy(&output.stderr);
-        let lines = stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
+        let lines =
+            stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
         let complaint = (!output.status.success()).then(|| Vec::from_iter(lines).join("\n"));
         Ok((String::from_utf8_lossy(&output.stdout).into_owned(), complaint))
     }
 }
 
-/// Clears up after killed runs, each of which may have left a provider of several hundred megabytes.
+/// Clears up after killed runs, each of which may have left a provider of several hundred
+/// megabytes.
 fn remove_abandoned(cache: &Path) {
     let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
     for entry in fs::read_dir(cache).into_iter().flatten().flatten() {

@@ -1,4 +1,5 @@
-//! Random schemas with awkward names and descriptions give crates that compile, and keep Terraform's names.
+//! Random schemas with awkward names and descriptions give crates that compile, and keep
+//! Terraform's names.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -79,12 +80,15 @@ fn plain_type() -> BoxedStrategy<Value> {
 fn attribute(typed: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
     let marks = select(&["computed", "sensitive", "write_only", "deprecated", "", "", ""][..]);
     let presence = select(&["required", "optional", "optional", "computed"][..]);
-    (typed, presence, marks, description()).prop_map(|(mut attribute, presence, mark, description)| {
-        (attribute[presence], attribute[mark]) = (true.into(), true.into());
-        let is_deprecated = mark == "deprecated";
-        attribute[if is_deprecated { "deprecation_message" } else { "description" }] = description.into();
-        attribute
-    })
+    (typed, presence, marks, description()).prop_map(
+        |(mut attribute, presence, mark, description)| {
+            (attribute[presence], attribute[mark]) = (true.into(), true.into());
+            let is_deprecated = mark == "deprecated";
+            attribute[if is_deprecated { "deprecation_message" } else { "description" }] =
+                description.into();
+            attribute
+        },
+    )
 }
 
 fn block() -> BoxedStrategy<Value> {
@@ -99,8 +103,9 @@ fn block() -> BoxedStrategy<Value> {
         .prop_map(|(attributes, description)| json!({ "attributes": attributes, "description": description }))
         .boxed();
     let with_blocks = |inner: BoxedStrategy<Value>, outer: BoxedStrategy<Value>| {
-        let nested = (nesting(), 0..2, inner)
-            .prop_map(|(mode, min, block)| json!({ "nesting_mode": mode, "min_items": min, "block": block }));
+        let nested = (nesting(), 0..2, inner).prop_map(
+            |(mode, min, block)| json!({ "nesting_mode": mode, "min_items": min, "block": block }),
+        );
         let block = (outer, btree_map(name(), nested, 0..3)).prop_map(|(mut block, mut nested)| {
             nested.retain(|name, _| block["attributes"].get(name).is_none());
             block["block_types"] = json!(nested);
@@ -112,9 +117,12 @@ fn block() -> BoxedStrategy<Value> {
 }
 
 fn provider() -> impl Strategy<Value = Value> {
-    let type_name =
-        || (select(&["acme_", "acme_", ""][..]), name()).prop_map(|(prefix, name)| format!("{prefix}{name}"));
-    let types = |count| btree_map(type_name(), block().prop_map(|block| json!({ "block": block })), count);
+    let type_name = || {
+        (select(&["acme_", "acme_", ""][..]), name())
+            .prop_map(|(prefix, name)| format!("{prefix}{name}"))
+    };
+    let types =
+        |count| btree_map(type_name(), block().prop_map(|block| json!({ "block": block })), count);
     let parameter = || {
         (name(), plain_type(), description())
             .prop_map(|(name, ty, text)| json!({ "name": name, "type": ty, "description": text }))
@@ -137,8 +145,11 @@ fn random_schemas_compile_and_keep_their_wire_names() {
     let sandbox = Sandbox::new(json!(entries));
     let (mut program, mut expected) = (String::new(), Vec::new());
     for (entry, mut schema) in entries.iter().zip(testkit::samples(provider(), entries.len())) {
-        let many = (0..20).map(|index| (format!("required_{index}"), json!({ "type": "string", "required": true })));
-        schema["resource_schemas"]["acme_many"] = json!({ "block": { "attributes": Value::from_iter(many) } });
+        let many = (0..20).map(|index| {
+            (format!("required_{index}"), json!({ "type": "string", "required": true }))
+        });
+        schema["resource_schemas"]["acme_many"] =
+            json!({ "block": { "attributes": Value::from_iter(many) } });
         let text = saved_schema(entry["source"].as_str().unwrap(), schema.clone()).to_string();
         sandbox.write(entry["schema"].as_str().unwrap(), &text);
 
@@ -170,20 +181,27 @@ fn random_schemas_compile_and_keep_their_wire_names() {
     let packages = Vec::from_iter(packages.iter().map(|one| one.package.as_str()));
     sandbox.lint(&packages);
     // Asked for by name, doctests run in spite of the manifest's `doctest = false`.
-    assert!(sandbox.cargo(&["test", "--doc", "--package", packages[0]]).contains("running 0 tests"));
+    assert!(
+        sandbox.cargo(&["test", "--doc", "--package", packages[0]]).contains("running 0 tests")
+    );
 }
 
 fn settable_names(block: &Value) -> BTreeSet<String> {
     let attributes = block["attributes"].as_object().into_iter().flatten();
-    let settable = attributes.filter(|(_, attribute)| attribute["required"] == true || attribute["optional"] == true);
-    settable.chain(block["block_types"].as_object().into_iter().flatten()).map(|(name, _)| name.clone()).collect()
+    let settable = attributes
+        .filter(|(_, attribute)| attribute["required"] == true || attribute["optional"] == true);
+    settable
+        .chain(block["block_types"].as_object().into_iter().flatten())
+        .map(|(name, _)| name.clone())
+        .collect()
 }
 
 #[test]
 fn no_generated_method_can_hide_one_of_cdk_core() {
     let traits = Regex::new(r"(?ms)^pub trait (\w*Builder|Handle|Ref|Value)\b.*?^\}").unwrap();
     let methods = Regex::new(r"\n    fn (\w+)[^;{]*?\(\s*&?self\b").unwrap();
-    let on_builders = [None, Some(Kind::Provider), Some(Kind::Resource)].map(names::builder_methods).concat();
+    let on_builders =
+        [None, Some(Kind::Provider), Some(Kind::Resource)].map(names::builder_methods).concat();
     let on_handles = names::handle_methods(Some(Kind::Resource));
 
     let (mut paths, mut checked) = (vec![testkit::repo_root().join("cdk-core/src")], 0);
@@ -195,7 +213,12 @@ fn no_generated_method_can_hide_one_of_cdk_core() {
         for found in traits.captures_iter(&fs::read_to_string(&path).unwrap()) {
             let reserved = if found[1].ends_with("Builder") { &on_builders } else { &on_handles };
             for method in methods.captures_iter(&found[0]) {
-                assert!(reserved.contains(&&method[1]), "add `{}::{}` to cdk_gen::model::names", &found[1], &method[1]);
+                assert!(
+                    reserved.contains(&&method[1]),
+                    "add `{}::{}` to cdk_gen::model::names",
+                    &found[1],
+                    &method[1]
+                );
                 checked += 1;
             }
         }

@@ -14,17 +14,29 @@ fn generated_crates_use_the_users_own_cdk_core() {
             r#"cdk-core = { version = "0.1", registry = "own", features = ["x"] }"#,
             r#"version = "0.1", registry = "own""#,
         ),
-        (r#"cdk-core = { git = "file:///repo", tag = "v1" }"#, r#"git = "file:///repo", tag = "v1""#),
-        (r#"cdk = { package = "cdk-core", path = "../sdk/core" }"#, r#"path = "../../../sdk/core""#),
+        (
+            r#"cdk-core = { git = "file:///repo", tag = "v1" }"#,
+            r#"git = "file:///repo", tag = "v1""#,
+        ),
+        (
+            r#"cdk = { package = "cdk-core", path = "../sdk/core" }"#,
+            r#"path = "../../../sdk/core""#,
+        ),
         ("[dependencies.cdk-core]\npath = \"vendor/core\"", r#"path = "../../vendor/core""#),
         ("cdk-core.workspace = true", r#"path = "../../../shared/core""#),
     ] {
         let sandbox = Sandbox::with_resources(json!({}));
-        sandbox.write("../Cargo.toml", "[workspace.dependencies]\ncdk-core = { path = \"shared/core\" }\n");
+        sandbox.write(
+            "../Cargo.toml",
+            "[workspace.dependencies]\ncdk-core = { path = \"shared/core\" }\n",
+        );
         sandbox.write("Cargo.toml", &format!("{PACKAGE}{written}\n"));
         sandbox.get().run().unwrap();
         let manifest = sandbox.read("bindings/acme/Cargo.toml");
-        assert!(manifest.ends_with(&format!("cdk-core = {{ {expected}, default-features = false }}\n")), "{manifest}");
+        assert!(
+            manifest.ends_with(&format!("cdk-core = {{ {expected}, default-features = false }}\n")),
+            "{manifest}"
+        );
     }
 }
 
@@ -32,8 +44,10 @@ fn generated_crates_use_the_users_own_cdk_core() {
 fn a_dependency_is_added_moved_and_removed_and_nothing_else_changes() {
     for newline in ["\n", "\r\n"] {
         let text = |line: &str| {
-            format!("# Ours\n{PACKAGE}zebra    = '1' # first\ncdk-core = \"0.1\"\n{line}\n[features]\n")
-                .replace('\n', newline)
+            format!(
+                "# Ours\n{PACKAGE}zebra    = '1' # first\ncdk-core = \"0.1\"\n{line}\n[features]\n"
+            )
+            .replace('\n', newline)
         };
         let sandbox = Sandbox::with_resources(json!({}));
         sandbox.write("Cargo.toml", &text(""));
@@ -66,18 +80,25 @@ fn a_namesake_from_elsewhere_is_kept() {
 #[test]
 fn a_workspace_offers_the_crates_to_its_members() {
     let sandbox = Sandbox::with_resources(json!({}));
-    let before = "[workspace]\nmembers = [\"app\"]\n\n[workspace.dependencies]\ncdk-core = \"0.1\"\n";
+    let before =
+        "[workspace]\nmembers = [\"app\"]\n\n[workspace.dependencies]\ncdk-core = \"0.1\"\n";
     sandbox.write("Cargo.toml", before);
     sandbox.get().run().unwrap();
-    assert_eq!(sandbox.read("Cargo.toml"), format!("{before}acme = {{ path = \"bindings/acme\" }}\n"));
+    assert_eq!(
+        sandbox.read("Cargo.toml"),
+        format!("{before}acme = {{ path = \"bindings/acme\" }}\n")
+    );
 }
 
 #[test]
 fn a_large_crate_is_not_built_incrementally() {
-    let resources = serde_json::Value::from_iter((0..3000).map(|index| (format!("acme_r{index}"), json!({}))));
+    let resources =
+        serde_json::Value::from_iter((0..3000).map(|index| (format!("acme_r{index}"), json!({}))));
     let sandbox = Sandbox::with_resources(resources);
     let text = |dependency: &str, profile: &str| {
-        format!("{PACKAGE}cdk-core = \"0.1\"\n{dependency}\n[profile.dev]\ndebug = false\n{profile}")
+        format!(
+            "{PACKAGE}cdk-core = \"0.1\"\n{dependency}\n[profile.dev]\ndebug = false\n{profile}"
+        )
     };
     sandbox.write("Cargo.toml", &text("", ""));
     sandbox.get().run().unwrap();

@@ -8,13 +8,21 @@ use testkit::repo_root;
 
 #[test]
 fn committed_bindings_are_fresh() {
-    let examples = fs::read_dir(repo_root().join("examples")).unwrap().map(|entry| entry.unwrap().path());
-    for root in examples.chain([repo_root().to_owned()]).filter(|root| root.join(Project::FILE_NAME).exists()) {
+    let examples =
+        fs::read_dir(repo_root().join("examples")).unwrap().map(|entry| entry.unwrap().path());
+    for root in examples
+        .chain([repo_root().to_owned()])
+        .filter(|root| root.join(Project::FILE_NAME).exists())
+    {
         let project = Project::open(&root).unwrap();
         let with_docs = project.config.terraform_providers.iter().find(|request| request.docs);
         assert_eq!(with_docs, None, "committed bindings hold none of a provider's own text");
         let stale = Get { force: true, ..Get::new(&project) }.check().unwrap().changed;
-        assert!(stale.is_empty(), "run `cargo cdktf get --force` in {}, for {stale:?}", root.display());
+        assert!(
+            stale.is_empty(),
+            "run `cargo cdktf get --force` in {}, for {stale:?}",
+            root.display()
+        );
     }
 }
 

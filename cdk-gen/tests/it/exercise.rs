@@ -5,8 +5,9 @@ use std::fmt::Write;
 
 use cdk_gen::model::{Element, Field, Form, Kind, Mode, Presence, Provider, Shape, ShapeId, Type};
 
-/// A statement that adds `element` to `stack` as `id` with all its arguments, and reads every attribute into a
-/// local. A shape that comes up again gets only what it requires, or wafv2 would take 21,000 blocks.
+/// A statement that adds `element` to `stack` as `id` with all its arguments, and reads every
+/// attribute into a local. A shape that comes up again gets only what it requires, or wafv2 would
+/// take 21,000 blocks.
 pub fn exercise(provider: &Provider, element: &Element, id: &str) -> String {
     let path = format!("{}::{}", provider.crate_ident(), element.path());
     let setters = setters(provider, &element.shape, true, &mut HashSet::new());
@@ -18,7 +19,8 @@ pub fn exercise(provider: &Provider, element: &Element, id: &str) -> String {
     read(provider, &element.shape, "_it", &mut HashSet::new(), &mut reads);
     if !reads.is_empty() {
         let pushes = String::from_iter(reads.iter().map(|read| format!("reads.push({read});\n")));
-        writeln!(code, "let mut reads = Vec::new();\n{pushes}let _ = stack.local({id:?}, reads);").unwrap();
+        writeln!(code, "let mut reads = Vec::new();\n{pushes}let _ = stack.local({id:?}, reads);")
+            .unwrap();
     }
     // A function of its own, since the compiler's time grows faster than a function's length.
     format!("fn {id}(stack: &Stack) {{\n{code}}}\n{id}(&stack);\n")
@@ -78,7 +80,13 @@ fn value(ty: &Type) -> String {
     }
 }
 
-fn read(provider: &Provider, shape: &Shape, from: &str, seen: &mut HashSet<ShapeId>, reads: &mut Vec<String>) {
+fn read(
+    provider: &Provider,
+    shape: &Shape,
+    from: &str,
+    seen: &mut HashSet<ShapeId>,
+    reads: &mut Vec<String>,
+) {
     for field in &shape.fields {
         let Some(getter) = &field.getter else { continue };
         let (mut path, mut ty) = (format!("{from}.{getter}()"), &field.ty);

@@ -13,7 +13,8 @@ fn a_truncated_or_wrong_schema_file() {
         (0..depth)
             .fold(json!({}), |block, _| json!({ "block_types": { "b": { "nesting_mode": "list", "block": block } } }))
     };
-    let typed = |ty| schema_of(json!({ "acme_a": { "attributes": { "x": { "type": ty } } } })).to_string();
+    let typed =
+        |ty| schema_of(json!({ "acme_a": { "attributes": { "x": { "type": ty } } } })).to_string();
     for (text, expected) in [
         (good[..good.len() / 2].to_owned(), "it is cut short"),
         (String::new(), "it is cut short"),
@@ -30,7 +31,8 @@ fn a_truncated_or_wrong_schema_file() {
     ] {
         sandbox.write("schema.json", &text);
         sandbox.assert_refused(expected, || sandbox.get().run());
-        sandbox.assert_refused("schema.json is not a usable provider schema", || sandbox.get().run());
+        sandbox
+            .assert_refused("schema.json is not a usable provider schema", || sandbox.get().run());
     }
     sandbox.write("schema.json", &schema_of(json!({ "acme_a": nested(40) })).to_string());
     sandbox.get().run().unwrap();
@@ -40,7 +42,9 @@ fn a_truncated_or_wrong_schema_file() {
 fn an_include_that_matches_nothing_stops_every_provider() {
     let sandbox = Sandbox::new(json!(["null@3.3.0"]));
     sandbox.get().run().unwrap();
-    for (glob, expected) in [("random_pasword", "did you mean `random_password`?"), ("random_[", "is not a glob")] {
+    for (glob, expected) in
+        [("random_pasword", "did you mean `random_password`?"), ("random_[", "is not a glob")]
+    {
         sandbox.ask_for(
             json!([{ "name": "null", "docs": false }, { "name": "random", "version": "3.9.0", "include": [glob] }]),
         );
@@ -53,11 +57,15 @@ fn an_unknown_provider_or_version() {
     let sandbox = Sandbox::new(json!(["null@3.3.0"]));
     sandbox.get().run().unwrap();
     let add = |provider: &str| sandbox.get().add(&[provider.parse().unwrap()]);
-    sandbox.assert_refused("cannot get the provider hashicorp/no-such-thing\n", || add("no-such-thing"));
+    sandbox.assert_refused("cannot get the provider hashicorp/no-such-thing\n", || {
+        add("no-such-thing")
+    });
     sandbox.assert_refused("Invalid version constraint", || add("random@newest"));
     sandbox.assert_refused("the name `null` is taken by hashicorp/null", || add("acme/null"));
     let upgrade = |target: &str| sandbox.get().upgrade(&[target.into()]);
-    sandbox.assert_refused("cannot get the provider hashicorp/null 99.0.0\n", || upgrade("null@99.0.0"));
+    sandbox.assert_refused("cannot get the provider hashicorp/null 99.0.0\n", || {
+        upgrade("null@99.0.0")
+    });
     sandbox.assert_refused("did you mean `null`?", || upgrade("nul"));
 }
 
@@ -66,7 +74,9 @@ fn a_folder_that_get_did_not_write() {
     for file in ["Cargo.toml", "src/lib.rs", "notes.txt", "src/deep/er.rs"] {
         let sandbox = Sandbox::with_resources(json!({}));
         sandbox.write(&format!("bindings/acme/{file}"), "mine");
-        sandbox.assert_refused("did not write", || cdk_gen::Get { force: true, ..sandbox.get() }.run());
+        sandbox.assert_refused("did not write", || {
+            cdk_gen::Get { force: true, ..sandbox.get() }.run()
+        });
     }
 }
 
@@ -84,7 +94,8 @@ fn files_beside_generated_ones_stay() {
 fn a_write_that_fails_replaces_nothing() {
     let sandbox = Sandbox::with_resources(json!({ "acme_a": {} }));
     sandbox.get().run().unwrap();
-    sandbox.ask_for(json!([{ "source": "acme/acme", "schema": "schema.json", "version": "2.0.0" }]));
+    sandbox
+        .ask_for(json!([{ "source": "acme/acme", "schema": "schema.json", "version": "2.0.0" }]));
     // The lock file is written last, and its draft cannot be created.
     sandbox.write("cdktf.lock.cdktf.draft/obstacle", "");
     sandbox.assert_refused("cannot write", || sandbox.get().run());
@@ -93,9 +104,10 @@ fn a_write_that_fails_replaces_nothing() {
 #[test]
 fn a_package_that_cannot_use_bindings() {
     let sandbox = Sandbox::with_resources(json!({}));
-    for (text, expected) in
-        [("[package]\n", "does not depend on cdk-core"), ("[package\n", "Cargo.toml: TOML parse error")]
-    {
+    for (text, expected) in [
+        ("[package]\n", "does not depend on cdk-core"),
+        ("[package\n", "Cargo.toml: TOML parse error"),
+    ] {
         sandbox.write("Cargo.toml", text);
         sandbox.assert_refused(expected, || sandbox.get().run());
     }

@@ -21,9 +21,10 @@ fn generated(path: &str, text: &str) -> String {
 }
 
 fn definition(kind: &str, versions: &[(&str, bool)]) -> Value {
-    let schema =
-        json!({ "openAPIV3Schema": { "properties": { "spec": { "properties": { "on": { "type": "boolean" } } } } } });
-    let versions = versions.iter().map(|(name, served)| json!({ "name": name, "served": served, "schema": schema }));
+    let schema = json!({ "openAPIV3Schema": { "properties": { "spec": { "properties": { "on": { "type": "boolean" } } } } } });
+    let versions = versions
+        .iter()
+        .map(|(name, served)| json!({ "name": name, "served": served, "schema": schema }));
     let spec = json!({ "group": "example.com", "names": { "kind": kind }, "versions": Value::from_iter(versions) });
     json!({ "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec })
 }
@@ -44,7 +45,9 @@ fn any_schema() -> impl Strategy<Value = Value> {
         json!({ "$ref": "#/$defs/a", "description": "[a]" }),
         json!({ "$ref": "#/$defs/b", "properties": { "x": { "type": "number" } } }),
     ]);
-    let name = prop::sample::select(vec!["x", "X", "self", "b", "3d", "", "a b", "when", "String", "\"\\"]);
+    let name = prop::sample::select(vec![
+        "x", "X", "self", "b", "3d", "", "a b", "when", "String", "\"\\",
+    ]);
     leaf.prop_recursive(4, 24, 3, move |inner| {
         let keyword = |keywords: &'static [&str]| prop::sample::select(keywords);
         prop_oneof![
@@ -59,14 +62,18 @@ fn any_schema() -> impl Strategy<Value = Value> {
 fn documents_compile_and_have_the_right_values() {
     let sandbox = project("awkward-document.json", include_str!("../data/awkward.schema.json"));
     // Each random schema is the one version of a custom resource, so that one crate holds them all.
-    let random = testkit::samples((any_schema(), any_schema(), any_schema()), 150).into_iter().enumerate();
+    let random =
+        testkit::samples((any_schema(), any_schema(), any_schema()), 150).into_iter().enumerate();
     let random = random.map(|(index, (spec, a, b))| {
         let mut definition = definition(&format!("Kind{index}"), &[("v1", true)]);
         definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
             json!({ "properties": { "spec": spec }, "$defs": { "a": a, "b": b } });
         definition
     });
-    sandbox.write("random.json", &json!({ "apiVersion": "v1", "items": Value::from_iter(random) }).to_string());
+    sandbox.write(
+        "random.json",
+        &json!({ "apiVersion": "v1", "items": Value::from_iter(random) }).to_string(),
+    );
     sandbox.write("cdktf.json", r#"{ "jsonSchemas": ["awkward-document.json", "random.json"] }"#);
     sandbox.write("Cargo.toml", &sandbox.read("Cargo.toml").replace("\"app\"", "\"documents\""));
     sandbox.write("src/main.rs", include_str!("../data/documents.rs"));
@@ -86,18 +93,22 @@ fn documents_compile_and_have_the_right_values() {
     });
     assert_eq!(terraform.outputs(), json!({ "most": most, "least": { "type": "hush" } }));
 
-    let call =
-        "awkward_document::AwkwardDocument::builder().retries(\"3\").merged(|merged| merged.name(\"a\")).build()";
+    let call = "awkward_document::AwkwardDocument::builder().retries(\"3\").merged(|merged| merged.name(\"a\")).build()";
     sandbox.write("src/main.rs", &format!("fn main() {{ {call}; }}"));
     let errors = testkit::fail(testkit::cargo(&sandbox.root).arg("build"));
-    for expected in ["missing required argument `type_`", "missing required argument `size`", "expected a Terraform"] {
+    for expected in [
+        "missing required argument `type_`",
+        "missing required argument `size`",
+        "expected a Terraform",
+    ] {
         assert!(errors.contains(expected), "no {expected:?} in {errors}");
     }
 }
 
 #[test]
 fn helm_values_are_required_only_where_the_chart_cannot_supply_them() {
-    let object = |name: &str| json!({ "required": [name], "properties": { name: { "type": "string" } } });
+    let object =
+        |name: &str| json!({ "required": [name], "properties": { name: { "type": "string" } } });
     let schema = json!({ "properties": { "one": object("merged"), "many": { "items": object("replaced") } } });
     let required = |path| {
         let code = generated(path, &schema.to_string());
@@ -113,13 +124,19 @@ fn a_manifest_gives_each_served_version_of_each_definition() {
         definition("HTTPRoute", &[("v1", true), ("v1beta1", true), ("v0", false)]),
         definition("Gate", &[("v1", true)]),
     );
-    let yaml = format!("# Comment\n---\napiVersion: v1\nkind: Namespace\n---\n{route}\n---\n{gate}\n---\n")
-        .replace("\"on\":", "on: ");
+    let yaml = format!(
+        "# Comment\n---\napiVersion: v1\nkind: Namespace\n---\n{route}\n---\n{gate}\n---\n"
+    )
+    .replace("\"on\":", "on: ");
     let code = generated("install.yaml", &yaml);
-    let types = code
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("/// A `")?.strip_suffix("`, for `kubernetes_manifest`."));
-    let expected = ["HTTPRoute` of `example.com/v1", "Gate` of `example.com/v1", "HTTPRoute` of `example.com/v1beta1"];
+    let types = code.lines().filter_map(|line| {
+        line.trim().strip_prefix("/// A `")?.strip_suffix("`, for `kubernetes_manifest`.")
+    });
+    let expected = [
+        "HTTPRoute` of `example.com/v1",
+        "Gate` of `example.com/v1",
+        "HTTPRoute` of `example.com/v1beta1",
+    ];
     assert_eq!(Vec::from_iter(types), expected);
     assert!(code.contains("pub fn on("));
     assert_eq!(generated("install.yaml", &format!("\u{feff}{}", yaml.replace('\n', "\r\n"))), code);
@@ -134,7 +151,10 @@ fn only_an_edited_schema_regenerates() {
     assert!(sandbox.get().run().unwrap().changed.is_empty() && sandbox.files() == before);
 
     sandbox.write("app.json", &schema("new"));
-    assert_eq!(sandbox.get().check().unwrap().changed, [sandbox.root.join("bindings/app/src/lib.rs")]);
+    assert_eq!(
+        sandbox.get().check().unwrap().changed,
+        [sandbox.root.join("bindings/app/src/lib.rs")]
+    );
     sandbox.get().run().unwrap();
     assert!(sandbox.read("bindings/app/src/lib.rs").contains("pub fn new("));
 
@@ -145,14 +165,18 @@ fn only_an_edited_schema_regenerates() {
 /// Definitions `0` to `length`, each but the last made by `link` from a reference to the next.
 fn chain(length: usize, link: impl Fn(Value) -> Value) -> String {
     let reference = |index: usize| json!({ "$ref": format!("#/$defs/{index}") });
-    let mut definitions = Map::from_iter((0..length).map(|index| (index.to_string(), link(reference(index + 1)))));
+    let mut definitions =
+        Map::from_iter((0..length).map(|index| (index.to_string(), link(reference(index + 1)))));
     definitions.insert(length.to_string(), json!({ "properties": { "end": {} } }));
     json!({ "properties": { "start": reference(0) }, "$defs": definitions }).to_string()
 }
 
 #[test]
 fn a_definition_is_generated_once_however_many_paths_lead_to_it() {
-    let code = generated("paths.json", &chain(60, |next| json!({ "properties": { "a": next, "b": next } })));
+    let code = generated(
+        "paths.json",
+        &chain(60, |next| json!({ "properties": { "a": next, "b": next } })),
+    );
     assert_eq!(code.matches("(b::Term);").count(), 62);
 }
 
@@ -160,7 +184,8 @@ fn a_definition_is_generated_once_however_many_paths_lead_to_it() {
 fn faults_in_a_schema_name_their_cause() {
     let mut old = definition("Old", &[]);
     old["spec"].as_object_mut().unwrap().remove("versions");
-    let doubling = |next: Value| json!({ "allOf": [{ "properties": { "a": next, "b": next } }, next] });
+    let doubling =
+        |next: Value| json!({ "allOf": [{ "properties": { "a": next, "b": next } }, next] });
     for (text, expected) in [
         ("{ \"properties\": ".into(), "EOF while parsing"),
         ("a: [".into(), "broken.yaml"),
@@ -168,7 +193,10 @@ fn faults_in_a_schema_name_their_cause() {
         ("apiVersion: v1\nkind: Pod".into(), "neither a JSON Schema nor"),
         ("replicaCount: 1".into(), "does not describe an object with `properties`"),
         (old.to_string(), "use one of `apiextensions.k8s.io/v1`"),
-        (json!({ "properties": { "a": { "$ref": "#/$defs/b" } } }).to_string(), "\"#/$defs/b\" leads nowhere"),
+        (
+            json!({ "properties": { "a": { "$ref": "#/$defs/b" } } }).to_string(),
+            "\"#/$defs/b\" leads nowhere",
+        ),
         (chain(5000, |next| next), "deeper than the limit of 128"),
         (chain(30, doubling), "merges more than the limit"),
     ] {

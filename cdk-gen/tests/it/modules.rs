@@ -21,7 +21,9 @@ pub fn ask_for(sandbox: &Sandbox, modules: Value) {
 /// A project with the module of `tests/data`, whose files have gone through `save`.
 fn with_awkward_module(save: impl Fn(String) -> String) -> Sandbox {
     let sandbox = project(json!(["./modules/awkward"]));
-    for entry in fs::read_dir(repo_root().join("cdk-gen/tests/data/module")).unwrap().map(Result::unwrap) {
+    for entry in
+        fs::read_dir(repo_root().join("cdk-gen/tests/data/module")).unwrap().map(Result::unwrap)
+    {
         let text = save(fs::read_to_string(entry.path()).unwrap());
         sandbox.write(&format!("modules/awkward/{}", entry.file_name().display()), &text);
     }
@@ -41,7 +43,9 @@ fn calls_of_an_awkward_module_apply() {
     };
 
     let faults = testkit::fail(&mut cargo(&["run", "--", "faulty"]));
-    for expected in ["`.pass_provider(\"random.spare\", &provider)`", "`nothing` is stored", "src/main.rs:16"] {
+    for expected in
+        ["`.pass_provider(\"random.spare\", &provider)`", "`nothing` is stored", "src/main.rs:16"]
+    {
         assert!(faults.contains(expected), "no {expected:?} in {faults}");
     }
     let printed = testkit::printed(&testkit::run(&mut cargo(&["run"])));
@@ -74,18 +78,26 @@ fn calls_of_an_awkward_module_apply() {
         let state: Value = serde_json::from_str(&sandbox.read("terraform.calls.tfstate")).unwrap();
         assert_eq!(state["outputs"]["name"]["sensitive"], Value::Null);
         for resource in state["resources"].as_array().unwrap() {
-            assert_eq!(resource["provider"].as_str().unwrap().ends_with(".other"), resource["name"] == "spare");
+            assert_eq!(
+                resource["provider"].as_str().unwrap().ends_with(".other"),
+                resource["name"] == "spare"
+            );
         }
         fs::remove_file(sandbox.root.join("terraform.calls.tfstate")).unwrap();
     }
 
     ask_for(&sandbox, json!(["../elsewhere/awkward"]));
     let stale = testkit::fail(&mut cargo(&["run"]));
-    assert!(stale.contains("bindings of `awkward`") && stale.contains("run `cargo cdktf get`"), "{stale}");
+    assert!(
+        stale.contains("bindings of `awkward`") && stale.contains("run `cargo cdktf get`"),
+        "{stale}"
+    );
 
-    let call =
-        "let _ = awkward::Awkward::builder().untyped(1).listeners(|l| l.protocol(\"udp\")).add_to(stack, \"a\");";
-    sandbox.write("src/main.rs", &format!("use cdk_core::prelude::*; fn f(stack: &Stack) {{ {call} }} fn main() {{}}"));
+    let call = "let _ = awkward::Awkward::builder().untyped(1).listeners(|l| l.protocol(\"udp\")).add_to(stack, \"a\");";
+    sandbox.write(
+        "src/main.rs",
+        &format!("use cdk_core::prelude::*; fn f(stack: &Stack) {{ {call} }} fn main() {{}}"),
+    );
     let errors = testkit::fail(&mut cargo(&["build"]));
     for argument in ["name", "port"] {
         assert!(errors.contains(&format!("missing required argument `{argument}`")), "{errors}");
@@ -94,16 +106,27 @@ fn calls_of_an_awkward_module_apply() {
 
 #[test]
 fn the_model_has_names_types_and_descriptions() {
-    let module = Module::read(&"./my_module".parse().unwrap(), &repo_root().join("cdk-gen/tests/data/module")).unwrap();
+    let module = Module::read(
+        &"./my_module".parse().unwrap(),
+        &repo_root().join("cdk-gen/tests/data/module"),
+    )
+    .unwrap();
     assert_eq!((&*module.crate_ident(), &*module.names.handle), ("my_module", "MyModule"));
     let required = module.inputs.fields.iter().filter(|input| input.presence == Presence::Required);
     assert_eq!(Vec::from_iter(required.map(|input| &input.name)), ["listeners", "name", "untyped"]);
     let input = |name| module.inputs.field(name).unwrap();
     let types = ["replicas", "labels", "routes", "disks"].map(|name| input(name).ty.to_string());
     assert_eq!(types, ["number", "map(string)", "map(list(any))", "map(object)"]);
-    assert_eq!(input("name").docs.description, "What to call it: one of [a, b] or <name>.\n\n    panic!()\n");
+    assert_eq!(
+        input("name").docs.description,
+        "What to call it: one of [a, b] or <name>.\n\n    panic!()\n"
+    );
     assert_eq!(input("labels").docs.description, "From JSON.\n\nDefault: `{}`");
-    assert_eq!(input("password").docs.description, "", "a sensitive default stays out of the documentation");
+    assert_eq!(
+        input("password").docs.description,
+        "",
+        "a sensitive default stays out of the documentation"
+    );
     assert_eq!(module.outputs.field("ports").unwrap().getter.as_deref(), Some("ports"));
 }
 
@@ -111,7 +134,9 @@ fn the_model_has_names_types_and_descriptions() {
 fn how_files_are_saved_makes_no_difference() {
     let clean = with_awkward_module(|text| text);
     let windows = with_awkward_module(|text| format!("\u{feff}{}", text.replace('\n', " \r\n")));
-    for ignored in [".hidden.tf", "main.tf~", "#main.tf#", "examples/main.tf", "variables.tofu", "a.tfvars"] {
+    for ignored in
+        [".hidden.tf", "main.tf~", "#main.tf#", "examples/main.tf", "variables.tofu", "a.tfvars"]
+    {
         windows.write(&format!("modules/awkward/{ignored}"), "variable \"name\" {");
     }
     let code = |sandbox: &Sandbox| {
@@ -149,16 +174,25 @@ fn only_a_change_of_the_interface_regenerates() {
 
 #[test]
 fn faults_in_a_module_name_their_cause() {
-    let deep = format!("variable \"a\" {{ type = {}string{} }}", "list(".repeat(5000), ")".repeat(5000));
+    let deep =
+        format!("variable \"a\" {{ type = {}string{} }}", "list(".repeat(5000), ")".repeat(5000));
     for (file, text, expected) in [
         ("more.tf", "variable \"a\" {", "more.tf"),
         ("more.tf", "variable \"size\" {}", "the variable `size` is also in"),
         ("more.tf", "variable {}", "needs exactly one name"),
         ("more.tf", "output \"a b\" {}", "\"a b\" is not a name"),
-        ("more.tf", "variable \"a\" { type = list(text) }", "in the type of `a`, `text` is not a type constraint"),
+        (
+            "more.tf",
+            "variable \"a\" { type = list(text) }",
+            "in the type of `a`, `text` is not a type constraint",
+        ),
         ("more.tf", "variable \"a\" { type = optional(string) }", "is not a type constraint"),
         ("more.tf", &deep, "nesting depth"),
-        ("more.tf.json", r#"{ "variable": { "a": { "type": "list(" } } }"#, "in the type of the variable `a`"),
+        (
+            "more.tf.json",
+            r#"{ "variable": { "a": { "type": "list(" } } }"#,
+            "in the type of the variable `a`",
+        ),
         ("override.tf", "variable \"a\" {}", "no variable `a` for this file to override"),
     ] {
         let sandbox = project(json!(["./db"]));

@@ -28,7 +28,10 @@ fn upgrading_random_gives_a_true_report_and_the_program_compiles_unchanged() {
 
     // A teammate's looser constraint, with the old version recorded, still gives the old version.
     sandbox.ask_for(json!(["random@>= 3.1.0, <= 3.9.0"]));
-    sandbox.write("cdktf.lock", &sandbox.read("cdktf.lock").replacen("\"3.1.0\"", "\">= 3.1.0, <= 3.9.0\"", 1));
+    sandbox.write(
+        "cdktf.lock",
+        &sandbox.read("cdktf.lock").replacen("\"3.1.0\"", "\">= 3.1.0, <= 3.9.0\"", 1),
+    );
     assert!(testkit::fail(testkit::cargo(&sandbox.root).arg("run")).contains("cargo cdktf get"));
     fs::remove_dir_all(sandbox.root.join("bindings")).unwrap();
     assert_eq!(sandbox.get().run().unwrap().crates[0].origin, "hashicorp/random 3.1.0");
@@ -44,7 +47,8 @@ fn upgrading_random_gives_a_true_report_and_the_program_compiles_unchanged() {
         Vec::from_iter(report.changes.iter().map(ToString::to_string)),
         ["deprecated: random_password.number", "deprecated: random_string.number"]
     );
-    // `random_bytes`, `random_uuid4`, `random_uuid7` and two ephemeral resources; `numeric` twice and `bcrypt_hash`.
+    // `random_bytes`, `random_uuid4`, `random_uuid7` and two ephemeral resources; `numeric` twice
+    // and `bcrypt_hash`.
     assert_eq!((report.added_types, report.added_fields), (5, 3));
 
     sandbox.cargo(&["run"]);
@@ -56,8 +60,13 @@ fn upgrading_random_gives_a_true_report_and_the_program_compiles_unchanged() {
     sandbox.write("bindings/random/src/lib.rs", &old_code);
     let printed = testkit::fail(testkit::cargo(&sandbox.root).arg("run"));
     assert!(printed.contains("cdktf.lock") && printed.contains("cargo cdktf get"), "{printed}");
-    sandbox.write("bindings/random/src/lib.rs", &old_code.replace("bindings_format!(1)", "bindings_format!(0)"));
-    assert!(testkit::fail(testkit::cargo(&sandbox.root).arg("check")).contains("run `cargo cdktf get`"));
+    sandbox.write(
+        "bindings/random/src/lib.rs",
+        &old_code.replace("bindings_format!(1)", "bindings_format!(0)"),
+    );
+    assert!(
+        testkit::fail(testkit::cargo(&sandbox.root).arg("check")).contains("run `cargo cdktf get`")
+    );
 }
 
 /// The program of a public provider, wherever the engine installs it from.
@@ -78,12 +87,14 @@ fn provider_binary(sandbox: &Sandbox, name: &str) -> PathBuf {
 #[test]
 fn a_development_build_is_never_cached_and_its_resource_lives_and_dies() {
     let sandbox = Sandbox::new(json!(["tf.example.com/acme/in-house@~> 1.0"]));
-    let overrides = format!("\"tf.example.com/acme/in-house\" = {}", json!(sandbox.outside("build")));
+    let overrides =
+        format!("\"tf.example.com/acme/in-house\" = {}", json!(sandbox.outside("build")));
     sandbox.write(
         "../build/terraformrc",
         &format!("provider_installation {{\n dev_overrides {{\n {overrides}\n }}\n}}\n"),
     );
-    let env = [("TF_CLI_CONFIG_FILE", sandbox.outside("build/terraformrc").to_str().unwrap().to_owned())];
+    let env =
+        [("TF_CLI_CONFIG_FILE", sandbox.outside("build/terraformrc").to_str().unwrap().to_owned())];
     let mut get = sandbox.get();
     get.schemas.engine = Some(Engine::named("terraform").unwrap().envs(env.clone()));
     for (build, has) in [("null", "pub struct NullResource("), ("local", "pub struct LocalFile(")] {
@@ -98,7 +109,10 @@ fn a_development_build_is_never_cached_and_its_resource_lives_and_dies() {
         let file = format!(
             "in_house::LocalFile::builder().filename(\"../made.txt\").content({content:?}).add_to(&stack, \"made\");"
         );
-        sandbox.set_program("in-house-app", &format!("in_house::Provider::builder().add_to(&stack);\n{file}"));
+        sandbox.set_program(
+            "in-house-app",
+            &format!("in_house::Provider::builder().add_to(&stack);\n{file}"),
+        );
         sandbox.cargo(&["run"]);
     };
     synthesize("one");
@@ -123,8 +137,9 @@ fn a_development_build_is_never_cached_and_its_resource_lives_and_dies() {
 /// As with `google` and `google-beta`, or with a fork beside its original.
 #[test]
 fn two_providers_with_the_same_types_each_manage_their_own() {
-    let sandbox =
-        Sandbox::new(json!(["null@3.3.0", { "name": "null-beta", "source": "acme/null", "version": "9.0.0" }]));
+    let sandbox = Sandbox::new(
+        json!(["null@3.3.0", { "name": "null-beta", "source": "acme/null", "version": "9.0.0" }]),
+    );
     let binary = provider_binary(&sandbox, "null");
     for package in ["hashicorp/null/3.3.0", "acme/null/9.0.0"] {
         let folder = sandbox

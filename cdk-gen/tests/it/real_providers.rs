@@ -8,8 +8,15 @@ use crate::exercise::{call_functions, configure, exercise};
 use crate::sandbox::Sandbox;
 
 const LARGE: [&str; 4] = ["aws@6.46.0", "google@7.33.0", "azurerm@4.74.0", "kubernetes@3.1.0"];
-const SMALL: [&str; 7] =
-    ["helm@3.1.2", "local@2.9.0", "random@3.9.0", "null@3.3.0", "tls@4.3.0", "time@0.14.0", "archive@2.8.0"];
+const SMALL: [&str; 7] = [
+    "helm@3.1.2",
+    "local@2.9.0",
+    "random@3.9.0",
+    "null@3.3.0",
+    "tls@4.3.0",
+    "time@0.14.0",
+    "archive@2.8.0",
+];
 
 /// How many types of each kind are exercised in each provider, evenly spread.
 const SAMPLE: usize = 20;
@@ -62,11 +69,18 @@ fn every_provider_compiles_and_a_broad_sample_validates() {
         let provider = sandbox.model(name);
         program += &(configure(&provider) + &call_functions(&provider));
         for elements in provider.elements.chunk_by(|a, b| a.kind == b.kind) {
-            let step = elements.len().div_ceil(if elements[0].kind == Kind::Resource { SAMPLE } else { SAMPLE / 5 });
+            let step = elements.len().div_ceil(if elements[0].kind == Kind::Resource {
+                SAMPLE
+            } else {
+                SAMPLE / 5
+            });
             for (index, element) in elements.iter().enumerate() {
                 if index % step == 0 || UNUSUAL.contains(&element.type_name.as_str()) {
-                    program +=
-                        &exercise(&provider, element, &format!("{name}_{:?}_{index}", element.kind).to_lowercase());
+                    program += &exercise(
+                        &provider,
+                        element,
+                        &format!("{name}_{:?}_{index}", element.kind).to_lowercase(),
+                    );
                 }
             }
         }
@@ -76,36 +90,59 @@ fn every_provider_compiles_and_a_broad_sample_validates() {
 
     // One folder for every run, as `init` reads a gigabyte of providers.
     let read = |path| serde_json::from_str::<Value>(&sandbox.read(path)).unwrap();
-    let (mut config, waf) = (read("cdktf.out/cdk.tf.json"), read("cdktf.out/stacks/waf/cdk.tf.json"));
+    let (mut config, waf) =
+        (read("cdktf.out/cdk.tf.json"), read("cdktf.out/stacks/waf/cdk.tf.json"));
     let terraform = Terraform::new("terraform", sandbox.root.join("cdktf.out")).init();
     let errors = |config: &Value| {
         write_in_pieces(&sandbox, config.clone());
-        let report: Value =
-            serde_json::from_slice(&testkit::run(&mut terraform.command(&["validate", "-json"])).stdout).unwrap();
+        let report: Value = serde_json::from_slice(
+            &testkit::run(&mut terraform.command(&["validate", "-json"])).stdout,
+        )
+        .unwrap();
         Vec::from_iter(
-            report["diagnostics"].as_array().unwrap().iter().filter(|found| found["severity"] == "error").cloned(),
+            report["diagnostics"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|found| found["severity"] == "error")
+                .cloned(),
         )
     };
 
     // One fault of each kind is planted, to show that the checks would notice.
     config["resource"]["null_resource"]["planted"] = json!({ "no_such_argument": 1 });
-    config["resource"]["aws_wafv2_web_acl"]["acl"] = waf["resource"]["aws_wafv2_web_acl"]["acl"].clone();
+    config["resource"]["aws_wafv2_web_acl"]["acl"] =
+        waf["resource"]["aws_wafv2_web_acl"]["acl"].clone();
     let mut found = errors(&config);
-    found.retain(|error| !is_a_providers_value_check(error) || error["address"] == "aws_wafv2_web_acl.acl");
-    assert!(found.len() == 1 && found[0].to_string().contains("no_such_argument"), "{:#}", json!(found));
+    found.retain(|error| {
+        !is_a_providers_value_check(error) || error["address"] == "aws_wafv2_web_acl.acl"
+    });
+    assert!(
+        found.len() == 1 && found[0].to_string().contains("no_such_argument"),
+        "{:#}",
+        json!(found)
+    );
 
-    // Terraform skips what refers to a resource that a provider has refused, so the reads get their own run.
+    // Terraform skips what refers to a resource that a provider has refused, so the reads get their
+    // own run.
     config["resource"]["null_resource"]["planted"] = json!({});
     config["locals"]["planted"] = json!("${null_resource.planted.no_such_attribute}");
     make_arguments_unknown(&sandbox, &mut config);
     let mut found = errors(&config);
-    found.retain(|error| !error["address"].as_str().is_some_and(|address| address.starts_with("action.")));
-    assert!(found.len() == 1 && found[0].to_string().contains("no_such_attribute"), "{:#}", json!(found));
+    found.retain(|error| {
+        !error["address"].as_str().is_some_and(|address| address.starts_with("action."))
+    });
+    assert!(
+        found.len() == 1 && found[0].to_string().contains("no_such_attribute"),
+        "{:#}",
+        json!(found)
+    );
 
     sandbox.lint(&SMALL.map(name_of));
 }
 
-/// Terraform scans a whole file for each diagnostic's snippet, which in one file would take minutes.
+/// Terraform scans a whole file for each diagnostic's snippet, which in one file would take
+/// minutes.
 fn write_in_pieces(sandbox: &Sandbox, mut config: Value) {
     for section in ["resource", "data", "ephemeral", "action", "locals"] {
         let entries = config.as_object_mut().unwrap().remove(section).unwrap();
@@ -119,18 +156,24 @@ fn write_in_pieces(sandbox: &Sandbox, mut config: Value) {
     sandbox.write("cdktf.out/cdk.tf.json", &config.to_string());
 }
 
-/// Terraform decodes a block before its provider sees it, and gives only the provider's answers an address.
+/// Terraform decodes a block before its provider sees it, and gives only the provider's answers an
+/// address.
 fn is_a_providers_value_check(error: &Value) -> bool {
     let [address, summary, detail, code] =
         [&error["address"], &error["summary"], &error["detail"], &error["snippet"]["code"]]
             .map(|text| text.as_str().unwrap_or_default());
-    let about_the_schema = ["Invalid or unknown key", "Value for unconfigurable attribute", "Read-Only Attribute"];
-    // No schema tells whether a data source's `id` is an argument, or which fields of a plain object are computed.
-    let is_untold = (address.starts_with("data.") && code.contains("\"id\":")) || detail.contains("\"subnet.0.id\"");
-    !address.is_empty() && (is_untold || !about_the_schema.iter().any(|text| summary.contains(text)))
+    let about_the_schema =
+        ["Invalid or unknown key", "Value for unconfigurable attribute", "Read-Only Attribute"];
+    // No schema tells whether a data source's `id` is an argument, or which fields of a plain
+    // object are computed.
+    let is_untold = (address.starts_with("data.") && code.contains("\"id\":"))
+        || detail.contains("\"subnet.0.id\"");
+    !address.is_empty()
+        && (is_untold || !about_the_schema.iter().any(|text| summary.contains(text)))
 }
 
-/// Gives every argument but `id`, and every block, a value that is unknown during validation, which no provider refuses.
+/// Gives every argument but `id`, and every block, a value that is unknown during validation, which
+/// no provider refuses.
 fn make_arguments_unknown(sandbox: &Sandbox, config: &mut Value) {
     fn unknown(provider: &Provider, shape: &Shape, body: &Value) -> Value {
         let mut result = json!({});
@@ -140,8 +183,13 @@ fn make_arguments_unknown(sandbox: &Sandbox, config: &mut Value) {
             }
             if let Form::Block { .. } = field.form {
                 let given = &body[&field.name];
-                let content = unknown(provider, &provider[field.ty.objects()[0].shape], given.get(0).unwrap_or(given));
-                result["dynamic"][&field.name] = json!({ "for_each": "${var.unknown}", "content": content });
+                let content = unknown(
+                    provider,
+                    &provider[field.ty.objects()[0].shape],
+                    given.get(0).unwrap_or(given),
+                );
+                result["dynamic"][&field.name] =
+                    json!({ "for_each": "${var.unknown}", "content": content });
             } else {
                 result[&field.name] = json!("${var.unknown}");
             }
@@ -152,9 +200,11 @@ fn make_arguments_unknown(sandbox: &Sandbox, config: &mut Value) {
     config["variable"] = json!({ "unknown": {} });
     for name in LARGE.into_iter().chain(SMALL).map(name_of) {
         let provider = sandbox.model(name);
-        for (section, kind) in
-            [("resource", Kind::Resource), ("data", Kind::DataSource), ("ephemeral", Kind::Ephemeral)]
-        {
+        for (section, kind) in [
+            ("resource", Kind::Resource),
+            ("data", Kind::DataSource),
+            ("ephemeral", Kind::Ephemeral),
+        ] {
             for (type_name, bodies) in config[section].as_object_mut().unwrap() {
                 let Some(element) = provider.element(kind, type_name) else { continue };
                 bodies

@@ -42,13 +42,17 @@ fn a_fresh_clone_gets_the_same_bytes() {
 
 #[test]
 fn the_cache_serves_a_wider_include_and_mends_itself() {
-    let asking_for = |include| json!([{ "name": "random", "version": "~> 3.0", "include": include }]);
+    let asking_for =
+        |include| json!([{ "name": "random", "version": "~> 3.0", "include": include }]);
     let sandbox = Sandbox::new(asking_for(json!(["random_id"])));
     sandbox.watched_get("terraform").run().unwrap();
     assert!(sandbox.engine_ran() && !sandbox.read(RANDOM).contains("pub struct Pet("));
 
     sandbox.ask_for(asking_for(json!(["random_id", "random_p*"])));
-    assert_eq!(sandbox.watched_get("terraform").check().unwrap().changed, [sandbox.root.join(RANDOM)]);
+    assert_eq!(
+        sandbox.watched_get("terraform").check().unwrap().changed,
+        [sandbox.root.join(RANDOM)]
+    );
     sandbox.watched_get("terraform").run().unwrap();
     assert!(!sandbox.engine_ran() && sandbox.read(RANDOM).contains("pub struct Pet("));
 
@@ -62,13 +66,16 @@ fn the_cache_serves_a_wider_include_and_mends_itself() {
 
 #[test]
 fn widening_include_renames_nothing() {
-    let schema = schema_of(json!({ "acme_image": {}, "acme_image_builder": {}, "acme_v1": {}, "acme_v_1": {} }));
+    let schema = schema_of(
+        json!({ "acme_image": {}, "acme_image_builder": {}, "acme_v1": {}, "acme_v_1": {} }),
+    );
     let schema = Schema::parse(&schema.to_string(), "acme/acme", "test").unwrap();
     let request: ProviderRequest = "acme/acme".parse().unwrap();
     let whole = Provider::new(&request, &schema).unwrap();
     assert_eq!(whole.elements.len(), 5);
     for element in &whole.elements[1..] {
-        let alone = ProviderRequest { include: Some(vec![element.type_name.clone()]), ..request.clone() };
+        let alone =
+            ProviderRequest { include: Some(vec![element.type_name.clone()]), ..request.clone() };
         let alone = Provider::new(&alone, &schema).unwrap();
         assert_eq!(alone.element(Kind::Resource, &element.type_name).unwrap().names, element.names);
     }
@@ -78,7 +85,8 @@ fn widening_include_renames_nothing() {
 fn edited_code_and_a_changed_schema_file_are_stale_but_other_line_endings_are_not() {
     let sandbox = Sandbox::with_resources(json!({ "acme_a": {} }));
     sandbox.get().run().unwrap();
-    let (path, is_stale) = ("bindings/acme/src/lib.rs", || !sandbox.get().check().unwrap().changed.is_empty());
+    let (path, is_stale) =
+        ("bindings/acme/src/lib.rs", || !sandbox.get().check().unwrap().changed.is_empty());
     let code = sandbox.read(path);
 
     sandbox.write(path, &code.replace("acme_a", "acme_b"));
@@ -112,8 +120,9 @@ fn a_run_that_was_killed_while_writing_is_finished_by_the_next() {
 #[test]
 fn add_and_upgrade_keep_the_formatting_of_cdktf_json() {
     let sandbox = Sandbox::new(json!([]));
-    let text =
-        |providers: &str| format!("{{\r\n\t\"terraformProviders\": [{providers}],\r\n\t\"app\":   \"make\"\r\n}}");
+    let text = |providers: &str| {
+        format!("{{\r\n\t\"terraformProviders\": [{providers}],\r\n\t\"app\":   \"make\"\r\n}}")
+    };
     let null = r#"{"name":"null", "version": "3.3.0", "include": ["null_resource"]}"#;
     sandbox.write("cdktf.json", &text(null));
 
@@ -131,14 +140,16 @@ fn add_and_upgrade_keep_the_formatting_of_cdktf_json() {
 #[test]
 fn only_long_abandoned_downloads_are_cleared_from_the_cache() {
     let sandbox = Sandbox::new(json!(["null@3.3.0"]));
-    let folders = [("cdktf-install-old", true), ("cdktf-install-busy", false), ("mine", true)].map(|(name, is_old)| {
-        let folder = sandbox.outside("cache").join(name);
-        fs::create_dir_all(&folder).unwrap();
-        if is_old {
-            fs::File::open(&folder).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-        }
-        folder
-    });
+    let folders = [("cdktf-install-old", true), ("cdktf-install-busy", false), ("mine", true)].map(
+        |(name, is_old)| {
+            let folder = sandbox.outside("cache").join(name);
+            fs::create_dir_all(&folder).unwrap();
+            if is_old {
+                fs::File::open(&folder).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+            }
+            folder
+        },
+    );
     sandbox.watched_get("terraform").run().unwrap();
     assert_eq!(folders.map(|folder| folder.exists()), [false, true, true]);
 }

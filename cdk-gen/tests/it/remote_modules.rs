@@ -1,4 +1,5 @@
-//! Modules that the engine fetches: from a Git repository on disk, and through a registry on loopback.
+//! Modules that the engine fetches: from a Git repository on disk, and through a registry on
+//! loopback.
 
 use std::fs;
 use std::path::PathBuf;
@@ -24,17 +25,26 @@ impl Repository {
     }
 
     fn git(&self, args: &[&str]) -> String {
-        let settings = ["user.name=Test", "user.email=test@example.com", "commit.gpgSign=false", "tag.gpgSign=false"];
+        let settings = [
+            "user.name=Test",
+            "user.email=test@example.com",
+            "commit.gpgSign=false",
+            "tag.gpgSign=false",
+        ];
         let mut git = Command::new("git");
-        git.current_dir(&self.0).args(settings.into_iter().flat_map(|setting| ["-c", setting])).args(args);
+        git.current_dir(&self.0)
+            .args(settings.into_iter().flat_map(|setting| ["-c", setting]))
+            .args(args);
         succeed(&mut git).trim().to_owned()
     }
 
     /// Tags a version whose one variable is named after it, as `in_1_0_0`. Returns the commit.
     fn release(&self, version: &str) -> String {
-        let providers = "random = { source = \"hashicorp/random\", configuration_aliases = [random.spare] }";
+        let providers =
+            "random = { source = \"hashicorp/random\", configuration_aliases = [random.spare] }";
         let variable = format!("variable \"in_{}\" {{}}", version.replace('.', "_"));
-        let text = format!("terraform {{\nrequired_providers {{\n{providers}\n}}\n}}\n{variable}\n");
+        let text =
+            format!("terraform {{\nrequired_providers {{\n{providers}\n}}\n}}\n{variable}\n");
         fs::write(self.0.join("modules/greeter/main.tf"), text).unwrap();
         self.git(&["add", "."]);
         self.git(&["commit", "--message", version]);
@@ -57,13 +67,19 @@ impl Registry {
         std::thread::spawn(move || {
             for request in server.incoming_requests() {
                 let response = match Vec::from_iter(request.url().rsplit('/'))[..] {
-                    ["download", version, ..] => Response::from_string("")
-                        .with_status_code(204)
-                        .with_header(Header::from_bytes("X-Terraform-Get", repository.source(version)).unwrap()),
+                    ["download", version, ..] => {
+                        Response::from_string("").with_status_code(204).with_header(
+                            Header::from_bytes("X-Terraform-Get", repository.source(version))
+                                .unwrap(),
+                        )
+                    }
                     _ => {
                         let tags = repository.git(&["tag"]);
-                        let versions = Value::from_iter(tags.lines().map(|tag| json!({ "version": tag })));
-                        Response::from_string(json!({ "modules": [{ "versions": versions }] }).to_string())
+                        let versions =
+                            Value::from_iter(tags.lines().map(|tag| json!({ "version": tag })));
+                        Response::from_string(
+                            json!({ "modules": [{ "versions": versions }] }).to_string(),
+                        )
                     }
                 };
                 request.respond(response).unwrap();
@@ -79,9 +95,14 @@ impl Registry {
     /// The engine's settings, and what discovery would say of this registry if it had HTTPS.
     fn env(&self, sandbox: &Sandbox) -> [(&'static str, String); 1] {
         let (host, path) = (self.host(), sandbox.outside("settings.tfrc"));
-        let usual = std::env::var("TF_CLI_CONFIG_FILE").map(|path| fs::read_to_string(path).unwrap());
+        let usual =
+            std::env::var("TF_CLI_CONFIG_FILE").map(|path| fs::read_to_string(path).unwrap());
         let services = format!("services = {{ \"modules.v1\" = \"http://{host}/modules/\" }}");
-        fs::write(&path, format!("{}\nhost \"{host}\" {{\n  {services}\n}}\n", usual.unwrap_or_default())).unwrap();
+        fs::write(
+            &path,
+            format!("{}\nhost \"{host}\" {{\n  {services}\n}}\n", usual.unwrap_or_default()),
+        )
+        .unwrap();
         [("TF_CLI_CONFIG_FILE", path.display().to_string())]
     }
 
@@ -125,7 +146,10 @@ fn a_git_module_stays_at_its_commit_until_it_is_upgraded() {
         let first = repository.release("1.0.0");
         ask_for(&sandbox, json!([repository.source("main&depth=1")]));
         get().run().unwrap();
-        assert_generated(&sandbox, &["fn in_1_0_0", &format!("source: {:?}", repository.source(&first))]);
+        assert_generated(
+            &sandbox,
+            &["fn in_1_0_0", &format!("source: {:?}", repository.source(&first))],
+        );
         assert!(sandbox.read("cdktf.lock").contains(&first));
 
         let second = repository.release("1.1.0");
@@ -156,7 +180,10 @@ fn a_registry_module_stays_at_its_version_until_it_is_upgraded() {
         repository.release("1.0.0");
         repository.release("2.0.0");
         ask_for(&sandbox, json!([format!("{host}/acme/greeter/random@~> 1.0")]));
-        assert_eq!(get().run().unwrap().crates[0].origin, format!("{host}/acme/greeter/random 1.0.0"));
+        assert_eq!(
+            get().run().unwrap().crates[0].origin,
+            format!("{host}/acme/greeter/random 1.0.0")
+        );
         assert_generated(&sandbox, &["fn in_1_0_0", "version: Some(\"1.0.0\")"]);
 
         repository.release("1.1.0");
@@ -195,12 +222,22 @@ fn calls_run_the_recorded_module_and_notice_another_record() {
 
     // This release has no `in_1_0_0`.
     let second = repository.release("2.0.0");
-    Terraform::new("terraform", sandbox.root.join("cdktf.out")).envs(registry.env(&sandbox)).init().apply();
+    Terraform::new("terraform", sandbox.root.join("cdktf.out"))
+        .envs(registry.env(&sandbox))
+        .init()
+        .apply();
 
     // A teammate's upgrade arrives.
-    sandbox.write("cdktf.lock", &sandbox.read("cdktf.lock").replace(&first, &second).replace("\"1.0.0", "\"2.0.0"));
+    sandbox.write(
+        "cdktf.lock",
+        &sandbox.read("cdktf.lock").replace(&first, &second).replace("\"1.0.0", "\"2.0.0"),
+    );
     let faults = testkit::fail(testkit::cargo(&sandbox.root).arg("run"));
-    for expected in [&format!("`cloned` are not those of {second}"), "`greeter` are not those of 2.0.0", "cdktf get"] {
+    for expected in [
+        &format!("`cloned` are not those of {second}"),
+        "`greeter` are not those of 2.0.0",
+        "cdktf get",
+    ] {
         assert!(faults.contains(expected), "no {expected:?} in {faults}");
     }
 }

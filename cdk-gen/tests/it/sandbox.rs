@@ -25,10 +25,12 @@ impl Sandbox {
         Self::start(folder.path().canonicalize().unwrap().join("project"), folder, providers)
     }
 
-    /// Like [`Sandbox::new`], but in the target folder, so that Cargo need not build unchanged bindings again.
+    /// Like [`Sandbox::new`], but in the target folder, so that Cargo need not build unchanged
+    /// bindings again.
     pub fn lasting(name: &str, providers: Value) -> Self {
         let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-        let _ = (fs::remove_file(root.join("Cargo.lock")), fs::remove_dir_all(root.join("cdktf.out")));
+        let _ =
+            (fs::remove_file(root.join("Cargo.lock")), fs::remove_dir_all(root.join("cdktf.out")));
         Self::start(root, tempfile::tempdir().unwrap(), providers)
     }
 
@@ -55,12 +57,17 @@ impl Sandbox {
         self.write("cdktf.json", &json!({ "terraformProviders": providers }).to_string());
     }
 
-    /// Makes the package a program called `name`, whose `main` runs `body` with `app` and its default `stack`.
+    /// Makes the package a program called `name`, whose `main` runs `body` with `app` and its
+    /// default `stack`.
     pub fn set_program(&self, name: &str, body: &str) {
         self.write("Cargo.toml", &self.read("Cargo.toml").replace("\"app\"", &format!("{name:?}")));
         let start = "let app = App::new()?;\nlet stack = app.default_stack();";
-        let main = format!("fn main() -> cdk_core::Result<()> {{\n{start}\n{body}\napp.synth()\n}}\n");
-        self.write("src/main.rs", &format!("#![allow(deprecated)]\nuse cdk_core::prelude::*;\n{main}"));
+        let main =
+            format!("fn main() -> cdk_core::Result<()> {{\n{start}\n{body}\napp.synth()\n}}\n");
+        self.write(
+            "src/main.rs",
+            &format!("#![allow(deprecated)]\nuse cdk_core::prelude::*;\n{main}"),
+        );
     }
 
     /// Runs Cargo, which must neither fail nor warn. Returns what it printed.
@@ -69,7 +76,10 @@ impl Sandbox {
         let output = testkit::run(testkit::cargo(&self.root).args(args));
         let printed = testkit::printed(&output);
         let before_the_program = printed.split("     Running `").next().unwrap();
-        assert!(output.status.success() && !before_the_program.contains("warning"), "cargo {args:?}:\n{printed}");
+        assert!(
+            output.status.success() && !before_the_program.contains("warning"),
+            "cargo {args:?}:\n{printed}"
+        );
         printed
     }
 
@@ -108,7 +118,8 @@ impl Sandbox {
         Get::new(&Project::open(&self.root).unwrap())
     }
 
-    /// The generator, with a cache of its own and an engine whose starts [`Sandbox::engine_ran`] notices.
+    /// The generator, with a cache of its own and an engine whose starts [`Sandbox::engine_ran`]
+    /// notices.
     pub fn watched_get(&self, engine: &str) -> Get {
         let mut get = self.get();
         get.schemas.cache = self.outside("cache");
@@ -139,7 +150,11 @@ impl Sandbox {
 
     /// Asserts that `attempt` fails with a message that has `expected`, and touches no file.
     #[track_caller]
-    pub fn assert_refused<T: std::fmt::Debug>(&self, expected: &str, attempt: impl FnOnce() -> cdk_gen::Result<T>) {
+    pub fn assert_refused<T: std::fmt::Debug>(
+        &self,
+        expected: &str,
+        attempt: impl FnOnce() -> cdk_gen::Result<T>,
+    ) {
         let before = self.files();
         let message = attempt().unwrap_err().to_string();
         assert!(message.contains(expected), "no {expected:?} in: {message}");

@@ -24,7 +24,8 @@ fn logical_ids_are_those_of_cdktf() {
     let cases: Vec<Json> = serde_json::from_str(include_str!("../data/logical-ids.json")).unwrap();
     assert_eq!(cases.len(), 22);
     for case in cases {
-        let path: Vec<&str> = case["path"].as_array().unwrap().iter().map(|id| id.as_str().unwrap()).collect();
+        let path: Vec<&str> =
+            case["path"].as_array().unwrap().iter().map(|id| id.as_str().unwrap()).collect();
         assert_eq!(logical_id(&path), case["id"], "{path:?}");
     }
 }
@@ -55,14 +56,17 @@ fn two_types_may_share_an_id_and_an_explicit_id_is_kept() {
         TerraformData::builder().input(stack.local("main", 1)).add_to(stack, "main");
         TerraformData::builder().logical_id("Kept-1").add_to(&stack.scope("deep"), "x");
     });
-    let expected = ["create local_file.main", "create terraform_data.Kept-1", "create terraform_data.main"];
+    let expected =
+        ["create local_file.main", "create terraform_data.Kept-1", "create terraform_data.main"];
     assert_eq!(project.terraform().changes(), expected);
 }
 
 #[test]
 fn all_faults_are_reported_at_once_and_earlier_output_stays() {
     let project = Project::default();
-    let before = project.synth(|stack| services::define(stack, &[("front", 1)])).read("cdktf.out/cdk.tf.json");
+    let before = project
+        .synth(|stack| services::define(stack, &[("front", 1)]))
+        .read("cdktf.out/cdk.tf.json");
     let first_line = line!() + 3;
     let error = project.try_synth(|app| {
         let stack = app.default_stack();
@@ -74,7 +78,8 @@ fn all_faults_are_reported_at_once_and_earlier_output_stays() {
     });
 
     let error = error.unwrap_err();
-    let lines: Vec<u32> = error.faults().iter().map(|fault| fault.location.line() - first_line).collect();
+    let lines: Vec<u32> =
+        error.faults().iter().map(|fault| fault.location.line() - first_line).collect();
     assert_eq!(lines, [1, 2, 3, 4]);
     assert_mentions(
         &format!("{error:?}"),
@@ -97,17 +102,23 @@ fn all_faults_are_reported_at_once_and_earlier_output_stays() {
 fn one_wrong_line_in_a_loop_does_not_bury_the_rest() {
     let message = faults(|stack| (0..100).for_each(|_| add_at(stack, &["same"])));
     assert_mentions(&message, &["found 1 fault"]);
-    let message =
-        faults(|stack| (0..100).for_each(|n| drop(File::builder().filename("x").add_to(stack, format!("f{n}")))));
+    let message = faults(|stack| {
+        (0..100).for_each(|n| drop(File::builder().filename("x").add_to(stack, format!("f{n}"))))
+    });
     assert_mentions(&message, &["found 100 faults", "and 95 more"]);
 }
 
 #[test]
 fn a_stack_name_must_be_a_safe_folder_name() {
-    for name in ["", ".", "..", "a/b", "a\\b", "../x", "a b", "x.", "NUL", "com1.x", "-x", &"x".repeat(201)] {
+    for name in
+        ["", ".", "..", "a/b", "a\\b", "../x", "a b", "x.", "NUL", "com1.x", "-x", &"x".repeat(201)]
+    {
         assert_mentions(&app_faults(|app| drop(app.stack(name))), &["cannot name a stack"]);
     }
-    assert_mentions(&app_faults(|app| drop((app.stack("Web"), app.stack("web")))), &["differ only in case"]);
+    assert_mentions(
+        &app_faults(|app| drop((app.stack("Web"), app.stack("web")))),
+        &["differ only in case"],
+    );
 }
 
 #[test]
@@ -140,7 +151,8 @@ fn providers_are_chosen_by_element_then_scope_then_stack() {
     let project = Project::default();
     project.synth(|stack| {
         local::Provider::builder().add_to(stack);
-        let [east, west] = ["east", "west"].map(|alias| local::Provider::builder().alias(alias).add_to(stack));
+        let [east, west] =
+            ["east", "west"].map(|alias| local::Provider::builder().alias(alias).add_to(stack));
         let inner = stack.scope("outer").use_provider(&east).scope("inner");
         let file = |name: &str| File::builder().filename(name).content("x").logical_id(name);
         file("plain").add_to(stack, "a");
@@ -149,8 +161,10 @@ fn providers_are_chosen_by_element_then_scope_then_stack() {
     });
     let plan = project.terraform().plan();
     let resources = plan["configuration"]["root_module"]["resources"].as_array().unwrap();
-    let used: Vec<_> =
-        resources.iter().map(|r| (r["name"].as_str().unwrap(), r["provider_config_key"].as_str().unwrap())).collect();
+    let used: Vec<_> = resources
+        .iter()
+        .map(|r| (r["name"].as_str().unwrap(), r["provider_config_key"].as_str().unwrap()))
+        .collect();
     assert_eq!(used, [("own", "local.west"), ("plain", "local"), ("scoped", "local.east")]);
 }
 

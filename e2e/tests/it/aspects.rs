@@ -27,8 +27,14 @@ fn whatever_can_be_tagged_is_and_the_nearest_tag_wins() {
     aws::data::Ami::builder().add_to(&stack, "image");
 
     let config = testing::synth(&stack);
-    assert_eq!(config.at("inner/queue").json()["tags"], json!({ "team": "inner", "env": "prod", "tier": "own" }));
-    assert_eq!(config.at("plain").json()["tags"], json!({ "team": "all", "env": "prod", "tier": "none" }));
+    assert_eq!(
+        config.at("inner/queue").json()["tags"],
+        json!({ "team": "inner", "env": "prod", "tier": "own" })
+    );
+    assert_eq!(
+        config.at("plain").json()["tags"],
+        json!({ "team": "all", "env": "prod", "tier": "none" })
+    );
     // A data source's tags are a filter.
     for untagged in ["route", "image"] {
         config.at(untagged).assert_matches(object!({ "tags": null }));
@@ -44,9 +50,15 @@ fn terraform_merges_defaults_with_maps_that_only_it_knows() {
             node.merge_defaults("keepers", map! { "team" => &team, "env" => "prod" });
         });
         let own = stack.local("own", map! { "env" => "test" });
-        stack.output("computed", random::Pet::builder().keepers(&own).add_to(stack, "computed").keepers());
+        stack.output(
+            "computed",
+            random::Pet::builder().keepers(&own).add_to(stack, "computed").keepers(),
+        );
         let absent = stack.local("no", false).then_or_null(&own);
-        stack.output("absent", random::Pet::builder().keepers(absent).add_to(stack, "absent").keepers());
+        stack.output(
+            "absent",
+            random::Pet::builder().keepers(absent).add_to(stack, "absent").keepers(),
+        );
     });
     let tags = |env| json!({ "team": "blue", "env": env });
     assert_eq!(outputs, json!({ "computed": tags("test"), "absent": tags("prod") }));
@@ -59,26 +71,34 @@ fn an_aspect_gives_each_instance_a_companion_and_sees_what_it_adds() {
         stack.aspect(|pet: &mut Node<random::Pet>| {
             pet.edit(|pet| pet.length(1));
             let scope = pet.scope().scope(pet.id());
-            let notes =
-                TerraformData::builder().for_each(pet.instances(), |note, each| note.input(each.value.length()));
+            let notes = TerraformData::builder()
+                .for_each(pet.instances(), |note, each| note.input(each.value.length()));
             scope.output(
                 pet.id(),
-                notes.add_to(&scope, "note").map_values(|note| (note.output(), note.triggers_replace())),
+                notes
+                    .add_to(&scope, "note")
+                    .map_values(|note| (note.output(), note.triggers_replace())),
             );
             assert_eq!(pet.handle().is_some(), pet.id() == "one");
         });
-        stack.aspect(|note: &mut Node<TerraformData>| note.set_argument("triggers_replace", "seen"));
+        stack
+            .aspect(|note: &mut Node<TerraformData>| note.set_argument("triggers_replace", "seen"));
         random::Pet::builder().add_to(stack, "one");
         random::Pet::builder().count(1, |pet, _| pet).add_to(stack, "counted");
         random::Pet::builder().for_each(map! { "a" => 1 }, |pet, _| pet).add_to(stack, "keyed");
     });
     let note = json!([1, "seen"]);
-    assert_eq!(outputs, json!({ "one": { "this": note }, "counted": { "0": note }, "keyed": { "a": note } }));
+    assert_eq!(
+        outputs,
+        json!({ "one": { "this": note }, "counted": { "0": note }, "keyed": { "a": note } })
+    );
 }
 
 fn no_public_bucket(bucket: &Node<S3Bucket>) {
     match bucket.argument("acl") {
-        Argument::Text(acl) if acl.starts_with("public") => bucket.error("a bucket must not be public"),
+        Argument::Text(acl) if acl.starts_with("public") => {
+            bucket.error("a bucket must not be public")
+        }
         Argument::Computed => bucket.error("`acl` must be a literal"),
         _ => {}
     }
@@ -104,8 +124,12 @@ fn a_policy_refuses_a_public_bucket_however_it_became_one() {
     stack.scope("late").aspect(move |node: &mut Node| node.set_argument("acl", public()));
 
     let error = testing::try_synth(&stack).unwrap_err();
-    let refused: Vec<_> = error.faults().iter().map(|fault| &fault.construct_path["default/".len()..]).collect();
-    assert_eq!(refused, ["literal", "local", "variable", "override", "stack", "untyped", "late/aspect"]);
+    let refused: Vec<_> =
+        error.faults().iter().map(|fault| &fault.construct_path["default/".len()..]).collect();
+    assert_eq!(
+        refused,
+        ["literal", "local", "variable", "override", "stack", "untyped", "late/aspect"]
+    );
     assert_eq!(error.faults()[0].location.line(), line);
 }
 
@@ -114,7 +138,12 @@ fn a_policy_reads_nested_blocks() {
     let stack = aws_stack();
     stack.policy(|group: &Node<SecurityGroup>| {
         for rule in group.argument("ingress").items() {
-            group.warn(format!("{} {:?} {:?}", group.id(), rule["from_port"], rule["cidr_blocks"].items()));
+            group.warn(format!(
+                "{} {:?} {:?}",
+                group.id(),
+                rule["from_port"],
+                rule["cidr_blocks"].items()
+            ));
         }
     });
     let ports = stack.variable::<Vec<u16>>("ports");
@@ -122,9 +151,12 @@ fn a_policy_reads_nested_blocks() {
         .ingress(|rule| rule.from_port(22).cidr_blocks(["0.0.0.0/0"]))
         .ingress(|rule| rule.for_each(&ports, |rule, port| rule.from_port(port.value)))
         .add_to(&stack, "a");
-    SecurityGroup::builder().ingress(|rules| rules.whole(Expr::raw("var.rules"))).add_to(&stack, "b");
+    SecurityGroup::builder()
+        .ingress(|rules| rules.whole(Expr::raw("var.rules")))
+        .add_to(&stack, "b");
     SecurityGroup::builder().add_to(&stack, "c");
-    let expected = ["a Computed []", "a Number(22.0) [Text(\"0.0.0.0/0\")]", "b Computed [Computed]"];
+    let expected =
+        ["a Computed []", "a Number(22.0) [Text(\"0.0.0.0/0\")]", "b Computed [Computed]"];
     assert_eq!(testing::synth(&stack).warnings(), expected);
 }
 
@@ -160,7 +192,9 @@ fn each_of_many_scopes_visits_only_its_own() {
     for index in 0..5000 {
         let (scope, counter) = (stack.scope(index.to_string()), visits.clone());
         scope.aspect(move |_: &mut Node| counter.set(counter.get() + 1));
-        scope.validate(|nodes: &[Node]| if nodes.len() == 1 { Ok(()) } else { Err("not one".into()) });
+        scope.validate(
+            |nodes: &[Node]| if nodes.len() == 1 { Ok(()) } else { Err("not one".into()) },
+        );
         scope.scope("below").local("value", index);
     }
     testing::synth(&stack);
@@ -194,11 +228,18 @@ fn validations_and_annotations_name_their_construct() {
         });
         TerraformData::builder().add_to(stack, "outside").error("not here");
     });
-    assert_mentions(&error, &["a pool needs a member", "(default/pool)", "not here", "(default/outside)"]);
+    assert_mentions(
+        &error,
+        &["a pool needs a member", "(default/pool)", "not here", "(default/outside)"],
+    );
 
     let project = Project::default();
-    project.synth(|stack| TerraformData::builder().count(2, |data, _| data).add_to(stack, "data").at(1).warn("old"));
-    let annotations = &cdk_project::Manifest::read(&project.folder("default")).unwrap().stacks["default"].annotations;
+    project.synth(|stack| {
+        TerraformData::builder().count(2, |data, _| data).add_to(stack, "data").at(1).warn("old")
+    });
+    let annotations =
+        &cdk_project::Manifest::read(&project.folder("default")).unwrap().stacks["default"]
+            .annotations;
     assert_eq!(
         json!(annotations),
         json!([{ "constructPath": "default/data", "level": "@cdktf/warn", "message": "old" }])
@@ -214,6 +255,12 @@ fn context_is_typed() {
     assert_eq!(app.stack("web").context::<u16>("size").unwrap(), 300);
     assert_eq!(app.context::<Option<bool>>("debug").unwrap(), None);
     assert!(app.set_context("debug", true).context::<bool>("debug").unwrap());
-    assert_mentions(&app.context::<u8>("size").unwrap_err().to_string(), &["`size` does not fit `u8`", "aspects.rs:"]);
-    assert_mentions(&app.context::<u8>("zone").unwrap_err().to_string(), &["no entry `zone`", "did you mean `zones`?"]);
+    assert_mentions(
+        &app.context::<u8>("size").unwrap_err().to_string(),
+        &["`size` does not fit `u8`", "aspects.rs:"],
+    );
+    assert_mentions(
+        &app.context::<u8>("zone").unwrap_err().to_string(),
+        &["no entry `zone`", "did you mean `zones`?"],
+    );
 }

@@ -52,7 +52,10 @@ fn terraform_reads_each_form_also_from_another_stack() {
         let (base, web) = (app.stack("base"), app.stack("web"));
         let site = Asset::folder("site").add_to(&base, "site");
         web.output("css", fns::file(template!("{}/css/main.css", site.path())));
-        web.output("file", fns::file(Asset::file("${odd} name.txt").add_to(&web.scope("a"), "b").path()));
+        web.output(
+            "file",
+            fns::file(Asset::file("${odd} name.txt").add_to(&web.scope("a"), "b").path()),
+        );
         let archive = Asset::zip("site").add_to(&web, "bundle");
         let read = local::data::File::builder().filename(archive.path()).add_to(&web, "bundle");
         local::Provider::builder().add_to(&web);
@@ -73,7 +76,8 @@ fn terraform_reads_each_form_also_from_another_stack() {
 fn a_change_gives_a_new_path_and_only_our_old_files_go() {
     let project = project_with_site();
     let first = copy_of(&project, Asset::folder("site"));
-    fs::rename(project.root().join("site/index.html"), project.root().join("site/home.html")).unwrap();
+    fs::rename(project.root().join("site/index.html"), project.root().join("site/home.html"))
+        .unwrap();
     let renamed = copy_of(&project, Asset::folder("site"));
     assert_ne!(renamed, first);
     assert!(!project.root().join(first).exists());
@@ -131,7 +135,8 @@ fn the_whole_project_as_an_asset_leaves_out_output_state_and_builds() {
     let kept = ["Cargo.toml", "docs/keep.log", "docs/secret", "docs/target/page", "tfstate.md"];
     hidden.split_whitespace().chain(kept).for_each(|path| project.write(path, ""));
     let program = |stack: &Stack| {
-        let asset = Asset::folder(".").exclude("\u{feff}*.log\r\n!keep.log\r\n").exclude("./secret");
+        let asset =
+            Asset::folder(".").exclude("\u{feff}*.log\r\n!keep.log\r\n").exclude("./secret");
         stack.output("path", asset.hash("all").add_to(stack, "all").path());
     };
     project.synth(program).synth(program);
@@ -143,12 +148,16 @@ fn the_whole_project_as_an_asset_leaves_out_output_state_and_builds() {
 #[test]
 fn links_modes_and_empty_folders_are_kept_and_an_archive_has_the_same_bytes() {
     use std::os::unix::fs::{PermissionsExt, symlink};
-    let set_mode = |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+    let set_mode =
+        |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
     let make = |mode| {
         let project = project_with_site();
         let site = project.root().join("site");
         project.write("site/run.sh", "#!/bin/sh");
-        set_time(&site.join("run.sh"), SystemTime::now() - Duration::from_secs(u64::from(mode) * 1000));
+        set_time(
+            &site.join("run.sh"),
+            SystemTime::now() - Duration::from_secs(u64::from(mode) * 1000),
+        );
         set_mode(&site.join("run.sh"), mode);
         fs::create_dir(site.join("empty")).unwrap();
         symlink("..", site.join("css/cycle")).unwrap();
@@ -176,7 +185,8 @@ fn links_modes_and_empty_folders_are_kept_and_an_archive_has_the_same_bytes() {
     assert_eq!(zip.by_name("run.sh").unwrap().unix_mode(), Some(0o100755));
 
     symlink("../../cdktf.json", project.root().join("site/css/outside")).unwrap();
-    let error = project.try_synth(|app| drop(Asset::folder("site").add_to(&app.default_stack(), "site")));
+    let error =
+        project.try_synth(|app| drop(Asset::folder("site").add_to(&app.default_stack(), "site")));
     assert_mentions(&error.unwrap_err().to_string(), &["css/outside leads out of the asset"]);
 }
 
@@ -211,14 +221,21 @@ fn state_under_an_unusual_name_is_refused() {
         Asset::zip("site").add_to(&app.stack("web"), "site");
         app.stack("prod").backend(backend::Local::builder().path("site/prod.json"));
     });
-    assert_mentions(&error.unwrap_err().to_string(), &["prod.json, which is Terraform's state", "(web/site)"]);
+    assert_mentions(
+        &error.unwrap_err().to_string(),
+        &["prod.json, which is Terraform's state", "(web/site)"],
+    );
 }
 
 #[test]
 fn a_ledger_that_names_other_files_deletes_none() {
     let project = project_with_site();
     project.write("cdktf.out/mine.txt", "mine");
-    let paths = ["mine.txt", "assets/../mine.txt", &project.root().join("cdktf.out/mine.txt").display().to_string()];
+    let paths = [
+        "mine.txt",
+        "assets/../mine.txt",
+        &project.root().join("cdktf.out/mine.txt").display().to_string(),
+    ];
     let ledger: serde_json::Value = paths.into_iter().map(|path| (path, "file")).collect();
     project.write("cdktf.out/assets/.written.json", ledger.to_string());
     copy_of(&project, Asset::folder("site"));
@@ -233,7 +250,10 @@ fn the_copies_of_a_run_that_was_cut_short_are_cleared_up() {
         app.default_stack().output("any", "");
         project.write("site/index.html", "still being built");
     });
-    assert!(cut_short.is_err() && project.root().join("cdktf.out/assets/site/same/css/main.css").exists());
+    assert!(
+        cut_short.is_err()
+            && project.root().join("cdktf.out/assets/site/same/css/main.css").exists()
+    );
     fs::remove_dir_all(project.root().join("site/css")).unwrap();
     let copy = copy_of(&project, Asset::folder("site").hash("same"));
     assert_eq!(listing(&project, &copy), ["index.html"]);
@@ -271,7 +291,15 @@ fn faults_name_their_cause() {
         Asset::folder("site").hash("same").add_to(&stack, "twice");
         Asset::folder("site/css").hash("same").add_to(&stack, "twice");
     });
-    let causes = ["missing.txt", "(web/missing)", "assets.rs:", "is a folder", "is not a folder", "{a", "\"../up\""];
+    let causes = [
+        "missing.txt",
+        "(web/missing)",
+        "assets.rs:",
+        "is a folder",
+        "is not a folder",
+        "{a",
+        "\"../up\"",
+    ];
     let error = error.unwrap_err().to_string();
     assert_mentions(&error, &causes);
     assert_mentions(&error, &["6 faults", "`assets/twice/same`"]);
@@ -281,7 +309,10 @@ fn faults_name_their_cause() {
         Asset::folder("site").add_to(&app.stack("web"), "site");
         project.write("site/index.html", "still being built");
     });
-    assert_mentions(&error.unwrap_err().to_string(), &["index.html changed after its asset was added"]);
+    assert_mentions(
+        &error.unwrap_err().to_string(),
+        &["index.html changed after its asset was added"],
+    );
     assert!(!project.folder("web").join("cdk.tf.json").exists());
 }
 
@@ -293,7 +324,10 @@ fn copy_in_keeps_the_stack_folder_in_step_with_the_project() {
     let program = |stack: &Stack| {
         stack.copy_in("site").copy_in("extra.txt");
         let beside = fns::file(template!("{}/extra.txt", path::module()));
-        stack.output("read", list![path::project("site/css"), fns::file("site/manifest.json"), beside]);
+        stack.output(
+            "read",
+            list![path::project("site/css"), fns::file("site/manifest.json"), beside],
+        );
     };
     let terraform = project.synth(program).terraform();
     terraform.apply();

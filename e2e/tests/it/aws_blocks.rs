@@ -17,28 +17,41 @@ struct Grant {
 /// Dynamic blocks two deep, between static ones, in an element with `for_each`.
 fn policies(stack: &Stack) -> Expr<Map<Dynamic>> {
     let grant = Grant { action: "s3:GetObject", tags: BTreeMap::from([("team", "web")]) };
-    let grants = Variable::<Map<Vec<Grant>>>::builder().default(map! { "logs" => [grant] }).add_to(stack, "grants");
-    let documents = untyped::data_source("aws_iam_policy_document").for_each(grants, |document, bucket| {
-        let fixed = |sid: &'static str| move |statement: untyped::UntypedBlock| statement.set_argument("sid", sid);
-        document
-            .set_block("statement", fixed("First"))
-            .set_block("statement", |statement| {
-                statement.for_each(&bucket.value, |statement, grant| {
-                    statement.set_argument("actions", [grant.value.action()]).set_block("condition", |condition| {
-                        condition.for_each(grant.value.tags(), |condition, tag| {
-                            condition
-                                .set_argument("test", "StringEquals")
-                                .set_argument("variable", tag.key)
-                                .set_argument("values", [template!("{}/{}/{}", bucket.key, grant.key, tag.value)])
-                        })
+    let grants = Variable::<Map<Vec<Grant>>>::builder()
+        .default(map! { "logs" => [grant] })
+        .add_to(stack, "grants");
+    let documents =
+        untyped::data_source("aws_iam_policy_document").for_each(grants, |document, bucket| {
+            let fixed = |sid: &'static str| {
+                move |statement: untyped::UntypedBlock| statement.set_argument("sid", sid)
+            };
+            document
+                .set_block("statement", fixed("First"))
+                .set_block("statement", |statement| {
+                    statement.for_each(&bucket.value, |statement, grant| {
+                        statement.set_argument("actions", [grant.value.action()]).set_block(
+                            "condition",
+                            |condition| {
+                                condition.for_each(grant.value.tags(), |condition, tag| {
+                                    condition
+                                        .set_argument("test", "StringEquals")
+                                        .set_argument("variable", tag.key)
+                                        .set_argument(
+                                            "values",
+                                            [template!(
+                                                "{}/{}/{}", bucket.key, grant.key, tag.value
+                                            )],
+                                        )
+                                })
+                            },
+                        )
                     })
                 })
-            })
-            .set_block("statement", fixed("Last"))
-    });
-    documents
-        .add_to(stack, "policy")
-        .map_values(|policy| fns::jsondecode(policy.attr("json").cast::<String>()).attr("Statement"))
+                .set_block("statement", fixed("Last"))
+        });
+    documents.add_to(stack, "policy").map_values(|policy| {
+        fns::jsondecode(policy.attr("json").cast::<String>()).attr("Statement")
+    })
 }
 
 fn program(stack: &Stack, has_rules: bool) {
@@ -52,14 +65,18 @@ fn program(stack: &Stack, has_rules: bool) {
             .ingress(|rule| rule.from_port(22).to_port(22).protocol("tcp").self_(true))
             .ingress(|rule| {
                 rule.for_each(ports, |rule, port| {
-                    rule.from_port(&port.value).to_port(&port.value).protocol("tcp").cidr_blocks(["10.0.0.0/8"])
+                    rule.from_port(&port.value)
+                        .to_port(&port.value)
+                        .protocol("tcp")
+                        .cidr_blocks(["10.0.0.0/8"])
                 })
             })
             .add_to(stack, "group"),
         false => group.ingress(|rule| rule.none()).add_to(stack, "group"),
     };
     stack.output("ports", group.ingress().map(|rule| rule.to_port()).to_set());
-    let copy = aws::SecurityGroup::builder().name("copy").egress(|rule| rule.whole(group.ingress()));
+    let copy =
+        aws::SecurityGroup::builder().name("copy").egress(|rule| rule.whole(group.ingress()));
     stack.output("copied", copy.add_to(stack, "copy").egress().len());
 
     let secret = Variable::<String>::builder().ephemeral(true).add_to(stack, "secret");
@@ -76,7 +93,10 @@ fn attribute_blocks_nested_dynamic_blocks_and_write_only_arguments_apply() {
     for engine in testkit::ENGINES {
         let (project, moto) = (Project::default(), Moto::start());
         project.synth(|stack| program(stack, true));
-        let terraform = project.engine(engine, "default").envs(moto.env()).envs([("TF_VAR_secret", "fleeting")]);
+        let terraform = project
+            .engine(engine, "default")
+            .envs(moto.env())
+            .envs([("TF_VAR_secret", "fleeting")]);
         terraform.apply();
         let outputs = terraform.outputs();
         assert_eq!((&outputs["ports"], &outputs["copied"]), (&json!([22, 80, 443]), &json!(3)));
@@ -93,8 +113,13 @@ fn attribute_blocks_nested_dynamic_blocks_and_write_only_arguments_apply() {
             let stored = aws::data::SsmParameter::builder().name("secret").add_to(stack, "stored");
             stack.output("stored", stored.value());
             if engine == "terraform" {
-                let imported = aws::SsmParameter::builder().name("secret").type_("String").value(stored.value());
-                Import::to(&imported.add_to(stack, "imported")).identity(map! { "name" => "secret" }).add_to(stack);
+                let imported = aws::SsmParameter::builder()
+                    .name("secret")
+                    .type_("String")
+                    .value(stored.value());
+                Import::to(&imported.add_to(stack, "imported"))
+                    .identity(map! { "name" => "secret" })
+                    .add_to(stack);
             }
         });
         let printed = terraform.apply();

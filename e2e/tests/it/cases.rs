@@ -21,7 +21,8 @@ impl Cases {
         self.expected.push((std::panic::Location::caller().to_string(), expected));
     }
 
-    /// `value` as a variable of its own type, which Terraform cannot take for a literal: a list, and not a tuple.
+    /// `value` as a variable of its own type, which Terraform cannot take for a literal: a list,
+    /// and not a tuple.
     pub fn variable<T: Type + Fits<T>, V: Value<Ty = T>>(&self, name: &str, value: V) -> T::Ref {
         Variable::<V>::builder().default(value).add_to(&self.stack, name)
     }
@@ -37,11 +38,15 @@ macro_rules! results {
 }
 pub(crate) use results;
 
-/// Applies the cases that `program` adds with each engine and in each format, in a project that `prepare` fills.
+/// Applies the cases that `program` adds with each engine and in each format, in a project that
+/// `prepare` fills.
 pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
     let runs = testkit::ENGINES.map(|engine| (engine, Project::default()));
-    // JSON comes first, so a failure can show the code; HCL, which shares all but the last step, gets one engine.
-    for (engine, project) in runs.into_iter().chain([("terraform", Project::default().with_hcl_output())]) {
+    // JSON comes first, so a failure can show the code; HCL, which shares all but the last step,
+    // gets one engine.
+    for (engine, project) in
+        runs.into_iter().chain([("terraform", Project::default().with_hcl_output())])
+    {
         let mut expected = Vec::new();
         prepare(&project);
         project.synth(|stack| {
@@ -66,7 +71,9 @@ pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
         // Written as HCL, the same cases must plan no change.
         if engine == "terraform" {
             let project = project.with_hcl_output();
-            project.synth(|stack| program(&mut Cases { stack: stack.clone(), engine, expected: Vec::new() }));
+            project.synth(|stack| {
+                program(&mut Cases { stack: stack.clone(), engine, expected: Vec::new() })
+            });
             assert_formatted(&project.folder("default"));
             terraform.assert_settled();
         }

@@ -6,7 +6,10 @@ use testkit::Terraform;
 
 /// Terraform 1.9 or OpenTofu 1.9.
 fn old(engine: &str) -> String {
-    format!("{}/old-engines/bin/{engine}", std::env::var("CDKTF_TOOLS").expect("scripts/tools.sh sets it"))
+    format!(
+        "{}/old-engines/bin/{engine}",
+        std::env::var("CDKTF_TOOLS").expect("scripts/tools.sh sets it")
+    )
 }
 
 fn refusal(project: &Project, engine: &str) -> String {
@@ -21,7 +24,11 @@ fn an_old_engine_names_each_feature_that_it_lacks() {
         random::Provider::builder().add_to(stack);
         let token = Variable::<String>::builder().ephemeral(true).add_to(stack, "token");
         let password = random::ephemeral::Password::builder().length(8).add_to(stack, "password");
-        aws::SsmParameter::builder().name("a").type_("String").value_wo(password.result()).add_to(stack, "secret");
+        aws::SsmParameter::builder()
+            .name("a")
+            .type_("String")
+            .value_wo(password.result())
+            .add_to(stack, "secret");
         stack.output("token", fns::ephemeralasnull(token));
         stack.output("code", fns::encode_expr(1));
         stack.removed("terraform_data.gone", Removal::forget());
@@ -48,9 +55,15 @@ fn an_old_engine_runs_what_it_has() {
         project.synth(|stack| {
             time::Provider::builder().add_to(stack);
             let least = Variable::<u8>::builder().default(1).add_to(stack, "least");
-            Variable::<u8>::builder().default(2).validation(|n| (n.ge(least), "Too low.")).add_to(stack, "most");
+            Variable::<u8>::builder()
+                .default(2)
+                .validation(|n| (n.ge(least), "Too low."))
+                .add_to(stack, "most");
             let text = fns::templatestring(stack.local("pattern", "${a}!"), map! { "a" => 1 });
-            stack.output("all", (text, fns::issensitive(1), time::functions::duration_parse("1h").minutes()));
+            stack.output(
+                "all",
+                (text, fns::issensitive(1), time::functions::duration_parse("1h").minutes()),
+            );
         });
         let terraform = project.engine(&old(engine), "default");
         terraform.apply();
@@ -70,14 +83,20 @@ fn each_engine_names_what_only_the_other_has() {
         &["OpenTofu up to 1.11 lacks actions, used in action.local_command.run"],
     );
     project.synth(|stack| stack.output("text", fns::urldecode("a")));
-    assert_mentions(&refusal(&project, "terraform"), &["Terraform up to 1.15 lacks urldecode(), used in output.text"]);
+    assert_mentions(
+        &refusal(&project, "terraform"),
+        &["Terraform up to 1.15 lacks urldecode(), used in output.text"],
+    );
 }
 
 #[test]
 fn the_files_go_with_the_feature_and_a_users_file_stays() {
     let project = Project::default();
-    let exist =
-        || ["tf", "tofu"].map(|ending| project.folder("default").join("cdk-engine").with_extension(ending).exists());
+    let exist = || {
+        ["tf", "tofu"].map(|ending| {
+            project.folder("default").join("cdk-engine").with_extension(ending).exists()
+        })
+    };
     project.synth(|stack| stack.output("text", fns::urldecode("a")));
     assert_eq!(exist(), [true, true]);
     project.synth(|stack| stack.output("text", "a"));
@@ -85,7 +104,9 @@ fn the_files_go_with_the_feature_and_a_users_file_stays() {
 
     project.write("cdktf.out/cdk-engine.tf", "locals {}");
     project.synth(|stack| stack.output("text", "a"));
-    let error = project.try_synth(|app| app.default_stack().output("text", fns::urldecode("a"))).unwrap_err();
+    let error = project
+        .try_synth(|app| app.default_stack().output("text", fns::urldecode("a")))
+        .unwrap_err();
     assert_mentions(&error.to_string(), &["cdk-engine.tf", "synthesis did not write this file"]);
     assert_eq!(project.read("cdktf.out/cdk-engine.tf"), "locals {}");
 }

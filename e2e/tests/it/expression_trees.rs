@@ -10,7 +10,8 @@ use crate::cases::judge;
 
 const TREES: usize = 600;
 const DEPTH: u8 = 5;
-const TEXTS: [&str; 14] = ["", "a", "B", "7", "$", "%", "{", "${x}", "%{y}", "\"", "\\", "\n", "for", "a b"];
+const TEXTS: [&str; 14] =
+    ["", "a", "B", "7", "$", "%", "{", "${x}", "%{y}", "\"", "\\", "\n", "for", "a b"];
 
 /// An expression, and what it must come to.
 type Pair<T, V> = (Expr<T>, V);
@@ -37,7 +38,8 @@ impl Generator<'_> {
         self.below(if depth == 0 { 2 } else { count })
     }
 
-    /// Runs `body` once for each item with the same choices, which give the same expression and each item's value.
+    /// Runs `body` once for each item with the same choices, which give the same expression and
+    /// each item's value.
     fn in_loop<T, V>(
         &mut self,
         variable: Expr<Number>,
@@ -145,7 +147,8 @@ impl Generator<'_> {
                 (template!("{a}{b}"), x + &y)
             }
             4 => {
-                let ((a, x), (b, y), (c, z)) = (self.text(next), self.number(next), self.flag(next));
+                let ((a, x), (b, y), (c, z)) =
+                    (self.text(next), self.number(next), self.flag(next));
                 // Terraform has a negative zero, which shows in text. A sum with 0 has none.
                 (template!("{a}{}{c}", b + 0), format!("{x}{y}{z}"))
             }
@@ -196,7 +199,14 @@ impl Generator<'_> {
                     (keep, kept) = self.in_loop(item, &items, |this| this.flag(next));
                     keep
                 });
-                (filtered, items.into_iter().zip(kept).filter_map(|(item, kept)| kept.then_some(item)).collect())
+                (
+                    filtered,
+                    items
+                        .into_iter()
+                        .zip(kept)
+                        .filter_map(|(item, kept)| kept.then_some(item))
+                        .collect(),
+                )
             }
             7 => {
                 let (list, items) = self.list(next);
@@ -225,11 +235,16 @@ impl Generator<'_> {
         }
     }
 
-    fn conditional<T, V>(&mut self, depth: u8, branch: fn(&mut Self, u8) -> Pair<T, V>) -> Pair<T, V>
+    fn conditional<T, V>(
+        &mut self,
+        depth: u8,
+        branch: fn(&mut Self, u8) -> Pair<T, V>,
+    ) -> Pair<T, V>
     where
         T: cdk_core::Type<Ref = Expr<T>> + cdk_core::Fits<T>,
     {
-        let ((condition, holds), (a, x), (b, y)) = (self.flag(depth), branch(self, depth), branch(self, depth));
+        let ((condition, holds), (a, x), (b, y)) =
+            (self.flag(depth), branch(self, depth), branch(self, depth));
         (condition.then_else(a, b), if holds { x } else { y })
     }
 }
@@ -241,8 +256,11 @@ fn the_engines_agree_with_rust_on_random_trees() {
         let list_variable = (cases.variable("list", vec![2, -1, 2]), vec![2, -1, 2]);
         for (number, choices) in seeds.iter().enumerate() {
             let list_variable = list_variable.clone();
-            let mut generator = Generator { choices: choices.iter().cycle(), bound: Vec::new(), list_variable };
-            fn untyped<T>((expr, value): Pair<T, impl serde::Serialize>) -> Pair<Dynamic, serde_json::Value> {
+            let mut generator =
+                Generator { choices: choices.iter().cycle(), bound: Vec::new(), list_variable };
+            fn untyped<T>(
+                (expr, value): Pair<T, impl serde::Serialize>,
+            ) -> Pair<Dynamic, serde_json::Value> {
                 (expr.dynamic(), json!(value))
             }
             let (expr, value) = match number % 5 {

@@ -18,15 +18,23 @@ struct Server {
 
 fn servers() -> Vec<Server> {
     let server = |name, zone, ports| Server { name, zone, ports };
-    vec![server("web", "a", vec![80, 443]), server("db", "b", vec![5432]), server("cache", "a", vec![])]
+    vec![
+        server("web", "a", vec![80, 443]),
+        server("db", "b", vec![5432]),
+        server("cache", "a", vec![]),
+    ]
 }
 
 #[test]
 fn operators_keep_their_precedence_and_their_operands() {
     judge(|cases| {
-        let [a, b, c] = [("a", 10), ("b", 4), ("c", 3)].map(|(name, value)| cases.variable(name, value));
+        let [a, b, c] =
+            [("a", 10), ("b", 4), ("c", 3)].map(|(name, value)| cases.variable(name, value));
         let (yes, no) = (cases.variable("yes", true), cases.variable("no", false));
-        let (list, map) = (cases.variable("list", vec!["x"]), cases.variable("map", BTreeMap::from([("k", "v")])));
+        let (list, map) = (
+            cases.variable("list", vec!["x"]),
+            cases.variable("map", BTreeMap::from([("k", "v")])),
+        );
         let absent = Variable::<String>::builder().default(Null).add_to(&cases.stack, "absent");
         results! { cases,
             [&a - (&b - &c), &a - &b - &c, -(&a + &b), &a / (&b / 2), &a % (&b * 2), 1 - -&a] => [9, 3, -14, 5, 2, 11],
@@ -76,7 +84,8 @@ fn loops_splats_and_templates_see_typed_items() {
     });
 }
 
-/// Terraform infers a literal's type from its content, so two values of one Rust type may differ in type there.
+/// Terraform infers a literal's type from its content, so two values of one Rust type may differ in
+/// type there.
 #[test]
 fn literals_of_one_type_mix_whatever_their_content() {
     #[derive(Value)]
@@ -86,7 +95,10 @@ fn literals_of_one_type_mix_whatever_their_content() {
     }
     let bare = || Rule { ports: None, tags: None };
     let empty = || Rule { ports: Some(vec![]), tags: Some(BTreeMap::new()) };
-    let full = || Rule { ports: Some(vec![1, 2]), tags: Some(BTreeMap::from([("a", vec![true]), ("b", vec![])])) };
+    let full = || Rule {
+        ports: Some(vec![1, 2]),
+        tags: Some(BTreeMap::from([("a", vec![true]), ("b", vec![])])),
+    };
     judge(|cases| {
         let (yes, typed) = (cases.variable("yes", true), cases.variable("typed", vec![full()]));
         let all = Expr::list([bare(), empty(), full()]);
@@ -111,13 +123,15 @@ fn literals_of_one_type_mix_whatever_their_content() {
 
 #[test]
 fn text_numbers_and_keys_arrive_unchanged() {
-    const TEXTS: [&str; 8] = ["${HOME}", "%{x}", "$${x}", "%%{x}", "open ${", "\u{feff}a", "a\rb", "\n\"\\%{"];
+    const TEXTS: [&str; 8] =
+        ["${HOME}", "%{x}", "$${x}", "%%{x}", "open ${", "\u{feff}a", "a\rb", "\n\"\\%{"];
     const KEYS: [&str; 7] = ["fooBar", "x.io/y", "a:b", "for", "${k}", "//", ""];
     judge(|cases| {
         let (five, key) = (cases.variable("five", 5), cases.variable("key", "computed"));
         let keyed = Expr::from_entries(KEYS.map(|key| (key, key)));
         let same_keys = BTreeMap::from(KEYS.map(|key| (key, key)));
-        let (texts, keys) = (cases.variable("texts", TEXTS), cases.variable("keys", same_keys.clone()));
+        let (texts, keys) =
+            (cases.variable("texts", TEXTS), cases.variable("keys", same_keys.clone()));
         let big = [(1_i64 << 53) + 1, i64::MAX, i64::MIN];
         results! { cases,
             TEXTS => TEXTS,
@@ -142,7 +156,8 @@ fn a_description_is_not_a_template() {
     for engine in testkit::ENGINES {
         let project = Project::default();
         project.synth(|stack| {
-            let variable = Variable::<String>::builder().description(TEXT).default(TEXT).add_to(stack, "text");
+            let variable =
+                Variable::<String>::builder().description(TEXT).default(TEXT).add_to(stack, "text");
             Output::builder(variable).description(TEXT).add_to(stack, "text");
         });
         let module = &project.engine(engine, "default").plan()["configuration"]["root_module"];
@@ -159,7 +174,10 @@ fn what_terraform_cannot_hold_is_a_fault() {
         stack.output("twice", map! { "a" => 1, "a" => 2 });
         cdk_core::untyped::module("git::https://example.com/${x}").add_to(stack, "module");
     });
-    assert_mentions(&message, &["3 faults", "NaN is not a number", "the key \"a\" twice", "one engine reads as text"]);
+    assert_mentions(
+        &message,
+        &["3 faults", "NaN is not a number", "the key \"a\" twice", "one engine reads as text"],
+    );
 }
 
 #[test]
@@ -176,7 +194,10 @@ fn a_file_of_the_project_is_found_without_an_absolute_path() {
     });
     let project = Project::default();
     project.synth_app(|app| app.stack("web").output("text", fns::file("files/a.txt")));
-    assert_eq!(project.config("web")["output"]["text"]["value"], "${file(\"../../../files/a.txt\")}");
+    assert_eq!(
+        project.config("web")["output"]["text"]["value"],
+        "${file(\"../../../files/a.txt\")}"
+    );
 }
 
 #[derive(Serialize)]
@@ -234,7 +255,10 @@ fn only_our_serializer_takes_an_expression() {
         stack.output("key", Expr::from_serialize(&BTreeMap::from([([1], 1)])));
     });
     assert_mentions(&message, &["known only when Terraform runs", "the key of a map must be text"]);
-    assert_mentions(&serde_json::to_string(&[workspace()]).unwrap_err().to_string(), &["`object!`"]);
+    assert_mentions(
+        &serde_json::to_string(&[workspace()]).unwrap_err().to_string(),
+        &["`object!`"],
+    );
 }
 
 /// Each way to wrap a number in one more level, or two, that keep its value.
@@ -258,12 +282,17 @@ fn on_a_small_stack(test: fn()) {
 fn a_fold_of_any_length_is_refused_with_the_limit() {
     on_a_small_stack(|| {
         for wrap in WRAPPERS {
-            let message = faults(|stack| stack.output("deep", (0..100_000).fold(Expr::new(1), |inner, _| wrap(inner))));
+            let message = faults(|stack| {
+                stack.output("deep", (0..100_000).fold(Expr::new(1), |inner, _| wrap(inner)))
+            });
             assert_mentions(&message, &["deeper than the limit of 300 levels", "expressions.rs:"]);
         }
         let message = faults(|stack| {
             stack.output("text", (0..100_000).fold(workspace(), |inner, _| template!("({inner})")));
-            stack.output("object", (0..100_000).fold(object!(1), |inner, _| object!({ "a": [inner] })));
+            stack.output(
+                "object",
+                (0..100_000).fold(object!(1), |inner, _| object!({ "a": [inner] })),
+            );
         });
         assert_mentions(&message, &["2 faults", "limit of 300 levels"]);
     });
@@ -281,8 +310,13 @@ fn a_fold_up_to_the_limit_works() {
             }
             // Text that only grows at its end does not nest.
             let lines = (0..2000).fold(workspace(), |text, line| template!("{text}{line}:{one}\n"));
-            cases
-                .expect(lines, json!((0..2000).fold("default".to_owned(), |text, line| text + &format!("{line}:1\n"))));
+            cases.expect(
+                lines,
+                json!(
+                    (0..2000)
+                        .fold("default".to_owned(), |text, line| text + &format!("{line}:1\n"))
+                ),
+            );
             // Written out, this would have 2^40 operands.
             cases.expect((0..40).fold(one, |inner, _| &inner + &inner), json!(1_u64 << 40));
         });
@@ -301,7 +335,10 @@ fn a_fold_up_to_the_limit_works() {
                 stack.output(format!("as_code{number}"), fns::can(deep));
             }
             stack.output("text", (0..100_000).fold(workspace(), |text, _| template!("{text}.")));
-            stack.output("locals", (0..20_000).fold(Expr::new(0), |last, n| stack.local(format!("n{n}"), last + 1)));
+            stack.output(
+                "locals",
+                (0..20_000).fold(Expr::new(0), |last, n| stack.local(format!("n{n}"), last + 1)),
+            );
         });
     });
 }

@@ -187,7 +187,11 @@ fn varying(cases: &mut Cases, calls: &Calls) {
     let first_length = |id: &'static str| {
         let stack = &stack;
         move |text: &Expr<String>| {
-            TerraformData::builder().input(text.len()).ignore_all_changes().add_to(stack, id).output()
+            TerraformData::builder()
+                .input(text.len())
+                .ignore_all_changes()
+                .add_to(stack, id)
+                .output()
         }
     };
     calls! { cases calls:
@@ -209,7 +213,8 @@ fn of_one_engine(cases: &mut Cases, calls: &Calls) {
     }
 }
 
-/// An engine refuses a call with too few or too many arguments, so applying each checks its arity as well.
+/// An engine refuses a call with too few or too many arguments, so applying each checks its arity
+/// as well.
 #[test]
 fn each_function_of_each_engine_has_a_binding_that_gives_its_result() {
     let prepare = |project: &Project| {
@@ -218,10 +223,13 @@ fn each_function_of_each_engine_has_a_binding_that_gives_its_result() {
     };
     judge_in(prepare, |cases| {
         let calls = Calls::default();
-        for add in [numbers_and_times, strings, collections, encodings_and_files, varying, of_one_engine] {
+        for add in
+            [numbers_and_times, strings, collections, encodings_and_files, varying, of_one_engine]
+        {
             add(cases, &calls);
         }
-        let bound = calls.take().into_iter().map(|name| name.trim_end_matches("_by").trim_end_matches('_'));
+        let bound =
+            calls.take().into_iter().map(|name| name.trim_end_matches("_by").trim_end_matches('_'));
         let metadata = Terraform::new(cases.engine, ".").json(&["metadata", "functions", "-json"]);
         let listed = metadata["function_signatures"].as_object().unwrap().keys();
         let listed = listed.map(|name| name.trim_start_matches("core::"));
@@ -235,7 +243,8 @@ fn generic_functions_take_lists_sets_and_dynamic_values() {
         let numbers = cases.variable("numbers", vec![3, 1, 2]);
         let set = cases.variable("set", BTreeSet::from(["b", "a"]));
         let lists = cases.variable("lists", vec![vec![1], vec![2, 3]]);
-        let maps = cases.variable("maps", vec![BTreeMap::from([("a", 1)]), BTreeMap::from([("b", 2)])]);
+        let maps =
+            cases.variable("maps", vec![BTreeMap::from([("a", 1)]), BTreeMap::from([("b", 2)])]);
         let dynamic = fns::jsondecode(r#"{"list": [1, [2]], "map": {"a": 1}}"#);
         results! { cases,
             fns::max(&numbers) => 3,
@@ -295,5 +304,8 @@ fn a_call_that_cannot_work_is_a_fault() {
         stack.output("name", fns::call("upper(1) + lower", ["a"]));
         stack.output("attempts", fns::try_(stack.variable::<Vec<String>>("list")));
     });
-    assert_mentions(&message, &["cannot name a function", "write the attempts out", "functions.rs:"]);
+    assert_mentions(
+        &message,
+        &["cannot name a function", "write the attempts out", "functions.rs:"],
+    );
 }

@@ -13,7 +13,8 @@ use serde_json::{Value as Json, json};
 fn same_plan(project: Project, program: impl Fn(&Stack)) -> (Project, Json) {
     let plan = |project: &Project| {
         let mut plan = project.synth(&program).terraform().plan();
-        ["resource_changes", "output_changes", "checks", "variables"].map(|part| (part, plan[part].take()))
+        ["resource_changes", "output_changes", "checks", "variables"]
+            .map(|part| (part, plan[part].take()))
     };
     let from_json = plan(&project);
     let project = project.with_hcl_output();
@@ -40,25 +41,35 @@ fn every_kind_of_block(stack: &Stack) {
         .provisioner(|file| LocalExec::command(template!("echo {}", file.filename())))
         .for_each(&sizes, |file, each| file.filename(each.key).content(each.value))
         .add_to(&stack.scope("inner"), "files");
-    let key = tls::PrivateKey::builder().algorithm("ED25519").depends_on(&files).add_to(stack, "key");
+    let key =
+        tls::PrivateKey::builder().algorithm("ED25519").depends_on(&files).add_to(stack, "key");
     tls::CertRequest::builder()
         .private_key_pem(key.private_key_pem())
-        .subject(|subject| subject.for_each(["one"], |subject, each| subject.common_name(each.value)))
+        .subject(|subject| {
+            subject.for_each(["one"], |subject, each| subject.common_name(each.value))
+        })
         .dns_names((0..9).map(|index| format!("host-{index}.example.com")).collect::<Vec<_>>())
         .add_to(stack, "request");
     TerraformData::builder().moved_from("before").add_to(stack, "empty");
     TerraformData::builder().import_from("some-id").add_to(stack, "imported");
     stack.removed("terraform_data.gone", Removal::forget());
     let check = stack.check("project");
-    let config = check.data(local::data::File::builder().filename(path::project("cdktf.json")), "config");
+    let config =
+        check.data(local::data::File::builder().filename(path::project("cdktf.json")), "config");
     check.assert(config.content().ne(""), "it is empty");
     untyped::module("./child").pass_provider("local.second", &other).add_to(stack, "child");
 
     // JSON takes these as blocks and addresses, although they were given as plain values.
     untyped::resource("tls_cert_request")
         .set_argument("private_key_pem", key.private_key_pem())
-        .set_argument("lifecycle", object!({ "ignore_changes": ["dns_names"], "prevent_destroy": true }))
-        .set_argument("provisioner", object!([{ "local-exec": { "command": "true", "when": "destroy" } }]))
+        .set_argument(
+            "lifecycle",
+            object!({ "ignore_changes": ["dns_names"], "prevent_destroy": true }),
+        )
+        .set_argument(
+            "provisioner",
+            object!([{ "local-exec": { "command": "true", "when": "destroy" } }]),
+        )
         .add_override("depends_on", ["terraform_data.empty"])
         .add_to(stack, "untyped");
     tls::CertRequest::builder()
@@ -72,8 +83,12 @@ fn every_kind_of_block(stack: &Stack) {
 #[test]
 fn every_kind_of_block_plans_the_same_and_maps_back_to_rust() {
     let project = Project::default();
-    let requirement = r#"local = { source = "hashicorp/local", configuration_aliases = [local.second] }"#;
-    project.write("child/main.tf", format!("terraform {{\n required_providers {{\n {requirement}\n }}\n}}"));
+    let requirement =
+        r#"local = { source = "hashicorp/local", configuration_aliases = [local.second] }"#;
+    project.write(
+        "child/main.tf",
+        format!("terraform {{\n required_providers {{\n {requirement}\n }}\n}}"),
+    );
     let (project, plan) = same_plan(project, every_kind_of_block);
     assert_eq!(plan["resource_changes"].as_array().unwrap().len(), 9, "{plan:#}");
 
@@ -97,7 +112,10 @@ resource "tls_private_key" "key" {
     assert!(written.contains(&"algorithm = \"ED25519\""), "{written:#?}");
     let origin = map.at_byte(text.find("host-8").unwrap() as u32).unwrap();
     assert_eq!(origin.construct_path, "default/request");
-    assert_mentions(include_str!("hcl.rs").lines().nth(origin.line as usize - 1).unwrap(), &[".dns_names("]);
+    assert_mentions(
+        include_str!("hcl.rs").lines().nth(origin.line as usize - 1).unwrap(),
+        &[".dns_names("],
+    );
     assert_eq!(map.at_byte(text.rfind('}').unwrap() as u32).unwrap().address, "removed");
 }
 
@@ -129,7 +147,10 @@ fn expressions_and_raw_code_are_spaced_as_terraform_does() {
         stack.output("exact", (i64::MAX, u128::MAX, -0.5));
         stack.output("raw", Expr::list(raw.map(Expr::raw)));
         for (index, code) in raw.into_iter().enumerate() {
-            stack.output(format!("raw{index}"), object!({ "a": 1, "code": Expr::raw(code), "z": 2 }));
+            stack.output(
+                format!("raw{index}"),
+                object!({ "a": 1, "code": Expr::raw(code), "z": 2 }),
+            );
         }
     });
     assert_eq!(plan["output_changes"]["raw"]["after"][6], "  a  =  \"1\n    }\n");
@@ -154,10 +175,13 @@ fn an_expression_may_be_as_deep_as_in_json() {
 
 #[test]
 fn switching_format_leaves_no_stale_file_and_spares_one_that_was_taken_over() {
-    let program = |app: &App| [app.default_stack(), app.stack("web")].iter().for_each(|stack| stack.output("one", 1));
+    let program = |app: &App| {
+        [app.default_stack(), app.stack("web")].iter().for_each(|stack| stack.output("one", 1))
+    };
     let files = |project: &Project| {
         let found = std::fs::read_dir(project.folder("web")).unwrap();
-        let mut names: Vec<_> = found.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> =
+            found.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     };
@@ -172,7 +196,10 @@ fn switching_format_leaves_no_stale_file_and_spares_one_that_was_taken_over() {
 
     let by_hand = project.read("cdktf.out/cdk.tf").split_once('\n').unwrap().1.to_owned();
     project.write("cdktf.out/cdk.tf", &by_hand);
-    assert_mentions(&project.try_synth(program).unwrap_err().to_string(), &["cdk.tf", "will not replace it"]);
+    assert_mentions(
+        &project.try_synth(program).unwrap_err().to_string(),
+        &["cdk.tf", "will not replace it"],
+    );
     let app = App::in_project(project.root()).unwrap();
     program(&app);
     app.synth().unwrap();
@@ -186,12 +213,17 @@ fn a_name_or_an_address_from_an_override_never_becomes_other_code() {
     let error = project.try_synth(|app| {
         TerraformData::builder().add_override("a = 1\nb", 2).add_to(&app.default_stack(), "data");
     });
-    assert_mentions(&error.unwrap_err().to_string(), &["cannot name an argument", "(default/data)"]);
+    assert_mentions(
+        &error.unwrap_err().to_string(),
+        &["cannot name an argument", "(default/data)"],
+    );
 
     project.synth(|stack| {
-        let builder = TerraformData::builder().add_override("depends_on", ["a]\ninput = [1", "b] # c", "\"d"]);
+        let builder = TerraformData::builder()
+            .add_override("depends_on", ["a]\ninput = [1", "b] # c", "\"d"]);
         builder.add_to(stack, "line\rbreak");
     });
-    let expected = ["# default/line break\n", r#"depends_on = ["a]\ninput = [1", "b] # c", "\"d"]"#];
+    let expected =
+        ["# default/line break\n", r#"depends_on = ["a]\ninput = [1", "b] # c", "\"d"]"#];
     assert_mentions(&project.read("cdktf.out/cdk.tf"), &expected);
 }

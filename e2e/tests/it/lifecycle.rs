@@ -33,7 +33,8 @@ fn lifecycle_rules_shape_the_plan() {
         let synth = |version: u8| {
             project.synth(|stack| {
                 null::Provider::builder().add_to(stack);
-                let resource = || null::Resource::builder().triggers(map! { "a.b/c" => version, "kept" => 1 });
+                let resource =
+                    || null::Resource::builder().triggers(map! { "a.b/c" => version, "kept" => 1 });
                 let source = TerraformData::builder().input(version).add_to(stack, "source");
                 let sources = TerraformData::builder()
                     .count(2, |data, index| data.input(index * version))
@@ -42,9 +43,14 @@ fn lifecycle_rules_shape_the_plan() {
                 resource().ignore_changes(|it| it.triggers()).add_to(stack, "attribute");
                 resource().ignore_changes(|it| it.triggers().at("a.b/c")).add_to(stack, "key");
                 resource().ignore_changes(|it| it.triggers().at("kept")).add_to(stack, "other_key");
-                resource().ignore_all_changes().ignore_changes(|it| it.triggers()).add_to(stack, "all");
+                resource()
+                    .ignore_all_changes()
+                    .ignore_changes(|it| it.triggers())
+                    .add_to(stack, "all");
                 TerraformData::builder().replace_triggered_by(&source).add_to(stack, "by_resource");
-                TerraformData::builder().replace_triggered_by(source.input()).add_to(stack, "by_attribute");
+                TerraformData::builder()
+                    .replace_triggered_by(source.input())
+                    .add_to(stack, "by_attribute");
                 TerraformData::builder()
                     .count(2, |data, index| data.replace_triggered_by(sources.at(index)))
                     .add_to(stack, "by_instance");
@@ -82,7 +88,10 @@ fn conditions_stop_a_run_and_checks_warn() {
                 .input(&broken)
                 .precondition(broken.ne("before"), "Stopped before.")
                 .postcondition(|data| {
-                    (data.output().ne("after"), template!("Stopped {}.", data.output().cast::<String>()))
+                    (
+                        data.output().ne("after"),
+                        template!("Stopped {}.", data.output().cast::<String>()),
+                    )
                 })
                 .add_to(stack, "data");
             Output::builder(1)
@@ -90,18 +99,28 @@ fn conditions_stop_a_run_and_checks_warn() {
                 .depends_on(&data)
                 .add_to(stack, "one");
             let check = stack.check("health");
-            let status = check.data(local::data::File::builder().filename(path::project("status")), "status");
-            check.assert(status.content().eq("up"), template!("The status is {}.", status.content()));
+            let status = check
+                .data(local::data::File::builder().filename(path::project("status")), "status");
+            check.assert(
+                status.content().eq("up"),
+                template!("The status is {}.", status.content()),
+            );
             check.assert(data.id().ne(""), "Never shown.");
         });
         let terraform = project.engine(engine, "default");
         let printed = terraform.apply();
-        assert!(printed.contains("The status is down.") && !printed.contains("Never shown."), "{printed}");
+        assert!(
+            printed.contains("The status is down.") && !printed.contains("Never shown."),
+            "{printed}"
+        );
         for place in ["before", "after", "output"] {
             let message = refusal(&terraform.clone().envs([("TF_VAR_broken", place)]));
             assert_mentions(&message, &["Stopped", &format!(" {place}.")]);
         }
-        assert_eq!(project.config("default")["output"]["one"]["depends_on"], json!(["terraform_data.data"]));
+        assert_eq!(
+            project.config("default")["output"]["one"]["depends_on"],
+            json!(["terraform_data.data"])
+        );
     });
 }
 
@@ -119,9 +138,13 @@ fn provisioners_run_in_order_and_after_what_they_depend_on() {
                 .provisioner(|_| LocalExec::command("exit 1").on_failure(OnFailure::Continue))
                 .provisioner(|this| log(this.output().cast::<String>()))
                 .provisioner(|_| {
-                    LocalExec::command("echo \"${0}\" >> cdktf.out/log").interpreter(["bash", "-c"]).working_dir("..")
+                    LocalExec::command("echo \"${0}\" >> cdktf.out/log")
+                        .interpreter(["bash", "-c"])
+                        .working_dir("..")
                 })
-                .provisioner(|this| log(template!("goodbye {}", this.output().cast::<String>())).when_destroying())
+                .provisioner(|this| {
+                    log(template!("goodbye {}", this.output().cast::<String>())).when_destroying()
+                })
                 .add_to(&late, "middle");
             TerraformData::builder()
                 .depends_on(&middle)
@@ -141,16 +164,22 @@ fn depends_on_takes_lists() {
     let stack = cdk_core::testing::stack();
     let pair = Vec::from(["a", "b"].map(|id| TerraformData::builder().add_to(&stack, id)));
     let third = TerraformData::builder().add_to(&stack, "c");
-    TerraformData::builder().depends_on(&pair).depends_on(&[&third, &pair[0]]).add_to(&stack, "all");
+    TerraformData::builder()
+        .depends_on(&pair)
+        .depends_on(&[&third, &pair[0]])
+        .add_to(&stack, "all");
     TerraformData::builder().depends_on(&Vec::<TerraformData>::new()).add_to(&stack, "none");
     let config = cdk_core::testing::synth(&stack);
-    config
-        .at("all")
-        .assert_matches(object!({ "depends_on": ["terraform_data.a", "terraform_data.b", "terraform_data.c"] }));
+    config.at("all").assert_matches(
+        object!({ "depends_on": ["terraform_data.a", "terraform_data.b", "terraform_data.c"] }),
+    );
     config.at("none").assert_matches(object!({ "depends_on": null }));
 
     TerraformData::builder().depends_on(&["a"]).add_to(&stack, "text");
-    assert_mentions(&cdk_core::testing::try_synth(&stack).unwrap_err().to_string(), &["cannot wait for"]);
+    assert_mentions(
+        &cdk_core::testing::try_synth(&stack).unwrap_err().to_string(),
+        &["cannot wait for"],
+    );
 }
 
 #[test]
@@ -159,7 +188,9 @@ fn remote_provisioners_validate() {
         project.synth(|stack| {
             TerraformData::builder()
                 .input("127.0.0.1")
-                .connection(|this| Connection::host(this.output().cast::<String>()).user("root").port(2222))
+                .connection(|this| {
+                    Connection::host(this.output().cast::<String>()).user("root").port(2222)
+                })
                 .provisioner(|_| RemoteExec::inline(["true"]))
                 .provisioner(|_| FileUpload::source("files/a", "/a"))
                 .provisioner(|_| RemoteExec::script("start.sh").on_failure(OnFailure::Fail))
@@ -170,8 +201,12 @@ fn remote_provisioners_validate() {
                 })
                 .add_to(stack, "machine");
         });
-        assert_eq!(project.engine(engine, "default").json(&["validate", "-json"])["diagnostics"], json!([]));
-        let provisioners = &project.config("default")["resource"]["terraform_data"]["machine"]["provisioner"];
+        assert_eq!(
+            project.engine(engine, "default").json(&["validate", "-json"])["diagnostics"],
+            json!([])
+        );
+        let provisioners =
+            &project.config("default")["resource"]["terraform_data"]["machine"]["provisioner"];
         assert_eq!(provisioners[1]["file"]["source"], "../files/a");
         assert_eq!(provisioners[3]["remote-exec"]["scripts"], json!(["../a.sh", "/b.sh"]));
     });
@@ -186,7 +221,8 @@ fn an_element_uses_its_own_provider_or_its_scopes() {
         project.write("pets/main.tf", module);
         project.synth(|stack| {
             random::Provider::builder().add_to(stack);
-            let [east, west] = ["east", "west"].map(|alias| random::Provider::builder().alias(alias).add_to(stack));
+            let [east, west] = ["east", "west"]
+                .map(|alias| random::Provider::builder().alias(alias).add_to(stack));
             let scope = stack.scope("Default");
             scope.use_provider(&east);
             random::Pet::builder().add_to(stack, "a");
@@ -209,8 +245,9 @@ fn an_element_uses_its_own_provider_or_its_scopes() {
 fn objects_are_imported_moved_and_removed() {
     with_each_engine(|project, engine| {
         let number = || random::Integer::builder().min(1).max(99);
-        let numbers =
-            |stack: &Stack, id: &str| number().for_each(list!["a", "b"].to_set(), |number, _| number).add_to(stack, id);
+        let numbers = |stack: &Stack, id: &str| {
+            number().for_each(list!["a", "b"].to_set(), |number, _| number).add_to(stack, id)
+        };
         project.synth(|stack| {
             random::Provider::builder().add_to(stack);
             let one = number().import_from("11,1,99").add_to(stack, "one");
@@ -240,7 +277,8 @@ fn objects_are_imported_moved_and_removed() {
             stack.moved("random_integer.counted[0]", "random_integer.single");
             stack.removed("random_integer.one", Removal::forget());
             stack.removed("random_integer.addressed", Removal::destroy());
-            let farewell = Removal::destroy().provisioner(|this| log(this.attr("output").cast::<String>()));
+            let farewell =
+                Removal::destroy().provisioner(|this| log(this.attr("output").cast::<String>()));
             stack.removed("terraform_data.data", farewell);
         });
         let expected = [
@@ -263,10 +301,13 @@ fn actions_run_at_their_events() {
     project.synth(|stack| {
         local::Provider::builder().add_to(stack);
         let version = stack.variable::<u8>("release");
-        let command = || local::action::Command::builder().command("sh").arguments(["-c", "cat >> log"]);
+        let command =
+            || local::action::Command::builder().command("sh").arguments(["-c", "cat >> log"]);
         let created = command().stdin("created\n").add_to(stack, "created");
         let updated = command()
-            .for_each(list!["updated"].to_set(), |action, each| action.stdin(template!("{} {version}\n", each.key)))
+            .for_each(list!["updated"].to_set(), |action, each| {
+                action.stdin(template!("{} {version}\n", each.key))
+            })
             .add_to(stack, "updated");
         TerraformData::builder()
             .input(&version)
@@ -319,7 +360,12 @@ fn a_meta_argument_that_is_no_address_is_a_fault() {
         stack.moved("terraform_data.a", "${b}");
         let _ = stack.check("empty");
     });
-    let parts =
-        ["4 faults", "not given an attribute", "keep the value in a `TerraformData`", "not the address", "no `assert`"];
+    let parts = [
+        "4 faults",
+        "not given an attribute",
+        "keep the value in a `TerraformData`",
+        "not the address",
+        "no `assert`",
+    ];
     assert_mentions(&message, &parts);
 }

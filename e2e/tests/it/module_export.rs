@@ -13,11 +13,22 @@ fn greeter(app: &App) {
     let backup = local::Provider::builder().alias("backup").add_to(&stack);
     let name = stack.variable::<String>("name");
     let words = Asset::folder("words").add_to(&stack, "words");
-    let text = template!("{} {name}{}", fns::file(template!("{}/hello", words.path())), fns::file("mark"));
-    let file = local::File::builder().filename(template!("{name}.txt")).content(&text).add_to(&stack, "file");
-    local::File::builder().filename(template!("{name}.bak")).content(&text).provider(&backup).add_to(&stack, "copy");
+    let text =
+        template!("{} {name}{}", fns::file(template!("{}/hello", words.path())), fns::file("mark"));
+    let file = local::File::builder()
+        .filename(template!("{name}.txt"))
+        .content(&text)
+        .add_to(&stack, "file");
+    local::File::builder()
+        .filename(template!("{name}.bak"))
+        .content(&text)
+        .provider(&backup)
+        .add_to(&stack, "copy");
     stack.output("text", file.content());
-    stack.output("answer", cdk_core::untyped::module("./inner").add_to(&stack, "inner").attr("answer"));
+    stack.output(
+        "answer",
+        cdk_core::untyped::module("./inner").add_to(&stack, "inner").attr("answer"),
+    );
 }
 
 const ROOT: &str = r#"
@@ -57,17 +68,27 @@ fn a_hand_written_root_applies_it_with_for_each() {
         project.synth_app(greeter);
         assert_formatted(&project.root().join("cdktf.out"));
 
-        // The engine refuses `for_each` on a module that configures a provider, and warns of a backend in one.
+        // The engine refuses `for_each` on a module that configures a provider, and warns of a
+        // backend in one.
         let terraform = Terraform::new(engine, project.root().join("live/prod")).init();
         assert_eq!(terraform.json(&["validate", "-json"])["diagnostics"], json!([]));
         terraform.apply();
         terraform.assert_settled();
-        assert_eq!(terraform.outputs()["all"]["ada"], json!({ "text": "Hello ada!", "answer": 42 }));
+        assert_eq!(
+            terraform.outputs()["all"]["ada"],
+            json!({ "text": "Hello ada!", "answer": 42 })
+        );
         assert_eq!(project.read("live/prod/bob.bak"), "Hello bob!");
-        assert_mentions(&project.read("live/prod/terraform.tfstate"), &["/hashicorp/local\\\"].second"]);
+        assert_mentions(
+            &project.read("live/prod/terraform.tfstate"),
+            &["/hashicorp/local\\\"].second"],
+        );
 
         let manifest = Manifest::read(&project.folder("default")).unwrap();
-        assert!(manifest.stacks.is_empty() && manifest.dropped_stacks(&project.folder("default")).is_empty());
+        assert!(
+            manifest.stacks.is_empty()
+                && manifest.dropped_stacks(&project.folder("default")).is_empty()
+        );
     }
 }
 
@@ -76,7 +97,8 @@ fn it_leaves_the_version_of_a_provider_to_its_caller() {
     let stack = cdk_core::testing::stack();
     local::Provider::builder().add_to(stack.export_as_module());
     cdk_core::untyped::provider("random", "hashicorp/random", "~> 3.6").add_to(&stack);
-    let required = cdk_core::testing::synth(&stack).json()["terraform"]["required_providers"].clone();
+    let required =
+        cdk_core::testing::synth(&stack).json()["terraform"]["required_providers"].clone();
     assert!(required["local"]["version"].as_str().unwrap().starts_with(">= 2."), "{required}");
     assert_eq!(required["random"]["version"], "~> 3.6");
 }
@@ -85,10 +107,14 @@ fn it_leaves_the_version_of_a_provider_to_its_caller() {
 fn what_only_a_root_can_have_is_a_fault() {
     let error = app_faults(|app| {
         let (module, other) = (app.stack("library"), app.stack("other"));
-        let data = TerraformData::builder().import_from("id").add_to(module.export_as_module(), "data");
+        let data =
+            TerraformData::builder().import_from("id").add_to(module.export_as_module(), "data");
         other.output("id", data.id());
     });
-    assert_mentions(&error, &["no import in a module", "`library` is exported as a module", "(other/id)"]);
+    assert_mentions(
+        &error,
+        &["no import in a module", "`library` is exported as a module", "(other/id)"],
+    );
 }
 
 #[test]
@@ -102,7 +128,8 @@ fn it_can_hand_an_ephemeral_value_to_its_caller() {
         project.write("main.tf", root);
         project.synth_app(|app| {
             let stack = app.stack("login");
-            let token = Variable::<String>::builder().default("x").ephemeral(true).add_to(&stack, "token");
+            let token =
+                Variable::<String>::builder().default("x").ephemeral(true).add_to(&stack, "token");
             Output::builder(token).ephemeral(true).add_to(stack.export_as_module(), "token");
         });
         let terraform = Terraform::new(engine, project.root()).init();

@@ -9,7 +9,10 @@ const SERVICES: [(&str, u16); 2] = [("front", 8080), ("admin", 9090)];
 
 fn with_service_module() -> Project {
     let project = Project::default();
-    project.write("modules/service/main.tf", include_str!("../../../examples/services-module/modules/service/main.tf"));
+    project.write(
+        "modules/service/main.tf",
+        include_str!("../../../examples/services-module/modules/service/main.tf"),
+    );
     project
 }
 
@@ -17,7 +20,9 @@ fn with_service_module() -> Project {
 fn going_from_the_module_to_a_rust_loop_only_moves() {
     for engine in testkit::ENGINES {
         let project = with_service_module();
-        let terraform = project.synth(|stack| services_module::define(stack, &SERVICES)).engine(engine, "default");
+        let terraform = project
+            .synth(|stack| services_module::define(stack, &SERVICES))
+            .engine(engine, "default");
         terraform.apply();
         terraform.assert_settled();
         assert_eq!(
@@ -25,7 +30,10 @@ fn going_from_the_module_to_a_rust_loop_only_moves() {
             "module.service[\"admin\"].local_file.config\nmodule.service[\"front\"].local_file.config\n"
         );
         assert_eq!(project.read("cdktf.out/front.conf"), "name=front\nport=8080\n");
-        assert_eq!(terraform.outputs(), json!({ "config_files": { "admin": "admin.conf", "front": "front.conf" } }));
+        assert_eq!(
+            terraform.outputs(),
+            json!({ "config_files": { "admin": "admin.conf", "front": "front.conf" } })
+        );
 
         project.synth(|stack| {
             local::Provider::builder().add_to(stack);
@@ -37,7 +45,10 @@ fn going_from_the_module_to_a_rust_loop_only_moves() {
         });
         assert_eq!(
             terraform.changes(),
-            ["move local_file.service_admin_config_3DA6956E", "move local_file.service_front_config_0C03F457"]
+            [
+                "move local_file.service_admin_config_3DA6956E",
+                "move local_file.service_front_config_0C03F457"
+            ]
         );
         terraform.apply();
         // Once it is applied, the move can go, and what is left is the quick start.
@@ -49,7 +60,9 @@ fn going_from_the_module_to_a_rust_loop_only_moves() {
 #[test]
 fn a_call_without_bindings_applies_and_can_be_renamed() {
     let project = with_service_module();
-    let call = || untyped::module("./modules/service").set_argument("name", "${a}").set_argument("port", 1);
+    let call = || {
+        untyped::module("./modules/service").set_argument("name", "${a}").set_argument("port", 1)
+    };
     project.synth_app(|app| {
         let stack = app.stack("web");
         stack.output("file", call().add_to(&stack.scope("old"), "call").attr("config_file"));
@@ -85,8 +98,12 @@ fn a_module_gets_the_providers_of_its_scope_and_still_inherits_the_others() {
         });
         let plan = project.engine(engine, "default").plan();
         let calls = plan["configuration"]["root_module"]["module_calls"].as_object().unwrap();
-        let resources = calls.values().flat_map(|call| call["module"]["resources"].as_array().unwrap());
-        assert_eq!(Vec::from_iter(resources.map(|one| &one["provider_config_key"])), ["null", "random.west"]);
+        let resources =
+            calls.values().flat_map(|call| call["module"]["resources"].as_array().unwrap());
+        assert_eq!(
+            Vec::from_iter(resources.map(|one| &one["provider_config_key"])),
+            ["null", "random.west"]
+        );
     }
 }
 

@@ -12,7 +12,10 @@ fn data(scope: &Scope, id: &str) -> TerraformData {
 #[track_caller]
 fn assert_only_moves(terraform: &Terraform, count: usize) {
     let changes = terraform.changes();
-    assert!(changes.len() == count && changes.iter().all(|change| change.starts_with("move ")), "{changes:#?}");
+    assert!(
+        changes.len() == count && changes.iter().all(|change| change.starts_with("move ")),
+        "{changes:#?}"
+    );
 }
 
 #[test]
@@ -26,7 +29,8 @@ fn one_call_moves_everything_in_a_scope() {
     };
     for engine in testkit::ENGINES {
         let project = Project::default();
-        let terraform = project.synth(|stack| contents(&stack.scope("old"))).engine(engine, "default");
+        let terraform =
+            project.synth(|stack| contents(&stack.scope("old"))).engine(engine, "default");
         terraform.apply();
         project.synth(|stack| contents(stack.scope("new").moved_from("old")));
         assert_only_moves(&terraform, 4);
@@ -74,15 +78,17 @@ fn a_for_each_becomes_a_rust_loop() {
         local::Provider::builder().add_to(&stack);
         for name in names {
             let file = File::builder().filename(name).content("x");
-            let file =
-                file.when(name == "front", |b| b.moved_from(r#"local_file.main["front"]"#).moved_from("between"));
+            let file = file.when(name == "front", |b| {
+                b.moved_from(r#"local_file.main["front"]"#).moved_from("between")
+            });
             file.add_to(&stack.scope(name), "config");
         }
         data(&stack.scope("admin"), "config");
         app.at("default/admin/config").moved_from(r#"local_file.main["admin"]"#);
     });
     let changes = terraform.changes();
-    let actions: Vec<&str> = changes.iter().map(|change| change.split('.').next().unwrap()).collect();
+    let actions: Vec<&str> =
+        changes.iter().map(|change| change.split('.').next().unwrap()).collect();
     assert_eq!(actions, ["create terraform_data", "move local_file", "move local_file"]);
 }
 
@@ -97,28 +103,40 @@ fn a_resource_can_change_its_type() {
     terraform.apply();
     project.synth(|stack| {
         null::Provider::builder().add_to(stack);
-        TerraformData::builder().moved_from(Former::address("null_resource.old")).add_to(stack, "new");
+        TerraformData::builder()
+            .moved_from(Former::address("null_resource.old"))
+            .add_to(stack, "new");
     });
     assert_only_moves(&terraform, 1);
 }
 
 #[test]
 fn an_earlier_name_that_could_mislead_is_a_fault() {
-    let moved =
-        |stack: &Stack, former: &str, id: &str| drop(TerraformData::builder().moved_from(former).add_to(stack, id));
+    let moved = |stack: &Stack, former: &str, id: &str| {
+        drop(TerraformData::builder().moved_from(former).add_to(stack, id))
+    };
     let reused = faults(|stack| {
         data(stack, "old");
         moved(stack, "old", "new");
     });
-    assert_mentions(&reused, &["the earlier address `terraform_data.old` is now default/old (", "(default/new)"]);
+    assert_mentions(
+        &reused,
+        &["the earlier address `terraform_data.old` is now default/old (", "(default/new)"],
+    );
     let shared = faults(|stack| ["a", "b"].into_iter().for_each(|id| moved(stack, "old", id)));
     assert_mentions(&shared, &["is also an earlier address of default/a"]);
-    assert_mentions(&faults(|stack| moved(stack, "null_resource.old", "a")), &["`Former::address(..)`"]);
+    assert_mentions(
+        &faults(|stack| moved(stack, "null_resource.old", "a")),
+        &["`Former::address(..)`"],
+    );
     assert_mentions(
         &faults(|stack| moved(stack, "terraform_data.a[${x}]", "b")),
         &["is not the address of a resource"],
     );
-    assert_mentions(&faults(|stack| moved(stack, "module.a", "b")), &["is not the address of a resource"]);
+    assert_mentions(
+        &faults(|stack| moved(stack, "module.a", "b")),
+        &["is not the address of a resource"],
+    );
     assert_mentions(
         &app_faults(|app| app.at("default/nothing").moved_from("x")),
         &["(default/nothing)", "present path"],

@@ -65,7 +65,8 @@ fn an_unused_default_stack_is_not_written_and_a_dropped_stack_is_kept() {
     let manifest = Manifest::read(&folder).unwrap();
     assert_eq!(manifest.stacks.keys().collect::<Vec<_>>(), ["empty"]);
     assert_eq!(project.read("cdktf.out/cdk.tf.json"), before);
-    let dropped: Vec<String> = manifest.dropped_stacks(&folder).into_iter().map(|stack| stack.name).collect();
+    let dropped: Vec<String> =
+        manifest.dropped_stacks(&folder).into_iter().map(|stack| stack.name).collect();
     assert_eq!(dropped, ["default", "web"]);
 }
 
@@ -73,7 +74,8 @@ fn an_unused_default_stack_is_not_written_and_a_dropped_stack_is_kept() {
 fn unchanged_files_are_not_touched_and_other_files_stay() {
     let project = Project::default();
     project.write("cdktf.out/stacks/web/notes.txt", "mine");
-    let modified = || fs::metadata(project.folder("web").join("cdk.tf.json")).unwrap().modified().unwrap();
+    let modified =
+        || fs::metadata(project.folder("web").join("cdk.tf.json")).unwrap().modified().unwrap();
     project.synth_app(two_stacks);
     let first = modified();
     project.synth_app(|app| {
@@ -89,7 +91,10 @@ fn a_file_that_synthesis_did_not_write_is_not_replaced() {
     for path in ["cdktf.out/stacks/web/cdk.tf.json", "cdktf.out/manifest.json"] {
         let project = Project::default();
         project.write(path, r#"{"name": "mine"}"#);
-        assert_mentions(&project.try_synth(two_stacks).unwrap_err().to_string(), &[path, "did not write this file"]);
+        assert_mentions(
+            &project.try_synth(two_stacks).unwrap_err().to_string(),
+            &[path, "did not write this file"],
+        );
         assert_eq!(project.read(path), r#"{"name": "mine"}"#);
         assert!(!project.root().join("cdktf.out/cdk.tf.json").exists());
     }
@@ -124,7 +129,10 @@ fn the_source_map_leads_from_a_byte_to_its_setter() {
     let byte = project.read("cdktf.out/cdk.tf.json").find("needle").unwrap();
     let map = SourceMap::read(&project.folder("default")).unwrap();
     let origin = map.at_byte(byte as u32).unwrap();
-    assert_eq!((origin.file, origin.line, origin.column, origin.construct_path), (file!(), line, 17, "default/a/b"));
+    assert_eq!(
+        (origin.file, origin.line, origin.column, origin.construct_path),
+        (file!(), line, 17, "default/a/b")
+    );
 }
 
 #[test]
@@ -134,21 +142,27 @@ fn syntheses_at_the_same_time_leave_the_files_of_one_of_them() {
         for run in 0..8 {
             let project = &project;
             threads.spawn(move || {
-                project.synth_app(|app| (0..20).for_each(|stack| app.stack(format!("s{stack}")).output("run", run)));
+                project.synth_app(|app| {
+                    (0..20).for_each(|stack| app.stack(format!("s{stack}")).output("run", run))
+                });
             });
         }
     });
-    let runs: Vec<_> = (0..20).map(|stack| project.config(&format!("s{stack}"))["output"]["run"].take()).collect();
+    let runs: Vec<_> =
+        (0..20).map(|stack| project.config(&format!("s{stack}"))["output"]["run"].take()).collect();
     assert!(runs.iter().all(|run| *run == runs[0] && run["value"].is_number()), "{runs:?}");
 }
 
 #[test]
 fn a_damaged_output_folder_is_mended() {
     let project = Project::default();
-    let files = ["manifest.json", "cdk.tf.json", "source-map.json"].map(|file| format!("cdktf.out/{file}"));
+    let files =
+        ["manifest.json", "cdk.tf.json", "source-map.json"].map(|file| format!("cdktf.out/{file}"));
     project.synth_app(two_stacks);
     let whole = project.read(&files[1]);
-    for damage in [|text: &str| text[..text.len() / 2].to_owned(), |text: &str| "\0".repeat(text.len())] {
+    for damage in
+        [|text: &str| text[..text.len() / 2].to_owned(), |text: &str| "\0".repeat(text.len())]
+    {
         files.iter().for_each(|file| project.write(file, damage(&project.read(file))));
         assert_eq!(project.synth_app(two_stacks).read(&files[1]), whole);
         assert_eq!(Manifest::read(&project.folder("default")).unwrap().stacks.len(), 2);

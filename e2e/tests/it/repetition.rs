@@ -23,25 +23,31 @@ fn resources_data_sources_and_modules_repeat() {
         |cases| {
             let stack = &cases.stack.clone();
             local::Provider::builder().add_to(stack);
-            let pages = [Page { name: "a", lines: vec!["1", "2"] }, Page { name: "b", lines: vec![] }];
+            let pages =
+                [Page { name: "a", lines: vec!["1", "2"] }, Page { name: "b", lines: vec![] }];
             let pages = cases.variable("pages", pages);
             let files = local::File::builder()
                 .for_each(pages.key_by(|page| page.name()), |file, each| {
-                    file.filename(template!("{}.txt", each.key)).content(each.value.lines().join("+"))
+                    file.filename(template!("{}.txt", each.key))
+                        .content(each.value.lines().join("+"))
                 })
                 .add_to(stack, "file");
             let read = local::data::File::builder()
                 .for_each(&files, |data, each| data.filename(each.value.filename()))
                 .add_to(stack, "read");
             let counted = TerraformData::builder()
-                .count(pages.len(), |data, index| data.input(pages.at(&index).lines().map(|line| (line, &index))))
+                .count(pages.len(), |data, index| {
+                    data.input(pages.at(&index).lines().map(|line| (line, &index)))
+                })
                 .add_to(stack, "1st");
             let first = local::data::File::builder()
                 .count(1, |data, index| data.filename(files.values().at(index).filename()))
                 .add_to(stack, "first");
             let none = TerraformData::builder().count(0, |data, _| data).add_to(stack, "none");
             let by_word = untyped::module("./loud")
-                .for_each(list!["x", "y"].to_set(), |module, each| module.set_argument("word", each.value))
+                .for_each(list!["x", "y"].to_set(), |module, each| {
+                    module.set_argument("word", each.value)
+                })
                 .add_to(stack, "by_word");
             let by_number = untyped::module("./loud")
                 .count(2, |module, index| module.set_argument("word", template!("n{index}")))
@@ -66,16 +72,20 @@ fn a_dynamic_block_is_typed_and_may_be_absent() {
         let stack = &cases.stack.clone();
         tls::Provider::builder().add_to(stack);
         let key = tls::PrivateKey::builder().algorithm("ED25519").add_to(stack, "key");
-        let owners = cases.variable("owners", BTreeMap::from([("web", vec!["Ops"]), ("db", vec![])]));
+        let owners =
+            cases.variable("owners", BTreeMap::from([("web", vec!["Ops"]), ("db", vec![])]));
         let requests = tls::CertRequest::builder()
             .for_each(owners, |request, host| {
                 request.private_key_pem(key.private_key_pem()).subject(|subject| {
-                    subject
-                        .for_each(host.value, |subject, owner| subject.common_name(host.key).organization(owner.value))
+                    subject.for_each(host.value, |subject, owner| {
+                        subject.common_name(host.key).organization(owner.value)
+                    })
                 })
             })
             .add_to(stack, "request");
-        let subjects = |request: tls::CertRequest| request.subject().map(|of| (of.common_name(), of.organization()));
+        let subjects = |request: tls::CertRequest| {
+            request.subject().map(|of| (of.common_name(), of.organization()))
+        };
         results! { cases, requests.map_values(subjects) => { "db": [], "web": [["web", "Ops"]] } }
     });
 }
@@ -85,10 +95,15 @@ fn a_literal_for_each_is_computed_once() {
     let project = Project::default();
     project.synth(|stack| {
         let items = Expr::from_entries((0..1000).map(|number| (format!("k{number}"), number)));
-        TerraformData::builder().for_each(items, |data, each| data.input(each.value)).add_to(stack, "many");
+        TerraformData::builder()
+            .for_each(items, |data, each| data.input(each.value))
+            .add_to(stack, "many");
     });
     let config = project.config("default");
-    assert_eq!(config["resource"]["terraform_data"]["many"]["for_each"], "${local.for_each-terraform_data-many}");
+    assert_eq!(
+        config["resource"]["terraform_data"]["many"]["for_each"],
+        "${local.for_each-terraform_data-many}"
+    );
     assert_eq!(config["locals"]["for_each-terraform_data-many"]["k999"], json!(999));
     assert_mentions(&project.terraform().run(&["plan", "-no-color"]), &["1000 to add"]);
 }
@@ -107,5 +122,8 @@ fn a_loop_variable_outside_its_loop_is_a_fault() {
             .add_to(stack, "keyed");
         list![1].map(|item| TerraformData::builder().input(item).add_to(stack, "inside").id());
     });
-    assert_mentions(&message, &["3 faults", "is used outside the block or loop", "default/index", "default/item"]);
+    assert_mentions(
+        &message,
+        &["3 faults", "is used outside the block or loop", "default/index", "default/item"],
+    );
 }

@@ -25,7 +25,9 @@ fn a_large_expression_in_many_resources_is_written_once() {
     let project = Project::default();
     project.synth(|stack| {
         let large = Expr::list((0..500).map(|n| template!("needle-{n}-{}", workspace())));
-        (0..20).for_each(|n| drop(TerraformData::builder().input(&large).add_to(stack, format!("r{n}"))));
+        (0..20).for_each(|n| {
+            drop(TerraformData::builder().input(&large).add_to(stack, format!("r{n}")))
+        });
     });
     assert_eq!(project.read("cdktf.out/cdk.tf.json").matches("needle-499").count(), 1);
     assert_eq!(
@@ -45,6 +47,7 @@ fn a_guarded_expression_is_not_computed_ahead_of_its_guard() {
 
 #[test]
 fn what_cannot_be_shared_and_is_too_large_is_refused() {
-    let message = faults(|stack| stack.output("sums", Expr::new([1]).map(|item| doubled(item, 60))));
+    let message =
+        faults(|stack| stack.output("sums", Expr::new([1]).map(|item| doubled(item, 60))));
     assert_mentions(&message, &["larger than the limit of 64 MiB", "(default/sums)"]);
 }

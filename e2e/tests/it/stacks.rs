@@ -21,12 +21,15 @@ fn linked(app: &App, configure: &dyn Fn(&Stack)) {
     [&base, &web].into_iter().for_each(configure);
     random::Provider::builder().add_to(&base);
     let password = random::Password::builder().length(24).special(false).add_to(&base, "password");
-    let spares = random::Password::builder().count(2, |b, index| b.length(index + 8)).add_to(&base, "spares");
+    let spares = random::Password::builder()
+        .count(2, |b, index| b.length(index + 8))
+        .add_to(&base, "spares");
     let list = base.local("list", [1, 2]);
     let set = base.local("set", BTreeSet::from(["a", "b"]));
     let map = base.local("map", map! { "where" => workspace() });
     let nothing = base.local("nothing", Expr::<String>::null());
-    let database = base.local("database", Database { host: "db".into(), port: 5432, password: password.result() });
+    let database = base
+        .local("database", Database { host: "db".into(), port: 5432, password: password.result() });
     base.output("password", password.result());
 
     web.output(
@@ -40,10 +43,17 @@ fn linked(app: &App, configure: &dyn Fn(&Stack)) {
     TerraformData::builder().triggers_replace(password.result()).add_to(&web, "direct");
     TerraformData::builder().triggers_replace(&database).add_to(&web, "inside");
     TerraformData::builder().for_each(set, |b, each| b.input(each.value)).add_to(&web, "by-set");
-    TerraformData::builder().for_each(list![database.host()].to_set(), |b, _| b).add_to(&web, "by-host");
+    TerraformData::builder()
+        .for_each(list![database.host()].to_set(), |b, _| b)
+        .add_to(&web, "by-host");
 }
 
-fn apply_linked(engine: &str, workspace: &str, env: &[(String, String)], configure: &dyn Fn(&Stack)) -> Project {
+fn apply_linked(
+    engine: &str,
+    workspace: &str,
+    env: &[(String, String)],
+    configure: &dyn Fn(&Stack),
+) -> Project {
     let project = Project::default();
     project.synth_app(|app| linked(app, configure));
     let [base, web] = ["base", "web"].map(|stack| {
@@ -54,7 +64,10 @@ fn apply_linked(engine: &str, workspace: &str, env: &[(String, String)], configu
     base.apply();
     let password = base.outputs()["password"].as_str().unwrap().to_owned();
     let printed = web.apply() + &web.run(&["plan", "-destroy", "-no-color"]);
-    assert_mentions(&printed, &["sensitive value", "terraform_data.by-set[\"b\"]", "terraform_data.by-host[\"db\"]"]);
+    assert_mentions(
+        &printed,
+        &["sensitive value", "terraform_data.by-set[\"b\"]", "terraform_data.by-host[\"db\"]"],
+    );
     assert!(!printed.contains(&password), "the password is shown:\n{printed}");
     let plain = json!({ "sum": 3, "map": { "where": workspace }, "nothing": null, "port": 5432, "lengths": [8, 9] });
     assert_eq!(web.outputs(), json!({ "plain": plain, "secret": format!("pw={password}") }));
@@ -77,7 +90,9 @@ fn values_cross_with_local_state_in_any_workspace() {
 fn values_cross_with_postgresql() {
     let server = Postgres::start();
     apply_linked("terraform", "default", &[], &|stack| {
-        stack.backend(backend::Pg::builder().conn_str(server.connection_string()).schema_name(stack.name()));
+        stack.backend(
+            backend::Pg::builder().conn_str(server.connection_string()).schema_name(stack.name()),
+        );
     });
     assert_eq!(server.query("select count(*) from web.states").trim(), "1");
 }
@@ -86,14 +101,26 @@ fn values_cross_with_postgresql() {
 fn values_cross_with_s3_and_credentials_do_not() {
     let server = Moto::start();
     server.create_bucket("state");
-    let project = apply_linked("terraform", "blue", &server.env(), &|stack| {
-        let s3 = backend::S3::builder().bucket("state").key(stack.name()).region("us-east-1").use_path_style(true);
-        let s3 = s3.skip_metadata_api_check(true).endpoints(|e| e.s3(server.endpoint()).sts(server.endpoint()));
-        stack.backend(s3.when(stack.name() == "base", |s3| s3.access_key("base-id").secret_key("base-secret")));
-    });
+    let project =
+        apply_linked("terraform", "blue", &server.env(), &|stack| {
+            let s3 = backend::S3::builder()
+                .bucket("state")
+                .key(stack.name())
+                .region("us-east-1")
+                .use_path_style(true);
+            let s3 = s3
+                .skip_metadata_api_check(true)
+                .endpoints(|e| e.s3(server.endpoint()).sts(server.endpoint()));
+            stack.backend(s3.when(stack.name() == "base", |s3| {
+                s3.access_key("base-id").secret_key("base-secret")
+            }));
+        });
     let consumer = project.read("cdktf.out/stacks/web/cdk.tf.json");
     assert!(!consumer.contains("base-id") && !consumer.contains("base-secret"), "{consumer}");
-    assert_mentions(&project.read("cdktf.out/manifest.json"), &["the backend's `secret_key` holds a credential"]);
+    assert_mentions(
+        &project.read("cdktf.out/manifest.json"),
+        &["the backend's `secret_key` holds a credential"],
+    );
 }
 
 #[test]
@@ -118,10 +145,15 @@ fn a_value_that_the_producer_has_not_applied_is_an_error_and_not_null() {
 #[test]
 fn remote_state_reads_a_stack_outside_the_app() {
     let project = Project::default();
-    project.synth_app(|app| app.stack("other").output("ports", [80, 443])).engine("terraform", "other").apply();
+    project
+        .synth_app(|app| app.stack("other").output("ports", [80, 443]))
+        .engine("terraform", "other")
+        .apply();
     project.synth(|stack| {
         let other = backend::Local::builder().path("terraform.other.tfstate");
-        let other = backend::RemoteState::builder(other).defaults(object!({ "name": "none" })).add_to(stack, "other");
+        let other = backend::RemoteState::builder(other)
+            .defaults(object!({ "name": "none" }))
+            .add_to(stack, "other");
         stack.output("port", other.output::<Vec<u16>>("ports").at(1));
         stack.output("name", other.sensitive_output::<String>("name"));
     });
@@ -129,39 +161,67 @@ fn remote_state_reads_a_stack_outside_the_app() {
     assert_mentions(&terraform.apply(), &["name = <sensitive>", "port = 443"]);
 }
 
-/// `validate` checks a remote state's settings against the backend's own schema, and contacts nothing.
+/// `validate` checks a remote state's settings against the backend's own schema, and contacts
+/// nothing.
 #[test]
 fn every_backend_can_be_read_by_another_stack() {
     use backend::*;
     let project = Project::default();
     project.synth_app(|app| {
-        let share = |stack: &Stack| app.default_stack().output(stack.name(), stack.local("value", 1));
+        let share =
+            |stack: &Stack| app.default_stack().output(stack.name(), stack.local("value", 1));
         let role = "arn:aws:iam::123456789012:role/state";
         share(
-            app.stack("s3")
-                .backend(S3::builder().bucket("b").key("k").region("us-east-1").assume_role(|r| r.role_arn(role))),
+            app.stack("s3").backend(
+                S3::builder()
+                    .bucket("b")
+                    .key("k")
+                    .region("us-east-1")
+                    .assume_role(|r| r.role_arn(role)),
+            ),
         );
         share(app.stack("gcs").backend(Gcs::builder().bucket("b").access_token("hidden")));
         share(
-            app.stack("azurerm")
-                .backend(Azurerm::builder().storage_account_name("a").container_name("c").key("k").sas_token("hidden")),
+            app.stack("azurerm").backend(
+                Azurerm::builder()
+                    .storage_account_name("a")
+                    .container_name("c")
+                    .key("k")
+                    .sas_token("hidden"),
+            ),
         );
         share(app.stack("pg").backend(Pg::builder().conn_str("postgres://me:hidden@127.0.0.1/db")));
-        share(app.stack("http").backend(Http::builder().address("http://127.0.0.1/state").password("hidden")));
-        share(app.stack("consul").backend(Consul::builder().path("p").access_token("hidden")));
-        let exec = |e: KubernetesExec| e.api_version("v1").command("login").env(map! { "KEY" => "hidden" });
-        share(app.stack("kubernetes").backend(Kubernetes::builder().secret_suffix("s").exec(exec)));
         share(
-            app.stack("remote")
-                .backend(Remote::builder().organization("o").token("hidden").workspaces(|w| w.prefix("p-"))),
+            app.stack("http")
+                .backend(Http::builder().address("http://127.0.0.1/state").password("hidden")),
         );
-        share(app.stack("cloud").backend(Cloud::builder().organization("o").workspaces(|w| w.name("n").project("p"))));
-        share(app.stack("cos").backend(
-            untyped("cos").set_argument("bucket", "b").set_argument("region", "r").set_argument("secret_key", "hidden"),
+        share(app.stack("consul").backend(Consul::builder().path("p").access_token("hidden")));
+        let exec = |e: KubernetesExec| {
+            e.api_version("v1").command("login").env(map! { "KEY" => "hidden" })
+        };
+        share(app.stack("kubernetes").backend(Kubernetes::builder().secret_suffix("s").exec(exec)));
+        share(app.stack("remote").backend(
+            Remote::builder().organization("o").token("hidden").workspaces(|w| w.prefix("p-")),
         ));
+        share(
+            app.stack("cloud").backend(
+                Cloud::builder().organization("o").workspaces(|w| w.name("n").project("p")),
+            ),
+        );
+        share(
+            app.stack("cos").backend(
+                untyped("cos")
+                    .set_argument("bucket", "b")
+                    .set_argument("region", "r")
+                    .set_argument("secret_key", "hidden"),
+            ),
+        );
     });
     assert!(!project.read("cdktf.out/cdk.tf.json").contains("hidden"));
-    assert_eq!(project.config("cloud")["terraform"]["cloud"]["workspaces"], json!({ "name": "n", "project": "p" }));
+    assert_eq!(
+        project.config("cloud")["terraform"]["cloud"]["workspaces"],
+        json!({ "name": "n", "project": "p" })
+    );
     let cloud = &project.config("default")["data"]["terraform_remote_state"]["cross-stack-reference-input-cloud"];
     assert_eq!(
         *cloud,
@@ -179,12 +239,23 @@ fn two_stacks_may_not_share_a_state() {
             app.stack("a").backend(first);
             app.stack("b").backend(second);
         });
-        assert_mentions(&message, &["`b` and `a`", "in the same place", &format!("its own `{setting}`")]);
+        assert_mentions(
+            &message,
+            &["`b` and `a`", "in the same place", &format!("its own `{setting}`")],
+        );
     }
     use backend::*;
     both(Local::builder(), Local::builder().path("./x/../Terraform.a.tfstate"), "path");
-    both(Local::builder().workspace_dir("w"), Local::builder().workspace_dir("w/"), "workspace_dir");
-    both(S3::builder().bucket("b").key("k").profile("one"), S3::builder().bucket("b").key("k"), "key");
+    both(
+        Local::builder().workspace_dir("w"),
+        Local::builder().workspace_dir("w/"),
+        "workspace_dir",
+    );
+    both(
+        S3::builder().bucket("b").key("k").profile("one"),
+        S3::builder().bucket("b").key("k"),
+        "key",
+    );
     both(
         Gcs::builder().bucket("b").prefix("p/"),
         untyped("gcs").set_argument("bucket", "b").set_argument("prefix", "p"),
@@ -196,7 +267,11 @@ fn two_stacks_may_not_share_a_state() {
         Pg::builder().conn_str("postgresql://you:pw@db/x"),
         "schema_name",
     );
-    both(Cloud::builder().workspaces(|w| w.name("n")), Remote::builder().workspaces(|w| w.name("n")), "workspaces");
+    both(
+        Cloud::builder().workspaces(|w| w.name("n")),
+        Remote::builder().workspaces(|w| w.name("n")),
+        "workspaces",
+    );
 }
 
 #[test]
@@ -204,7 +279,10 @@ fn backend_settings_are_plain_constants() {
     let message = app_faults(|app| {
         let stack = app.stack("a");
         stack.backend(
-            backend::S3::builder().key("${x}").bucket(stack.variable::<String>("bucket")).endpoints(|e| e.s3("%{y}")),
+            backend::S3::builder()
+                .key("${x}")
+                .bucket(stack.variable::<String>("bucket"))
+                .endpoints(|e| e.s3("%{y}")),
         );
     });
     assert_mentions(&message, &["found 3 faults", "one engine reads as text", "needs a constant"]);
@@ -233,17 +311,26 @@ fn a_cycle_of_stacks_is_shown() {
     });
     assert_mentions(
         &message,
-        &["stacks wait for each other", "a, because of a/from_b", "b, because of b/from_c", "c, because of c ("],
+        &[
+            "stacks wait for each other",
+            "a, because of a/from_b",
+            "b, because of b/from_c",
+            "c, because of c (",
+        ],
     );
 }
 
 #[test]
 fn two_producers_whose_names_give_one_address_are_named() {
     let message = app_faults(|app| {
-        let ids = ["東京", "大阪"].map(|name| TerraformData::builder().add_to(&app.stack(name), "it"));
+        let ids =
+            ["東京", "大阪"].map(|name| TerraformData::builder().add_to(&app.stack(name), "it"));
         app.stack("web").output("both", template!("{}{}", ids[0].id(), ids[1].id()));
     });
-    assert_mentions(&message, &["the stacks `東京` and `大阪` would both be read as", "differ in an ASCII letter"]);
+    assert_mentions(
+        &message,
+        &["the stacks `東京` and `大阪` would both be read as", "differ in an ASCII letter"],
+    );
 }
 
 #[test]
@@ -253,11 +340,17 @@ fn what_cannot_cross_is_a_fault() {
         let provider = local::Provider::builder().add_to(&a);
         local::File::builder().filename("x").provider(&provider).add_to(&b, "file");
         b.local("token", Variable::<String>::builder().ephemeral(true).add_to(&a, "token"));
-        TerraformData::builder().replace_triggered_by(TerraformData::builder().add_to(&a, "x")).add_to(&b, "y");
+        TerraformData::builder()
+            .replace_triggered_by(TerraformData::builder().add_to(&a, "x"))
+            .add_to(&b, "y");
     });
     assert_mentions(
         &message,
-        &["configuration belongs to another stack", "is ephemeral, so it cannot cross", "of the same stack"],
+        &[
+            "configuration belongs to another stack",
+            "is ephemeral, so it cannot cross",
+            "of the same stack",
+        ],
     );
 }
 

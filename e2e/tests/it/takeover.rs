@@ -40,8 +40,10 @@ fn the_same_app_in_rust_changes_only_sensitivity() {
     let original = testkit::repo_root().join("cargo-cdktf/tests/data/takeover/cdktf.out");
     let read = |path: &str| fs::read_to_string(original.join(path)).unwrap();
     for file in ["manifest.json", "stacks/base/cdk.tf.json", "stacks/web/cdk.tf.json"] {
-        project
-            .write(&format!("cdktf.out/{file}"), read(file).replace("PROJECT_DIR", project.root().to_str().unwrap()));
+        project.write(
+            &format!("cdktf.out/{file}"),
+            read(file).replace("PROJECT_DIR", project.root().to_str().unwrap()),
+        );
     }
     for file in ["index.html", "css/main.css"] {
         let copy = format!("stacks/web/assets/site/{SITE_HASH}/{file}");
@@ -60,10 +62,13 @@ fn the_same_app_in_rust_changes_only_sensitivity() {
         let plan = terraform.plan();
         let resources = plan["resource_changes"].as_array().unwrap();
         assert_eq!(resources.len(), 3);
-        let outputs = plan["output_changes"].as_object().into_iter().flat_map(|outputs| outputs.values());
+        let outputs =
+            plan["output_changes"].as_object().into_iter().flat_map(|outputs| outputs.values());
         for change in resources.iter().map(|resource| &resource["change"]).chain(outputs) {
             assert!(
-                ["no-op", "update"].map(|action| serde_json::json!([action])).contains(&change["actions"]),
+                ["no-op", "update"]
+                    .map(|action| serde_json::json!([action]))
+                    .contains(&change["actions"]),
                 "{change}"
             );
             assert_eq!(change["before"], change["after"]);

@@ -9,7 +9,11 @@ use e2e::{Project, assert_mentions};
 
 #[track_caller]
 fn failure<R>(assertion: impl FnOnce() -> R) -> String {
-    *catch_unwind(AssertUnwindSafe(assertion)).err().expect("the assertion fails").downcast().unwrap()
+    *catch_unwind(AssertUnwindSafe(assertion))
+        .err()
+        .expect("the assertion fails")
+        .downcast()
+        .unwrap()
 }
 
 fn requests() -> (Synthesized, tls::PrivateKey) {
@@ -37,14 +41,25 @@ fn blocks_are_found_by_type_path_and_address() {
     assert_eq!(config.all::<tls::Provider>()[1].json()["alias"], "other");
     assert_eq!(config.one::<tls::PrivateKey>().address(), "tls_private_key.key");
     assert_eq!(config.at("local.port").json(), 80);
-    config.at("public").assert_matches(object!({ "value": key.public_key_pem(), "sensitive": null }));
+    config
+        .at("public")
+        .assert_matches(object!({ "value": key.public_key_pem(), "sensitive": null }));
     let expected = object!({ "private_key_pem": key.private_key_pem(), "subject": { "common_name": "${admin}" } });
     assert_eq!(config.assert_has::<tls::CertRequest>(&expected).path(), "web/${admin}/request");
     assert!(!config.at("front/request").matches(expected));
 
-    assert_mentions(&failure(|| config.one::<tls::CertRequest>()), &["there are 2 blocks", "web/front/request"]);
-    assert_mentions(&failure(|| config.at("back")), &["no block at `back`", "web/key (tls_private_key.key)"]);
-    assert_mentions(&failure(|| config.assert_has::<TerraformData>(object!({}))), &["no block of the type"]);
+    assert_mentions(
+        &failure(|| config.one::<tls::CertRequest>()),
+        &["there are 2 blocks", "web/front/request"],
+    );
+    assert_mentions(
+        &failure(|| config.at("back")),
+        &["no block at `back`", "web/key (tls_private_key.key)"],
+    );
+    assert_mentions(
+        &failure(|| config.assert_has::<TerraformData>(object!({}))),
+        &["no block of the type"],
+    );
 }
 
 #[test]
@@ -52,16 +67,21 @@ fn a_mismatch_shows_the_differences_of_the_nearest_block() {
     let (config, _) = requests();
     let expected = object!({ "dns_names": ["front"], "subject": { "country": "AU" }, "uris": [] });
     let message = failure(|| config.assert_has::<tls::CertRequest>(expected));
-    let differences =
-        "\n  subject.country\n    expected \"AU\"\n    found    \"NZ\"\n  uris\n    expected []\n    found    nothing";
-    assert!(message.contains("the nearest is web/front/request") && message.ends_with(differences), "{message}");
+    let differences = "\n  subject.country\n    expected \"AU\"\n    found    \"NZ\"\n  uris\n    expected []\n    found    nothing";
+    assert!(
+        message.contains("the nearest is web/front/request") && message.ends_with(differences),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_snapshot_must_exist_and_be_equal() {
     let ((config, _), folder) = (requests(), Project::default());
     let path = folder.root().join("web.json");
-    assert_mentions(&failure(|| config.assert_snapshot(&path)), &["web.json", "UPDATE_SNAPSHOTS=1"]);
+    assert_mentions(
+        &failure(|| config.assert_snapshot(&path)),
+        &["web.json", "UPDATE_SNAPSHOTS=1"],
+    );
 
     let mut json = config.json().clone();
     json.as_object_mut().unwrap().remove("//");

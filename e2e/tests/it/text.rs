@@ -33,11 +33,12 @@ const TRAPS: [&str; 22] = [
     "",
 ];
 
-/// Mostly characters that mean something to Terraform. Combining marks are left out, because Terraform composes them.
+/// Mostly characters that mean something to Terraform. Combining marks are left out, because
+/// Terraform composes them.
 fn text() -> impl Strategy<Value = String> {
     let pieces = [
-        "$", "%", "{", "}", "${", "%{", "~", "\"", "\\", "\n", "\r", "\t", "\0", "\u{7f}", "\u{85}", "\u{feff}",
-        "\u{2028}",
+        "$", "%", "{", "}", "${", "%{", "~", "\"", "\\", "\n", "\r", "\t", "\0", "\u{7f}",
+        "\u{85}", "\u{feff}", "\u{2028}",
     ];
     let piece = prop_oneof![3 => select(pieces.to_vec()).prop_map(String::from), 1 => "[ -~é日😀]"];
     prop::collection::vec(piece, 0..7).prop_map(|pieces| pieces.concat())
@@ -45,14 +46,17 @@ fn text() -> impl Strategy<Value = String> {
 
 #[test]
 fn any_text_comes_back_from_every_context() {
-    let texts: Vec<String> = TRAPS.iter().map(|trap| trap.to_string()).chain(testkit::samples(text(), 400)).collect();
+    let texts: Vec<String> =
+        TRAPS.iter().map(|trap| trap.to_string()).chain(testkit::samples(text(), 400)).collect();
     let keyed: BTreeMap<&String, &String> = texts.iter().map(|text| (text, text)).collect();
-    let in_both_formats = |engine| [(engine, Project::default()), (engine, Project::default().with_hcl_output())];
+    let in_both_formats =
+        |engine| [(engine, Project::default()), (engine, Project::default().with_hcl_output())];
     for (engine, project) in testkit::ENGINES.into_iter().flat_map(in_both_formats) {
         let outputs = applied_outputs_in(&project, engine, |stack| {
             let five = stack.local("five", 5);
             let always = stack.local("always", true);
-            let mixed = || Expr::list(texts.iter().map(|text| template!("{text}{five}{text}{five}{text}")));
+            let mixed =
+                || Expr::list(texts.iter().map(|text| template!("{text}{five}{text}{five}{text}")));
             stack.output("alone", &texts);
             stack.output("keys", &keyed);
             stack.output("mixed", mixed());
@@ -66,15 +70,23 @@ fn any_text_comes_back_from_every_context() {
             );
             let map = stack.local("map", &keyed);
             stack.output("attributes", Expr::list(texts.iter().map(|text| map.attr(text))));
-            stack.output("argument", TerraformData::builder().input(&keyed).add_to(stack, "data").output());
-            stack.output("default", Variable::<Map<String>>::builder().default(&keyed).add_to(stack, "literal"));
+            stack.output(
+                "argument",
+                TerraformData::builder().input(&keyed).add_to(stack, "data").output(),
+            );
+            stack.output(
+                "default",
+                Variable::<Map<String>>::builder().default(&keyed).add_to(stack, "literal"),
+            );
         });
 
         for (index, text) in texts.iter().enumerate() {
             let check = |found: &serde_json::Value, expected: &str, place: &str| {
                 assert_eq!(*found, json!(expected), "{text:?} as {place} on {engine}");
             };
-            ["alone", "native_alone", "attributes"].iter().for_each(|name| check(&outputs[name][index], text, name));
+            ["alone", "native_alone", "attributes"]
+                .iter()
+                .for_each(|name| check(&outputs[name][index], text, name));
             ["keys", "native_keys", "argument", "default"]
                 .iter()
                 .for_each(|name| check(&outputs[name][text], text, name));

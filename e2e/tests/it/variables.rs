@@ -46,16 +46,26 @@ fn a_derived_type_constrains_completes_and_reads_a_variable() {
         project.synth(|stack| {
             let servers = Variable::<Vec<Server>>::builder()
                 .default([server("default")])
-                .validation(|servers| (!servers.is_empty(), template!("{} servers are too few.", servers.len())))
+                .validation(|servers| {
+                    (!servers.is_empty(), template!("{} servers are too few.", servers.len()))
+                })
                 .add_to(stack, "servers");
-            let tiers = Variable::<BTreeSet<Tier>>::builder().default([Tier::Nano]).add_to(stack, "tiers");
-            let pair = Variable::<(String, u8)>::builder().default(("a", 1)).nullable(false).add_to(stack, "pair");
+            let tiers =
+                Variable::<BTreeSet<Tier>>::builder().default([Tier::Nano]).add_to(stack, "tiers");
+            let pair = Variable::<(String, u8)>::builder()
+                .default(("a", 1))
+                .nullable(false)
+                .add_to(stack, "pair");
             let first = servers.at(0);
             stack.output("servers", &servers);
-            stack.output("read", (first.port() + pair.parts().1, first.tier().eq(Tier::Small), first.r#type()));
+            stack.output(
+                "read",
+                (first.port() + pair.parts().1, first.tier().eq(Tier::Small), first.r#type()),
+            );
             stack.output("literal", stack.local("server", server("local")));
             stack.output("equal", servers.contains(server("default")));
-            let each = TerraformData::builder().for_each(tiers, |data, each| data.input(each.value));
+            let each =
+                TerraformData::builder().for_each(tiers, |data, each| data.input(each.value));
             stack.output("tiers", each.add_to(stack, "tier").keys());
         });
         let terraform = project.engine(engine, "default");
@@ -71,7 +81,9 @@ fn a_derived_type_constrains_completes_and_reads_a_variable() {
         assert_eq!(terraform.outputs(), expected);
 
         let give = |values| project.write("cdktf.out/terraform.tfvars", values);
-        give("pair = null\nservers = [{ name = \"a\", disks = { boot = { sizeGb = 8, tier = \"extra_large\" } } }]");
+        give(
+            "pair = null\nservers = [{ name = \"a\", disks = { boot = { sizeGb = 8, tier = \"extra_large\" } } }]",
+        );
         terraform.apply();
         let outputs = terraform.outputs();
         let disks = json!({ "boot": { "sizeGb": 8, "tier": "extra_large" } });
@@ -84,8 +96,13 @@ fn a_derived_type_constrains_completes_and_reads_a_variable() {
         };
         assert_mentions(&refusal("servers = [{ port = 1 }]"), &["attribute \"name\" is required"]);
         let both = refusal("servers = []\ntiers = [\"huge\"]");
-        assert_mentions(&both, &["0 servers are too few.", "tiers[*] must be one of: small, extra_large, t3.nano."]);
-        let deep = refusal("servers = [{ name = \"a\", disks = { boot = { sizeGb = 8, tier = \"huge\" } } }]");
+        assert_mentions(
+            &both,
+            &["0 servers are too few.", "tiers[*] must be one of: small, extra_large, t3.nano."],
+        );
+        let deep = refusal(
+            "servers = [{ name = \"a\", disks = { boot = { sizeGb = 8, tier = \"huge\" } } }]",
+        );
         assert_mentions(&deep, &["servers[*].disks[*].tier must be one of"]);
     }
 }
@@ -97,27 +114,39 @@ fn a_variable_that_terraform_would_refuse_is_a_fault() {
         children: Vec<Tree>,
     }
     for name in ["count", "source", "version", "providers"] {
-        assert_mentions(&faults(|stack| drop(stack.variable::<String>(name))), &["reserves the name", name]);
+        assert_mentions(
+            &faults(|stack| drop(stack.variable::<String>(name))),
+            &["reserves the name", name],
+        );
     }
     let message = faults(|stack| {
         stack.variable::<Tree>("tree");
         stack.variable::<String>("1st");
         Variable::<String>::builder().default(workspace()).add_to(stack, "computed");
     });
-    assert_mentions(&message, &["3 faults", "contains itself", "\"1st\" is not a valid name", "needs a constant"]);
+    assert_mentions(
+        &message,
+        &["3 faults", "contains itself", "\"1st\" is not a valid name", "needs a constant"],
+    );
 }
 
-/// An engine refuses an unmarked secret, so a miss fails the apply. A needless mark fails the comparison.
+/// An engine refuses an unmarked secret, so a miss fails the apply. A needless mark fails the
+/// comparison.
 #[test]
 fn exactly_the_outputs_that_hold_a_secret_are_marked() {
     for engine in ENGINES {
         let project = Project::default();
         project.synth(|stack| {
             random::Provider::builder().add_to(stack);
-            let token = Variable::<String>::builder().sensitive(true).default("t").add_to(stack, "token");
+            let token =
+                Variable::<String>::builder().sensitive(true).default("t").add_to(stack, "token");
             let password = random::Password::builder().length(8).add_to(stack, "password");
-            let many = random::Password::builder().count(1, |password, _| password.length(8)).add_to(stack, "many");
-            let pet = random::Pet::builder().keepers(map! { "a" => &token, "b" => "b" }).add_to(stack, "pet");
+            let many = random::Password::builder()
+                .count(1, |password, _| password.length(8))
+                .add_to(stack, "many");
+            let pet = random::Pet::builder()
+                .keepers(map! { "a" => &token, "b" => "b" })
+                .add_to(stack, "pet");
             let mixed = stack.local("mixed", object!({ "secret": token, "plain": 1 }));
             let pair = stack.local("pair", (&token, "plain"));
             let secret = [
@@ -152,8 +181,12 @@ fn exactly_the_outputs_that_hold_a_secret_are_marked() {
                 fns::nonsensitive(&token).dynamic(),
                 fns::issensitive(&token).dynamic(),
             ];
-            (0..).zip(secret).for_each(|(number, value)| stack.output(format!("secret{number}"), value));
-            (0..).zip(plain).for_each(|(number, value)| stack.output(format!("plain{number}"), value));
+            (0..)
+                .zip(secret)
+                .for_each(|(number, value)| stack.output(format!("secret{number}"), value));
+            (0..)
+                .zip(plain)
+                .for_each(|(number, value)| stack.output(format!("plain{number}"), value));
             Output::builder("by choice").sensitive(true).add_to(stack, "secret");
         });
         let terraform = project.engine(engine, "default");
@@ -179,14 +212,18 @@ fn an_ephemeral_value_reaches_a_provisioner_and_no_state() {
                 .add_to(stack, "password");
             let both = stack.local("both", template!("{token}{}", passwords.at(0).result()));
             TerraformData::builder()
-                .provisioner(|_| LocalExec::command("printf %s $BOTH > both").environment(map! { "BOTH" => both }))
+                .provisioner(|_| {
+                    LocalExec::command("printf %s $BOTH > both")
+                        .environment(map! { "BOTH" => both })
+                })
                 .add_to(stack, "user");
             stack.output("token", fns::ephemeralasnull(object!({ "token": token, "kept": 1 })));
         });
         let terraform = project.engine(engine, "default").envs([("TF_VAR_token", "fleeting")]);
         terraform.apply();
         assert_eq!(terraform.outputs()["token"], json!({ "token": null, "kept": 1 }));
-        let (written, state) = (project.read("cdktf.out/both"), project.read("terraform.default.tfstate"));
+        let (written, state) =
+            (project.read("cdktf.out/both"), project.read("terraform.default.tfstate"));
         let password = written.strip_prefix("fleeting").unwrap();
         assert_eq!(password.len(), 12);
         assert!(!state.contains("fleeting") && !state.contains(password), "{state}");
@@ -204,7 +241,12 @@ fn an_ephemeral_value_where_it_would_be_stored_is_a_fault() {
         stack.output("token", &token);
         app.stack("other").local("token", token);
     });
-    let parts =
-        ["4 faults", "`input` is stored", "`count` is stored", "`value` is stored", "cannot cross to another stack"];
+    let parts = [
+        "4 faults",
+        "`input` is stored",
+        "`count` is stored",
+        "`value` is stored",
+        "cannot cross to another stack",
+    ];
     assert_mentions(&message, &parts);
 }

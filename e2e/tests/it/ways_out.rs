@@ -13,15 +13,20 @@ fn a_provider_works_without_bindings() {
         let stack = &cases.stack.clone();
         untyped::provider("tls", "hashicorp/tls", "~> 4.0").add_to(stack);
         untyped::provider("time", "hashicorp/time", "").add_to(stack);
-        let key = untyped::resource("tls_private_key").set_argument("algorithm", "ED25519").add_to(stack, "key");
+        let key = untyped::resource("tls_private_key")
+            .set_argument("algorithm", "ED25519")
+            .add_to(stack, "key");
         let pem = key.attr("private_key_pem");
         let request = untyped::resource("tls_cert_request")
             .set_argument("private_key_pem", &pem)
             .set_block("subject", |subject| subject.set_argument("common_name", "${name}"))
             .add_to(stack, "request");
-        let public =
-            untyped::data_source("tls_public_key").set_argument("private_key_pem", pem).add_to(stack, "public");
-        untyped::ephemeral("tls_private_key").set_argument("algorithm", "ED25519").add_to(stack, "fleeting");
+        let public = untyped::data_source("tls_public_key")
+            .set_argument("private_key_pem", pem)
+            .add_to(stack, "public");
+        untyped::ephemeral("tls_private_key")
+            .set_argument("algorithm", "ED25519")
+            .add_to(stack, "fleeting");
         results! { cases,
             request.attr("subject").at(0).attr("common_name") => "${name}",
             public.attr("algorithm") => "ED25519",
@@ -79,15 +84,22 @@ fn absent_null_and_removed_differ_and_nothing_empty_is_written() {
     project.synth(|stack| {
         tls::Provider::builder().add_to(stack);
         let request = || tls::CertRequest::builder().private_key_pem("key");
-        request().dns_names(None::<Vec<String>>).subject(|subject| false.then_some(subject)).add_to(stack, "absent");
+        request()
+            .dns_names(None::<Vec<String>>)
+            .subject(|subject| false.then_some(subject))
+            .add_to(stack, "absent");
         request().dns_names(Null).subject(|subject| subject.none()).add_to(stack, "null");
         request().dns_names(["a"]).remove_override("dns_names").add_to(stack, "removed");
         request().dns_names(["a"]).add_override("dns_names", Null).add_to(stack, "nulled");
-        request().subject(|subject| subject).add_override("subject", Null).add_to(stack, "no_block");
+        request()
+            .subject(|subject| subject)
+            .add_override("subject", Null)
+            .add_to(stack, "no_block");
     });
     let config = project.config("default");
     let requests = &config["resource"]["tls_cert_request"];
-    let keys = |id: &str| Vec::from_iter(requests[id].as_object().unwrap().keys().map(String::as_str));
+    let keys =
+        |id: &str| Vec::from_iter(requests[id].as_object().unwrap().keys().map(String::as_str));
     for id in ["absent", "removed"] {
         assert_eq!(keys(id), ["//", "private_key_pem"]);
     }
@@ -95,7 +107,10 @@ fn absent_null_and_removed_differ_and_nothing_empty_is_written() {
         assert_eq!(keys(id), ["//", "dns_names", "private_key_pem"]);
         assert_eq!(requests[id]["dns_names"], json!(null));
     }
-    assert_eq!(Vec::from_iter(config.as_object().unwrap().keys()), ["//", "provider", "resource", "terraform"]);
+    assert_eq!(
+        Vec::from_iter(config.as_object().unwrap().keys()),
+        ["//", "provider", "resource", "terraform"]
+    );
     for engine in testkit::ENGINES {
         let plan = project.engine(engine, "default").plan();
         for change in plan["resource_changes"].as_array().unwrap() {

@@ -1,7 +1,8 @@
 //! Web servers in two zones on AWS, which may read a bucket in a second region.
 
 use aws::{
-    IamInstanceProfile, IamRole, IamRolePolicy, Instance, InternetGateway, Route, S3Bucket, SecurityGroup, Subnet, Vpc,
+    IamInstanceProfile, IamRole, IamRolePolicy, Instance, InternetGateway, Route, S3Bucket,
+    SecurityGroup, Subnet, Vpc,
 };
 use cdk_core::fns::jsonencode;
 use cdk_core::prelude::*;

@@ -1,4 +1,5 @@
-//! `cargo run` synthesizes, like any app. `cargo run -- deploy` goes on to deploy, with no command line in between.
+//! `cargo run` synthesizes, like any app. `cargo run -- deploy` goes on to deploy, with no command
+//! line in between.
 
 use std::error::Error;
 
@@ -18,8 +19,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let stack = app.stack("database");
     random::Provider::builder().add_to(&stack);
     stack.output("name", random::Pet::builder().prefix("db").add_to(&stack, "name").id());
-    stack.output("port", random::Integer::builder().min(5000).max(5999).add_to(&stack, "port").result());
-    stack.output("password", random::Password::builder().length(24).add_to(&stack, "password").result());
+    stack.output(
+        "port",
+        random::Integer::builder().min(5000).max(5999).add_to(&stack, "port").result(),
+    );
+    stack.output(
+        "password",
+        random::Password::builder().length(24).add_to(&stack, "password").result(),
+    );
     app.synth()?;
     if std::env::args().nth(1).as_deref() != Some("deploy") {
         return Ok(());

@@ -8,7 +8,10 @@ fn it_deploys_reads_its_outputs_and_declines_a_loss() {
         let project = tempfile::tempdir().unwrap();
         std::fs::write(project.path().join("cdktf.json"), "{}").unwrap();
         let mut deploy = Command::new(env!("CARGO_BIN_EXE_deploy-from-rust"));
-        deploy.arg("deploy").env("CARGO_MANIFEST_DIR", project.path()).env("TERRAFORM_BINARY_NAME", engine);
+        deploy
+            .arg("deploy")
+            .env("CARGO_MANIFEST_DIR", project.path())
+            .env("TERRAFORM_BINARY_NAME", engine);
 
         let printed = succeed(&mut deploy);
         let terraform = Terraform::new(engine, project.path().join("cdktf.out/stacks/database"));

@@ -25,7 +25,10 @@ fn main() -> cdk_core::Result<()> {
     let region = stack.local("region", "asia-northeast1");
     google::Provider::builder().project(&project).region(&region).add_to(&stack);
 
-    let network = ComputeNetwork::builder().name("demo").auto_create_subnetworks(false).add_to(&stack, "network");
+    let network = ComputeNetwork::builder()
+        .name("demo")
+        .auto_create_subnetworks(false)
+        .add_to(&stack, "network");
     let subnetwork = ComputeSubnetwork::builder()
         .name("demo")
         .network(network.id())
@@ -37,10 +40,16 @@ fn main() -> cdk_core::Result<()> {
             .name(name)
             .zone(template!("{region}-{zone}"))
             .machine_type(machine_type)
-            .boot_disk(|disk| disk.initialize_params(|params| params.image("debian-cloud/debian-12").size(disk_gb)))
+            .boot_disk(|disk| {
+                disk.initialize_params(|params| {
+                    params.image("debian-cloud/debian-12").size(disk_gb)
+                })
+            })
             .network_interface(|interface| {
                 // An empty `access_config` block asks for a public address.
-                interface.subnetwork(subnetwork.id()).when(is_public, |interface| interface.access_config(|any| any))
+                interface
+                    .subnetwork(subnetwork.id())
+                    .when(is_public, |interface| interface.access_config(|any| any))
             })
             .tags(["iap"])
             .add_to(&stack, format!("instance-{name}"));

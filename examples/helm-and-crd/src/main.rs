@@ -1,5 +1,5 @@
-//! A Helm release and a custom resource, with builders generated from the chart's `values.schema.json` and from
-//! the resource's definition. Any field takes an expression.
+//! A Helm release and a custom resource, with builders generated from the chart's
+//! `values.schema.json` and from the resource's definition. Any field takes an expression.
 
 use backups::v1::Backup;
 use cdk_core::prelude::*;
@@ -33,7 +33,9 @@ fn main() -> cdk_core::Result<()> {
         .metadata(|metadata| metadata.name("nightly").namespace("default"))
         .spec(|spec| {
             spec.release(release.name()).schedule("0 3 * * *").targets(|target| {
-                target.for_each(&zones, |target, zone| target.url(template!("s3://shop-{}", zone.value)).encrypt(true))
+                target.for_each(&zones, |target, zone| {
+                    target.url(template!("s3://shop-{}", zone.value)).encrypt(true)
+                })
             })
         })
         .build();

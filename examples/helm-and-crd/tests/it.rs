@@ -1,4 +1,5 @@
-//! The example, validated by the real providers. With no cluster to apply it to, its values are evaluated apart.
+//! The example, validated by the real providers. With no cluster to apply it to, its values are
+//! evaluated apart.
 
 use std::fs;
 
@@ -7,15 +8,20 @@ use testkit::Terraform;
 
 #[test]
 fn validates_and_gives_the_values_that_the_schemas_ask_for() {
-    let project = testkit::run_example(env!("CARGO_BIN_EXE_helm-and-crd"), env!("CARGO_MANIFEST_DIR"));
+    let project =
+        testkit::run_example(env!("CARGO_BIN_EXE_helm-and-crd"), env!("CARGO_MANIFEST_DIR"));
     let folder = project.path().join("cdktf.out");
     Terraform::new("terraform", &folder).init().run(&["validate", "-no-color"]);
 
     // The same arguments, on resources that need no provider.
     let text = fs::read_to_string(folder.join("cdk.tf.json")).unwrap();
-    let config: Value = serde_json::from_str(&text.replace("helm_release.shop", "terraform_data.shop.output")).unwrap();
-    let (release, backup) =
-        (&config["resource"]["helm_release"]["shop"], &config["resource"]["kubernetes_manifest"]["backup"]);
+    let config: Value =
+        serde_json::from_str(&text.replace("helm_release.shop", "terraform_data.shop.output"))
+            .unwrap();
+    let (release, backup) = (
+        &config["resource"]["helm_release"]["shop"],
+        &config["resource"]["kubernetes_manifest"]["backup"],
+    );
     let apart = json!({
         "variable": { "shop_version": { "default": "1.10" }, "zones": { "default": ["a", "b"] } },
         "resource": { "terraform_data": { "shop": { "input": { "name": release["name"], "values": release["values"] } } } },

@@ -1,7 +1,7 @@
 //! Two stacks, the second of which uses values of the first.
 //!
-//! With `{"sharedState": true}` in the context, a team shares their state in PostgreSQL, at the address in
-//! `PG_CONN_STR`. Otherwise it is local.
+//! With `{"sharedState": true}` in the context, a team shares their state in PostgreSQL, at the
+//! address in `PG_CONN_STR`. Otherwise it is local.
 
 use cdk_core::prelude::*;
 
@@ -15,12 +15,17 @@ fn network(stack: &Stack) -> Network {
     random::Provider::builder().add_to(stack);
     let octet = random::Integer::builder().min(0).max(255).add_to(stack, "octet");
     let range = template!("10.{}.0.0/16", octet.result());
-    let subnets = [("public", 0), ("private", 1)].map(|(tier, number)| (tier, fns::cidrsubnet(&range, 8, number)));
+    let subnets = [("public", 0), ("private", 1)]
+        .map(|(tier, number)| (tier, fns::cidrsubnet(&range, 8, number)));
     let token = random::Password::builder().length(32).special(false).add_to(stack, "join-token");
-    Network { subnets: stack.local("subnets", Expr::from_entries(subnets)), join_token: token.result() }
+    Network {
+        subnets: stack.local("subnets", Expr::from_entries(subnets)),
+        join_token: token.result(),
+    }
 }
 
-/// Using the network's values is all it takes: the outputs, the remote state and the order of the stacks follow.
+/// Using the network's values is all it takes: the outputs, the remote state and the order of the
+/// stacks follow.
 fn application(stack: &Stack, network: &Network) {
     local::Provider::builder().add_to(stack);
     local::SensitiveFile::builder()

@@ -27,5 +27,9 @@ pub fn define(stack: &Stack, env: &Environment) -> Data {
 
 /// As an aspect, this reaches every table, whoever adds it and whenever.
 fn protect(table: &mut Node<DynamodbTable>) {
-    table.edit(|table| table.deletion_protection_enabled(true).point_in_time_recovery(|backup| backup.enabled(true)));
+    table.edit(|table| {
+        table
+            .deletion_protection_enabled(true)
+            .point_in_time_recovery(|backup| backup.enabled(true))
+    });
 }

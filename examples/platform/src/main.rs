@@ -15,7 +15,8 @@ const REGION: &str = "us-east-1";
 struct Environment {
     name: &'static str,
     range: &'static str,
-    /// Each zone with the number of its subnet, so that removing one leaves the others' ranges alone.
+    /// Each zone with the number of its subnet, so that removing one leaves the others' ranges
+    /// alone.
     zones: &'static [(char, u8)],
     memory_mb: u32,
     /// `None` keeps logs for good.
@@ -51,7 +52,9 @@ fn main() -> cdk_core::Result<()> {
     for env in [&DEV, &PROD] {
         let stack = |layer: &str| {
             let stack = app.stack(format!("{}-{layer}", env.name));
-            let state = backend::S3::builder().bucket(&state_bucket).key(format!("{}/{layer}.tfstate", env.name));
+            let state = backend::S3::builder()
+                .bucket(&state_bucket)
+                .key(format!("{}/{layer}.tfstate", env.name));
             stack.backend(state.region(REGION).encrypt(true).use_lockfile(true));
             aws::Provider::builder().region(REGION).add_to(&stack);
             stack.tag_all(map! { "Environment" => env.name, "Layer" => layer });

@@ -23,7 +23,10 @@ pub fn define(stack: &Stack, env: &Environment) -> Network {
             .availability_zone(format!("{REGION}{zone}"))
             .cidr_block(fns::cidrsubnet(env.range, 8, number))
             .add_to(&scope, "subnet");
-        RouteTableAssociation::builder().subnet_id(subnet.id()).route_table_id(routes.id()).add_to(&scope, "routes");
+        RouteTableAssociation::builder()
+            .subnet_id(subnet.id())
+            .route_table_id(routes.id())
+            .add_to(&scope, "routes");
         subnet_ids.push(subnet.id());
     }
 

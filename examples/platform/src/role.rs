@@ -16,10 +16,15 @@ impl Role {
         let scope = scope.scope(id);
         let trust = IamPolicyDocument::builder()
             .statement(|statement| {
-                statement.actions(["sts:AssumeRole"]).principals(|who| who.type_("Service").identifiers([service]))
+                statement
+                    .actions(["sts:AssumeRole"])
+                    .principals(|who| who.type_("Service").identifiers([service]))
             })
             .add_to(&scope, "trust");
-        let role = IamRole::builder().name_prefix("shop-").assume_role_policy(trust.json()).add_to(&scope, "Resource");
+        let role = IamRole::builder()
+            .name_prefix("shop-")
+            .assume_role_policy(trust.json())
+            .add_to(&scope, "Resource");
         Self { scope, role }
     }
 
@@ -27,7 +32,11 @@ impl Role {
         let document = IamPolicyDocument::builder()
             .statement(|statement| statement.actions(actions).resources([resource]))
             .add_to(&self.scope, id);
-        IamRolePolicy::builder().name(id).role(self.role.name()).policy(document.json()).add_to(&self.scope, id);
+        IamRolePolicy::builder()
+            .name(id)
+            .role(self.role.name())
+            .policy(document.json())
+            .add_to(&self.scope, id);
     }
 
     pub fn arn(&self) -> Expr<String> {
@@ -36,9 +45,12 @@ impl Role {
 }
 
 pub fn forbid_wildcard_actions(document: &Node<IamPolicyDocument>) {
-    let is_named = |action: &Argument| matches!(action, Argument::Text(name) if !name.contains(['*', '?']));
+    let is_named =
+        |action: &Argument| matches!(action, Argument::Text(name) if !name.contains(['*', '?']));
     for statement in document.argument("statement").items() {
-        if !statement["actions"].items().iter().all(is_named) || statement["not_actions"] != Argument::Unset {
+        if !statement["actions"].items().iter().all(is_named)
+            || statement["not_actions"] != Argument::Unset
+        {
             document.error("name each action that is allowed, with no wildcard");
         }
     }

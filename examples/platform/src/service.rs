@@ -29,13 +29,20 @@ pub fn define(stack: &Stack, env: &Environment, network: &Network, data: &Data) 
     let role = Role::new(&scope, "role", "lambda.amazonaws.com");
     role.allow("customers", &["dynamodb:GetItem"], data.customers.arn());
     role.allow("orders", &["dynamodb:PutItem"], data.orders.arn());
-    role.allow("logs", &["logs:CreateLogStream", "logs:PutLogEvents"], template!("{}:*", logs.arn()));
+    role.allow(
+        "logs",
+        &["logs:CreateLogStream", "logs:PutLogEvents"],
+        template!("{}:*", logs.arn()),
+    );
     role.allow("network", JOIN_NETWORK, "*");
 
     let firewall = SecurityGroup::builder()
         .vpc_id(network.vpc.id())
         .egress(|rule| {
-            rule.protocol("tcp").from_port(443).to_port(443).prefix_list_ids([network.dynamodb.prefix_list_id()])
+            rule.protocol("tcp")
+                .from_port(443)
+                .to_port(443)
+                .prefix_list_ids([network.dynamodb.prefix_list_id()])
         })
         .add_to(&scope, "firewall");
 
@@ -50,7 +57,9 @@ pub fn define(stack: &Stack, env: &Environment, network: &Network, data: &Data) 
         .memory_size(env.memory_mb)
         .vpc_config(|vpc| vpc.subnet_ids(&network.subnet_ids).security_group_ids([firewall.id()]))
         .environment(|process| {
-            process.variables(map! { "CUSTOMERS" => data.customers.name(), "ORDERS" => data.orders.name() })
+            process.variables(
+                map! { "CUSTOMERS" => data.customers.name(), "ORDERS" => data.orders.name() },
+            )
         })
         .depends_on(&role.scope)
         .add_to(&scope, "function");

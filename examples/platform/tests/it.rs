@@ -25,26 +25,39 @@ fn dev_deploys_plans_clean_and_is_destroyed() {
     assert_eq!(outputs["dev-app"].by_name(false), json!({ "function": "shop-dev-intake" }));
 
     let states = DEV.map(|stack| {
-        Terraform::new("terraform", folder(project.path(), stack)).envs(moto.env()).json(&["state", "pull"])
+        Terraform::new("terraform", folder(project.path(), stack))
+            .envs(moto.env())
+            .json(&["state", "pull"])
     });
     let resources = states.iter().flat_map(|state| state["resources"].as_array().unwrap());
     let managed = Vec::from_iter(resources.filter(|resource| resource["mode"] == "managed"));
     let find = |type_name: &str, id: &str| {
-        let is_it = |one: &&&Value| one["type"] == type_name && one["name"].as_str().unwrap().contains(id);
+        let is_it =
+            |one: &&&Value| one["type"] == type_name && one["name"].as_str().unwrap().contains(id);
         &managed.iter().find(is_it).unwrap()["instances"][0]["attributes"]
     };
     let function = find("aws_lambda_function", "function");
     let tables = json!({ "CUSTOMERS": "shop-dev-customers", "ORDERS": "shop-dev-orders" });
     assert_eq!(function["environment"][0]["variables"], tables);
-    assert_eq!(function["vpc_config"][0]["subnet_ids"], json!([find("aws_subnet", "zone-a")["id"]]));
-    assert_eq!(function["tags"], json!({ "Project": "shop", "Environment": "dev", "Layer": "app" }));
+    assert_eq!(
+        function["vpc_config"][0]["subnet_ids"],
+        json!([find("aws_subnet", "zone-a")["id"]])
+    );
+    assert_eq!(
+        function["tags"],
+        json!({ "Project": "shop", "Environment": "dev", "Layer": "app" })
+    );
     let archive = folder(project.path(), "dev-app").join(function["filename"].as_str().unwrap());
     assert_eq!(function["source_code_size"], fs::metadata(archive).unwrap().len());
-    let policy: Value = find("aws_iam_role_policy", "orders")["policy"].as_str().unwrap().parse().unwrap();
+    let policy: Value =
+        find("aws_iam_role_policy", "orders")["policy"].as_str().unwrap().parse().unwrap();
     assert_eq!(policy["Statement"][0]["Resource"], find("aws_dynamodb_table", "orders")["arn"]);
 
     let plans = deployer.diff(&["dev-*"]).unwrap();
-    assert!(DEV.iter().all(|stack| plans[*stack].as_ref().is_some_and(|plan| !plan.has_changes)), "{plans:#?}");
+    assert!(
+        DEV.iter().all(|stack| plans[*stack].as_ref().is_some_and(|plan| !plan.has_changes)),
+        "{plans:#?}"
+    );
 
     let destroyed = deployer.destroy(&["dev-*"], |_| true).unwrap();
     assert_eq!(destroyed.values().map(|summary| summary.delete).sum::<usize>(), managed.len());
@@ -59,5 +72,8 @@ fn prod_is_larger_and_guards_its_data() {
     };
     assert_eq!(resources("prod-network")["aws_subnet"].as_object().unwrap().len(), 2);
     let tables = resources("prod-data")["aws_dynamodb_table"].take();
-    assert_eq!(["customers", "orders"].map(|id| &tables[id]["deletion_protection_enabled"]), [true, true]);
+    assert_eq!(
+        ["customers", "orders"].map(|id| &tables[id]["deletion_protection_enabled"]),
+        [true, true]
+    );
 }

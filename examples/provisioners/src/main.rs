@@ -8,9 +8,13 @@ fn main() -> cdk_core::Result<()> {
     null::Provider::builder().add_to(&stack);
     random::Provider::builder().add_to(&stack);
 
-    let size = Variable::<u8>::builder().description("How many nodes there are.").default(2).add_to(&stack, "size");
-    let nodes =
-        random::Pet::builder().count(size, |pet, index| pet.prefix(template!("node{index}"))).add_to(&stack, "node");
+    let size = Variable::<u8>::builder()
+        .description("How many nodes there are.")
+        .default(2)
+        .add_to(&stack, "size");
+    let nodes = random::Pet::builder()
+        .count(size, |pet, index| pet.prefix(template!("node{index}")))
+        .add_to(&stack, "node");
     let names = nodes.splat(|node| node.id());
 
     null::Resource::builder()
@@ -23,8 +27,8 @@ fn main() -> cdk_core::Result<()> {
     app.synth()
 }
 
-/// Adds a line to `roster.log`. It reads the names from the resource itself, which is all that a provisioner can
-/// read when its resource is destroyed.
+/// Adds a line to `roster.log`. It reads the names from the resource itself, which is all that a
+/// provisioner can read when its resource is destroyed.
 fn record(event: &str, roster: &null::Resource) -> LocalExec {
     LocalExec::command(r#"echo "$EVENT: $NODES" >> roster.log"#)
         .environment(map! { "EVENT" => event, "NODES" => roster.triggers().at("nodes") })

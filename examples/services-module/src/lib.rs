@@ -3,9 +3,11 @@
 use cdk_core::prelude::*;
 use service::Service;
 
-/// Calls the module once for each of `services`, and adds an output that maps their names to their files.
+/// Calls the module once for each of `services`, and adds an output that maps their names to their
+/// files.
 ///
-/// Terraform does the repeating, so the files are at addresses like `module.service["front"].local_file.config`.
+/// Terraform does the repeating, so the files are at addresses like
+/// `module.service["front"].local_file.config`.
 pub fn define(stack: &Stack, services: &[(&str, u16)]) {
     local::Provider::builder().add_to(stack);
 

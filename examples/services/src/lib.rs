@@ -15,7 +15,8 @@ pub fn define(stack: &Stack, services: &[(&str, u16)]) {
     stack.output("config_files", Expr::from_entries(paths));
 }
 
-/// A reusable construct. Its address comes from `name` alone, so the other services can come and go.
+/// A reusable construct. Its address comes from `name` alone, so the other services can come and
+/// go.
 pub fn service(scope: &Scope, name: &str, port: u16) -> File {
     let scope = scope.scope(name);
     File::builder()

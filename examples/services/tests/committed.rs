@@ -10,12 +10,14 @@ fn the_committed_output_is_fresh_from_any_folder() {
     fs::create_dir_all(&subfolder).unwrap();
     fs::copy(testkit::repo_root().join("cdktf.json"), project.path().join("cdktf.json")).unwrap();
     testkit::succeed(
-        Command::new(env!("CARGO_BIN_EXE_services")).env_remove("CARGO_MANIFEST_DIR").current_dir(subfolder),
+        Command::new(env!("CARGO_BIN_EXE_services"))
+            .env_remove("CARGO_MANIFEST_DIR")
+            .current_dir(subfolder),
     );
 
     for file in ["cdktf.out/cdk.tf.json", "cdktf.out/manifest.json"] {
-        let [written, committed] =
-            [project.path(), testkit::repo_root()].map(|root| fs::read_to_string(root.join(file)).unwrap());
+        let [written, committed] = [project.path(), testkit::repo_root()]
+            .map(|root| fs::read_to_string(root.join(file)).unwrap());
         assert_eq!(written, committed.replace("\r\n", "\n"), "run `cargo run`, and commit {file}");
     }
 }
@@ -26,7 +28,9 @@ fn another_program_may_not_write_the_same_folder() {
     fs::write(project.path().join("cdktf.json"), "{}").unwrap();
     let other = project.path().join("other");
     fs::hard_link(env!("CARGO_BIN_EXE_services"), &other).unwrap();
-    testkit::succeed(Command::new(env!("CARGO_BIN_EXE_services")).env("CARGO_MANIFEST_DIR", project.path()));
+    testkit::succeed(
+        Command::new(env!("CARGO_BIN_EXE_services")).env("CARGO_MANIFEST_DIR", project.path()),
+    );
 
     let message = testkit::fail(Command::new(other).env("CARGO_MANIFEST_DIR", project.path()));
     assert!(message.contains("written by the program `services`, not by `other`"), "{message}");
@@ -35,11 +39,17 @@ fn another_program_may_not_write_the_same_folder() {
 #[test]
 fn outside_a_project_the_error_says_what_to_do() {
     let folder = tempfile::tempdir().unwrap();
-    let message = testkit::fail(Command::new(env!("CARGO_BIN_EXE_services")).env("CARGO_MANIFEST_DIR", folder.path()));
-    assert!(message.contains("there is no cdktf.json") && message.contains("cargo cdktf init"), "{message}");
+    let message = testkit::fail(
+        Command::new(env!("CARGO_BIN_EXE_services")).env("CARGO_MANIFEST_DIR", folder.path()),
+    );
+    assert!(
+        message.contains("there is no cdktf.json") && message.contains("cargo cdktf init"),
+        "{message}"
+    );
 }
 
-/// A limit on the size of files is a full disk if its signal is ignored, and a kill in mid-write if it is not.
+/// A limit on the size of files is a full disk if its signal is ignored, and a kill in mid-write if
+/// it is not.
 #[cfg(unix)]
 #[test]
 fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
@@ -61,7 +71,8 @@ fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
     assert_eq!(fs::read_to_string(&config).unwrap(), r#"{"//": "earlier"}"#);
 
     testkit::succeed(&mut after("true"));
-    let mut files: Vec<_> = fs::read_dir(config.parent().unwrap()).unwrap().map(|f| f.unwrap().file_name()).collect();
+    let mut files: Vec<_> =
+        fs::read_dir(config.parent().unwrap()).unwrap().map(|f| f.unwrap().file_name()).collect();
     files.sort();
     assert_eq!(files, [".synth.lock", "cdk.tf.json", "manifest.json", "source-map.json"]);
 }

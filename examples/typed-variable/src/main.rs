@@ -1,4 +1,5 @@
-//! One file for each site in a variable. Whoever runs Terraform chooses the sites, so the loop is Terraform's.
+//! One file for each site in a variable. Whoever runs Terraform chooses the sites, so the loop is
+//! Terraform's.
 
 use cdk_core::prelude::*;
 
@@ -25,8 +26,15 @@ fn main() -> cdk_core::Result<()> {
 
     let sites = Variable::<Vec<Site>>::builder()
         .description("The sites to serve.")
-        .default([Site { name: "docs".into(), scheme: Scheme::Http, port: Some(8080), paths: vec!["/guide".into()] }])
-        .validation(|sites| (sites.map(|site| site.name()).distinct().len().eq(sites.len()), "Names must differ."))
+        .default([Site {
+            name: "docs".into(),
+            scheme: Scheme::Http,
+            port: Some(8080),
+            paths: vec!["/guide".into()],
+        }])
+        .validation(|sites| {
+            (sites.map(|site| site.name()).distinct().len().eq(sites.len()), "Names must differ.")
+        })
         .add_to(&stack, "sites");
 
     let files = local::File::builder()
@@ -42,5 +50,6 @@ fn main() -> cdk_core::Result<()> {
 /// One line for each path of `site`.
 fn urls(site: &SiteRef) -> Expr<String> {
     let port = site.port().or_if_null(site.scheme().eq(Scheme::Https).then_else(443, 80));
-    site.paths().text_for(|path| template!("{}://{}:{port}{}\n", site.scheme(), site.name(), path.value))
+    site.paths()
+        .text_for(|path| template!("{}://{}:{port}{}\n", site.scheme(), site.name(), path.value))
 }

@@ -1,4 +1,5 @@
-//! Sets indents, spaces and alignment as `terraform fmt` does, oddities included. No Rust library does that.
+//! Sets indents, spaces and alignment as `terraform fmt` does, oddities included. No Rust library
+//! does that.
 
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -17,9 +18,14 @@ pub(super) fn arrange(code: &str) -> String {
             line.push(token);
             continue;
         }
-        let indent = if line.is_empty() { 0 } else { indentation(&mut levels, depth_change(&line)) };
+        let indent =
+            if line.is_empty() { 0 } else { indentation(&mut levels, depth_change(&line)) };
         let mut text = "  ".repeat(indent);
-        match line.iter().position(|token| token.text == "=").filter(|at| *at > 0 && depth_change(&line[*at..]) == 0) {
+        match line
+            .iter()
+            .position(|token| token.text == "=")
+            .filter(|at| *at > 0 && depth_change(&line[*at..]) == 0)
+        {
             Some(equals) => {
                 let mut value = String::new();
                 push_spaced(&mut text, &line[..equals]);
@@ -60,7 +66,8 @@ fn indentation(levels: &mut Vec<isize>, mut change: isize) -> usize {
 }
 
 fn push_aligned(out: &mut String, assignments: &mut Vec<(String, String)>) {
-    let width = |name: &str| if name.is_ascii() { name.len() } else { name.graphemes(true).count() };
+    let width =
+        |name: &str| if name.is_ascii() { name.len() } else { name.graphemes(true).count() };
     let column = assignments.iter().map(|(name, _)| width(name)).max().unwrap_or(0) + 1;
     for (name, value) in assignments.drain(..) {
         out.extend([&*name, &" ".repeat(column - width(&name)), &value, "\n"]);
@@ -69,7 +76,13 @@ fn push_aligned(out: &mut String, assignments: &mut Vec<(String, String)>) {
 
 fn push_spaced(out: &mut String, tokens: &[Token<'_>]) {
     for (index, token) in tokens.iter().enumerate() {
-        if index > 0 && is_apart(index.checked_sub(2).map(|before| &tokens[before]), &tokens[index - 1], token) {
+        if index > 0
+            && is_apart(
+                index.checked_sub(2).map(|before| &tokens[before]),
+                &tokens[index - 1],
+                token,
+            )
+        {
             out.push(' ');
         }
         out.push_str(token.text);
@@ -87,10 +100,11 @@ fn is_apart(before: Option<&Token<'_>>, left: &Token<'_>, right: &Token<'_>) -> 
         ("in", _) if before.is_some_and(|before| before.class == Class::Name) => true,
         (_, "[") if matches!(left.class, Class::Name | Class::Number | Class::Close) => false,
         ("!", _) => false,
-        // It is a subtraction unless what comes before cannot end an operand. `=>` and `${` are taken to end one.
-        ("-", _) => {
-            before.is_some_and(|before| !matches!(before.class, Class::Open | Class::Operator) || before.text == "=>")
-        }
+        // It is a subtraction unless what comes before cannot end an operand. `=>` and `${` are
+        // taken to end one.
+        ("-", _) => before.is_some_and(|before| {
+            !matches!(before.class, Class::Open | Class::Operator) || before.text == "=>"
+        }),
         ("{", "}") => false,
         ("{", _) | (_, "}") if !leaves => true,
         (_, "{") if enters => true,

@@ -1,8 +1,9 @@
 //! Writes a document as `cdk.tf`, and notes which call wrote which bytes.
 //!
-//! `hcl-edit` writes the blocks and attributes. Values go in as the code that the renderer made, so that they mean
-//! exactly what they do in JSON, and so that nothing recurses into an expression hundreds of levels deep. [`layout`]
-//! then sets the white space, without adding or removing a line.
+//! `hcl-edit` writes the blocks and attributes. Values go in as the code that the renderer made, so
+//! that they mean exactly what they do in JSON, and so that nothing recurses into an expression
+//! hundreds of levels deep. [`layout`] then sets the white space, without adding or removing a
+//! line.
 
 mod layout;
 mod shape;
@@ -22,8 +23,17 @@ use crate::expr::render::{Context, Rendered, is_identifier, push_key};
 use crate::tree::element::ElementData;
 
 /// The order in which people write top-level blocks. Others come last.
-const SECTIONS: [&str; 9] =
-    ["terraform", "provider", "variable", "locals", "data", "ephemeral", "resource", "module", "output"];
+const SECTIONS: [&str; 9] = [
+    "terraform",
+    "provider",
+    "variable",
+    "locals",
+    "data",
+    "ephemeral",
+    "resource",
+    "module",
+    "output",
+];
 
 /// A list that would be wider on one line gets a line for each item.
 const MAX_INLINE_LIST: usize = 80;
@@ -49,10 +59,13 @@ fn section_of(keyword: &str) -> usize {
 
 impl Writer for HclWriter {
     fn block(&mut self, block: TopBlock<'_>, element: Option<&ElementData>) -> Vec<Fault> {
-        let TopBlock { keyword, labels, address, construct_path, has_metadata, mut items, at } = block;
+        let TopBlock { keyword, labels, address, construct_path, has_metadata, mut items, at } =
+            block;
         let mut lines = Lines::default();
         let structure: Structure = match (&items.0[..], labels) {
-            ([Item { content: ItemContent::Value(value, context), .. }], [name]) if keyword == "locals" => {
+            ([Item { content: ItemContent::Value(value, context), .. }], [name])
+                if keyword == "locals" =>
+            {
                 lines.attribute(name, value, *context, at).into()
             }
             _ => {
@@ -62,13 +75,20 @@ impl Writer for HclWriter {
                 lines.next += usize::from(has_metadata);
                 let mut block = lines.block(keyword, labels, &items, at);
                 if has_metadata {
-                    block.decor_mut().set_prefix(format!("# {}\n", construct_path.replace(char::is_control, " ")));
+                    block.decor_mut().set_prefix(format!(
+                        "# {}\n",
+                        construct_path.replace(char::is_control, " ")
+                    ));
                 }
                 block.into()
             }
         };
         let text = Body::from_iter([structure]).to_string();
-        let faults = lines.problems.into_iter().map(|(problem, at)| problem.at(&construct_path, at)).collect();
+        let faults = lines
+            .problems
+            .into_iter()
+            .map(|(problem, at)| problem.at(&construct_path, at))
+            .collect();
         self.parts.push(Part {
             section: section_of(keyword),
             text,
@@ -81,11 +101,14 @@ impl Writer for HclWriter {
 
     fn finish(mut self: Box<Self>) -> (Vec<u8>, source_map::Writer) {
         self.parts.sort_by_key(|part| part.section);
-        let mut text = format!("{HCL_OPENING} To edit it by hand, delete this line, and it is never replaced.\n");
+        let mut text = format!(
+            "{HCL_OPENING} To edit it by hand, delete this line, and it is never replaced.\n"
+        );
         let (mut line, mut first_lines) = (1, Vec::with_capacity(self.parts.len()));
         let locals = section_of("locals");
         for group in self.parts.chunk_by(|a, b| a.section == locals && b.section == locals) {
-            let [open, close] = if group[0].section == locals { ["\nlocals {\n", "}\n"] } else { ["\n", ""] };
+            let [open, close] =
+                if group[0].section == locals { ["\nlocals {\n", "}\n"] } else { ["\n", ""] };
             let mut append = |piece: &str| {
                 text.push_str(piece);
                 let first = line;
@@ -98,7 +121,8 @@ impl Writer for HclWriter {
         }
 
         let text = layout::arrange(&text);
-        let starts: Vec<usize> = [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
+        let starts: Vec<usize> =
+            [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
         let mut map = source_map::Writer::default();
         for (part, first) in self.parts.into_iter().zip(first_lines) {
             let span = |(lines, at): (Range<usize>, At)| {
@@ -129,9 +153,11 @@ struct Lines {
 impl Lines {
     fn block(&mut self, name: &str, labels: &[&str], items: &Items, at: At) -> Block {
         let mut block = Block::new(self.name(name, at));
-        block
-            .labels
-            .extend(labels.iter().map(|label| verbatim(&Rendered::Text((*label).into()), Context::Literal).into()));
+        block.labels.extend(
+            labels
+                .iter()
+                .map(|label| verbatim(&Rendered::Text((*label).into()), Context::Literal).into()),
+        );
         let first = self.next;
         self.next += 1;
         let mut items: Vec<&Item> = items.0.iter().collect();
@@ -163,19 +189,29 @@ impl Lines {
             }
             ItemContent::Blocks(blocks, _) => {
                 for block in blocks {
-                    let labels: Vec<&str> = first_label.into_iter().chain(block.label.as_deref()).collect();
-                    self.push(body, !body.is_empty(), |this| this.block(name, &labels, &block.items, block.at).into());
+                    let labels: Vec<&str> =
+                        first_label.into_iter().chain(block.label.as_deref()).collect();
+                    self.push(body, !body.is_empty(), |this| {
+                        this.block(name, &labels, &block.items, block.at).into()
+                    });
                 }
             }
             ItemContent::Value(..) => {
-                let problem =
-                    Problem::new(format!("in HCL, an override cannot add a `{name}` block"), "add it with its builder");
+                let problem = Problem::new(
+                    format!("in HCL, an override cannot add a `{name}` block"),
+                    "add it with its builder",
+                );
                 self.problems.push((problem, item.at));
             }
         }
     }
 
-    fn push(&mut self, body: &mut Body, after_blank_line: bool, build: impl FnOnce(&mut Self) -> Structure) {
+    fn push(
+        &mut self,
+        body: &mut Body,
+        after_blank_line: bool,
+        build: impl FnOnce(&mut Self) -> Structure,
+    ) {
         self.next += usize::from(after_blank_line);
         let mut structure = build(self);
         structure.decor_mut().set_prefix(if after_blank_line { "\n" } else { "" });

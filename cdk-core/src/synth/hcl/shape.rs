@@ -1,4 +1,5 @@
-//! What JSON leaves open and HCL must say: whether an object is a block, and whether a string is an address.
+//! What JSON leaves open and HCL must say: whether an object is a block, and whether a string is an
+//! address.
 //!
 //! Builders say both. Only what came from `set_argument` or an override needs mending.
 
@@ -6,7 +7,8 @@ use crate::error::At;
 use crate::expr::render::{Context, Rendered};
 use crate::synth::document::{Item, ItemContent, Items, NestedBlock};
 
-/// The number of labels of the block that Terraform itself defines under `name`, inside one called `parent`.
+/// The number of labels of the block that Terraform itself defines under `name`, inside one called
+/// `parent`.
 fn labels_of(parent: &str, name: &str) -> Option<usize> {
     match (parent, name) {
         ("resource" | "data" | "ephemeral" | "removed", "lifecycle")
@@ -38,14 +40,16 @@ fn takes_addresses(parent: &str, name: &str) -> bool {
     )
 }
 
-/// Mends the content of a block called `parent`. `is_block` knows the schema of its top-level arguments.
+/// Mends the content of a block called `parent`. `is_block` knows the schema of its top-level
+/// arguments.
 pub(super) fn for_hcl(parent: &str, items: &mut Items, is_block: &dyn Fn(&str) -> bool) {
     for Item { name, content, at } in &mut items.0 {
         if let ItemContent::Value(value, context) = content {
             if takes_addresses(parent, name) {
                 unquote(value);
                 *context = Context::Address;
-            } else if let Some(labels) = labels_of(parent, name).or_else(|| is_block(name).then_some(0))
+            } else if let Some(labels) =
+                labels_of(parent, name).or_else(|| is_block(name).then_some(0))
                 && let Some(blocks) = blocks(value, labels, *context, at)
             {
                 *content = ItemContent::Blocks(blocks, false);
@@ -69,14 +73,15 @@ fn blocks(value: &Rendered, labels: usize, context: Context, at: At) -> Option<V
         }
         Rendered::Object(entries) if labels == 0 => {
             let mut items = Items::default();
-            entries
-                .iter()
-                .for_each(|(name, value)| items.put(name.to_string(), ItemContent::Value(value.clone(), context), at));
+            entries.iter().for_each(|(name, value)| {
+                items.put(name.to_string(), ItemContent::Value(value.clone(), context), at)
+            });
             found.push(NestedBlock { label: None, items, at });
         }
         Rendered::Object(entries) => {
             for (label, inner) in entries {
-                let labelled = |block| NestedBlock { label: Some(label.to_string().into()), ..block };
+                let labelled =
+                    |block| NestedBlock { label: Some(label.to_string().into()), ..block };
                 found.extend(blocks(inner, 0, context, at)?.into_iter().map(labelled));
             }
         }
@@ -85,10 +90,13 @@ fn blocks(value: &Rendered, labels: usize, context: Context, at: At) -> Option<V
     Some(found)
 }
 
-/// Text that could reach past its own expression stays quoted, for Terraform to refuse as it does in JSON.
+/// Text that could reach past its own expression stays quoted, for Terraform to refuse as it does
+/// in JSON.
 fn unquote(value: &mut Rendered) {
     match value {
-        Rendered::Text(text) if super::tokens::is_self_contained(text) => *value = Rendered::Code(text.to_string()),
+        Rendered::Text(text) if super::tokens::is_self_contained(text) => {
+            *value = Rendered::Code(text.to_string())
+        }
         Rendered::List(items) => items.iter_mut().for_each(unquote),
         Rendered::Object(entries) => entries.iter_mut().for_each(|(_, value)| unquote(value)),
         _ => {}
@@ -98,7 +106,10 @@ fn unquote(value: &mut Rendered) {
 /// Arguments that say what a block is come first, and those that say how it is run come last.
 pub(super) fn paragraph(item: &Item) -> u8 {
     match (&item.content, &*item.name) {
-        (ItemContent::Value(..), "alias" | "count" | "for_each" | "iterator" | "provider" | "providers") => 0,
+        (
+            ItemContent::Value(..),
+            "alias" | "count" | "for_each" | "iterator" | "provider" | "providers",
+        ) => 0,
         (ItemContent::Value(_, Context::Setting), "source" | "version") => 0,
         (ItemContent::Value(..), "depends_on") => 4,
         (ItemContent::Value(..), _) => 1,

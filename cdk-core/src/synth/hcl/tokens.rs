@@ -1,4 +1,5 @@
-//! Splits HCL as finely as its layout needs. Nothing is lost but the white space between tokens, whatever the input.
+//! Splits HCL as finely as its layout needs. Nothing is lost but the white space between tokens,
+//! whatever the input.
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Class {
@@ -8,7 +9,8 @@ pub(super) enum Class {
     /// `(`, `[` or `{`.
     Open,
     Close,
-    /// From a quote, or from the end of an interpolation, up to the next quote or into the next interpolation.
+    /// From a quote, or from the end of an interpolation, up to the next quote or into the next
+    /// interpolation.
     Text {
         leaves: bool,
         enters: bool,
@@ -53,7 +55,9 @@ pub(super) fn tokens(code: &str) -> impl Iterator<Item = Token<'_>> {
             [b'(' | b'[' | b'{', ..] => (Class::Open, 1),
             [b')' | b']' | b'}', ..] => (Class::Close, 1),
             [b'#', ..] | [b'/', b'/', ..] => (Class::Opaque, rest.find('\n').unwrap_or(rest.len())),
-            [b'/', b'*', ..] => (Class::Opaque, rest[2..].find("*/").map_or(rest.len(), |end| end + 4)),
+            [b'/', b'*', ..] => {
+                (Class::Opaque, rest[2..].find("*/").map_or(rest.len(), |end| end + 4))
+            }
             [b'<', b'<', ..] => (Class::Opaque, heredoc(rest)),
             [b'.', b'.', b'.', ..] => (Class::Operator, 3),
             [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] => (Class::Operator, 2),
@@ -77,7 +81,8 @@ pub(super) fn tokens(code: &str) -> impl Iterator<Item = Token<'_>> {
 pub(super) fn is_self_contained(code: &str) -> bool {
     let with_end = format!("{code}\n");
     let depth = tokens(&with_end).try_fold(0, |depth, token| {
-        let is_plain = token.class == Class::LineBreak || token.class != Class::Opaque && !token.text.contains('\n');
+        let is_plain = token.class == Class::LineBreak
+            || token.class != Class::Opaque && !token.text.contains('\n');
         Some(depth + token.depth_change()).filter(|depth| is_plain && *depth >= 0)
     });
     depth == Some(0) && !code.contains('\n') && !code.trim().is_empty()

@@ -26,8 +26,12 @@ impl WorkQueue {
             .name(format!("{name}-failures"))
             .message_retention_seconds(FOURTEEN_DAYS)
             .add_to(&scope, "failures");
-        let redrive = object!({ "deadLetterTargetArn": failures.arn(), "maxReceiveCount": attempts });
-        let queue = SqsQueue::builder().name(name).redrive_policy(fns::jsonencode(redrive)).add_to(&scope, "queue");
+        let redrive =
+            object!({ "deadLetterTargetArn": failures.arn(), "maxReceiveCount": attempts });
+        let queue = SqsQueue::builder()
+            .name(name)
+            .redrive_policy(fns::jsonencode(redrive))
+            .add_to(&scope, "queue");
         scope.tag_all(map! { "Queue" => name });
         Self { queue, failures }
     }

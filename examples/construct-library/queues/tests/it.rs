@@ -20,7 +20,9 @@ fn failures_go_to_the_second_queue() {
 
     let config = testing::synth(&stack);
     assert_eq!(config.all::<SqsQueue>().len(), 2);
-    let redrive = fns::jsonencode(object!({ "deadLetterTargetArn": work.failures.arn(), "maxReceiveCount": 5 }));
+    let redrive = fns::jsonencode(
+        object!({ "deadLetterTargetArn": work.failures.arn(), "maxReceiveCount": 5 }),
+    );
     config.assert_has::<SqsQueue>(object!({ "name": "emails", "redrive_policy": redrive }));
     // A changed address would destroy a user's queue, so the snapshot guards those too.
     config.assert_snapshot("tests/emails.json");
@@ -30,7 +32,10 @@ fn failures_go_to_the_second_queue() {
 fn zero_attempts_are_refused() {
     let stack = stack_with_policy();
     WorkQueue::new(&stack, "emails", 0);
-    assert_eq!(testing::try_synth(&stack).unwrap_err().faults()[0].cause, "a work queue needs at least one attempt");
+    assert_eq!(
+        testing::try_synth(&stack).unwrap_err().faults()[0].cause,
+        "a work queue needs at least one attempt"
+    );
 }
 
 #[test]
@@ -51,5 +56,8 @@ fn a_public_bucket_is_refused() {
     S3Bucket::builder().set_argument("acl", "public-read").add_to(&stack, "open");
 
     let error = testing::try_synth(&stack).unwrap_err();
-    assert_eq!(Vec::from_iter(error.faults().iter().map(|fault| &fault.construct_path)), ["default/open"]);
+    assert_eq!(
+        Vec::from_iter(error.faults().iter().map(|fault| &fault.construct_path)),
+        ["default/open"]
+    );
 }

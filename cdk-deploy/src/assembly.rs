@@ -9,7 +9,8 @@ use cdk_project::{Manifest, Project, env, files};
 use globset::Glob;
 
 use crate::local_state::LocalState;
-use crate::{Error, Result, Stack, os};
+use crate::{Error, Result, Stack};
+use cdk_engine::os;
 
 /// The stacks in a project's output folder.
 #[derive(Debug, Clone)]

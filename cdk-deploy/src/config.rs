@@ -3,27 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use cdk_project::cross_stack::import_name;
 use cdk_project::files;
 use serde_json::Value;
 
 use crate::Result;
-
-/// The start of the name of a `terraform_remote_state` through which a stack reads another.
-pub const IMPORT_PREFIX: &str = "cross-stack-reference-input-";
-
-/// The start of the name of an output that exists for another stack to read.
-pub const EXPORT_PREFIX: &str = "cross-stack-output-";
-
-/// The start of the name of an output that only says that an exported value is null.
-pub const NULL_EXPORT_PREFIX: &str = "cross-stack-null-";
-
-/// The name of the `terraform_remote_state` through which the stack `producer` is read. It has only
-/// the characters that Terraform allows, so the stack's name cannot be read back from it.
-pub fn import_name(producer: &str) -> String {
-    let allowed =
-        producer.chars().filter(|letter| letter.is_ascii_alphanumeric() || "_-".contains(*letter));
-    IMPORT_PREFIX.chars().chain(allowed).collect()
-}
 
 /// A configuration, in the shape of Terraform's JSON syntax.
 #[derive(Debug)]

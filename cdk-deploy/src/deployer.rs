@@ -69,7 +69,7 @@ impl<'a> Deployer<'a> {
     pub fn diff(&self, patterns: &[impl AsRef<str>]) -> Result<BTreeMap<String, Option<Plan>>> {
         let stacks = self.assembly.select(patterns)?;
         check_annotations(&stacks)?;
-        if let (Err(Error::Refused { cause, fix }), [first, ..]) =
+        if let (Err(Error::Refused(crate::Problem { cause, fix })), [first, ..]) =
             (self.check_no_stray_state(&stacks), &stacks[..])
         {
             (self.observer)(first, Event::Warning(&Diagnostic::warning(cause, fix)));
@@ -208,9 +208,9 @@ impl<'a> Deployer<'a> {
                 "no stack uses the state in {}, so deploying could create its resources a second time",
                 shown.map(|file| file.to_string()).collect::<Vec<_>>().join(", ")
             ),
-            "if the stack was renamed, rename its state to match\n       \
-             if its backend changed, pass `--migrate-state`, or `terraform state push` the file and move it away\n       \
-             if it left the program, run `cargo cdktf destroy STACK`, after adding it back if that is unknown\n       \
+            "if the stack was renamed, rename its state to match\n\
+             if its backend changed, pass `--migrate-state`, or `terraform state push` the file and move it away\n\
+             if it left the program, run `cargo cdktf destroy STACK`, after adding it back if that is unknown\n\
              if all is as it should be, pass `--ignore-stray-state`",
         ))
     }
@@ -222,7 +222,7 @@ impl<'a> Deployer<'a> {
             let answer =
                 Session::open(self, stack, &variables).and_then(|session| session.has_resources());
             (self.observer)(stack, answer.as_ref().map_or_else(Event::Failed, |_| Event::Finished));
-            self.interrupt.check()?;
+            crate::error::check_interrupt(&self.interrupt)?;
             let state = match answer {
                 Ok(false) => continue,
                 Ok(true) => "still tracks resources",
@@ -234,8 +234,8 @@ impl<'a> Deployer<'a> {
                     stack.name
                 ),
                 format_args!(
-                    "if the stack was renamed, give it its former backend settings\n       \
-                     if it is to go, run `cargo cdktf destroy {}`\n       \
+                    "if the stack was renamed, give it its former backend settings\n\
+                     if it is to go, run `cargo cdktf destroy {}`\n\
                      if all is as it should be, delete {} or pass `--ignore-stray-state`",
                     stack.name,
                     stack.config_file.display()

@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Problem};
 
 /// The result of running the engine.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -9,12 +9,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Neither Terraform nor OpenTofu was found.
-    #[error(
-        "cannot find {0}\n  fix: install Terraform or OpenTofu on your PATH, \
-         or set TERRAFORM_BINARY_NAME to the program's name or path"
-    )]
-    NoEngine(String),
+    /// The engine was not found, or one of its commands failed without diagnostics.
+    #[error(transparent)]
+    Engine(#[from] cdk_engine::Error),
     /// The app failed, after printing why.
     #[error("`{command}` failed ({status})")]
     App {
@@ -23,25 +20,12 @@ pub enum Error {
         /// How it ended.
         status: std::process::ExitStatus,
     },
-    /// A command of the engine failed without diagnostics.
-    #[error("`{command}` failed:\n{printed}")]
-    Command {
-        /// The command, such as `terraform init`.
-        command: String,
-        /// What it printed.
-        printed: String,
-    },
     /// The engine or a provider reported errors.
     #[error("{}", lines(.0))]
     Rejected(Vec<Diagnostic>),
     /// What was asked is unclear, or would put resources or state at risk.
-    #[error("{cause}\n  fix: {fix}")]
-    Refused {
-        /// What is wrong.
-        cause: String,
-        /// What to do about it.
-        fix: String,
-    },
+    #[error(transparent)]
+    Refused(#[from] Problem),
     /// A stack's plan was not approved.
     #[error("the plan was not approved")]
     Declined,
@@ -68,8 +52,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn refused(cause: impl ToString, fix: impl ToString) -> Self {
-        Self::Refused { cause: cause.to_string(), fix: fix.to_string() }
+    pub(crate) fn refused(cause: impl Display, fix: impl Display) -> Self {
+        Self::Refused(Problem::new(cause, fix))
     }
 }
 
@@ -82,4 +66,9 @@ impl fmt::Debug for Error {
 
 fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join("\n")
+}
+
+/// Fails once someone has asked to stop.
+pub(crate) fn check_interrupt(interrupt: &crate::Interrupt) -> Result<()> {
+    if interrupt.is_raised() { Err(Error::Interrupted) } else { Ok(()) }
 }

@@ -7,9 +7,10 @@ use hcl::edit::template::Template;
 use hcl::edit::visit::{Visit, visit_traversal};
 use serde_json::Value;
 
-use crate::config::{IMPORT_PREFIX, entries};
+use crate::config::entries;
 use crate::sources::Sources;
 use crate::{Result, Stack};
+use cdk_project::cross_stack::IMPORT_PREFIX;
 
 /// The resources, data sources and modules of some stacks, and the references between them.
 #[derive(Debug, Clone, Default, PartialEq)]

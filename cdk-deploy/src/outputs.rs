@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::config::{EXPORT_PREFIX, NULL_EXPORT_PREFIX};
 use crate::secrets::Secrets;
 use crate::{Error, Result};
+use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX};
 
 /// The outputs of a deployed stack.
 #[derive(Debug, Clone)]

@@ -9,8 +9,9 @@ use cdk_project::{SourceMap, files};
 use serde::Serialize;
 
 use crate::Stack;
-use crate::config::{Config, import_name};
+use crate::config::Config;
 use crate::secrets::Secrets;
+use cdk_project::cross_stack::import_name;
 
 /// A place in the app's Rust.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -12,7 +12,7 @@ pub enum Error {
     File(#[from] cdk_project::Error),
     /// Terraform is missing.
     #[error(transparent)]
-    Engine(#[from] cdk_deploy::Error),
+    Engine(#[from] cdk_engine::Error),
     /// Terraform could not install or start a provider.
     #[error(
         "cannot get the provider {provider}\n{printed}\n  \

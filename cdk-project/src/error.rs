@@ -1,6 +1,8 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use crate::Problem;
+
 /// The result of reading or writing a project's files.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -24,7 +26,7 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// What is wrong, and how to mend it.
-        cause: String,
+        problem: Problem,
     },
 }
 
@@ -36,23 +38,27 @@ impl Error {
 
     /// Says that the content of `path` is wrong.
     pub fn invalid(path: &Path, cause: impl fmt::Display) -> Self {
-        Self::Invalid { path: path.to_owned(), cause: cause.to_string() }
+        Self::fixable(path, cause, "")
+    }
+
+    /// Says what is wrong with `path`, and how to mend it.
+    pub fn fixable(path: &Path, cause: impl fmt::Display, fix: impl fmt::Display) -> Self {
+        Self::Invalid { path: path.to_owned(), problem: Problem::new(cause, fix) }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoProject(start) => write!(
-                f,
-                "there is no cdktf.json in {} or above it\n  \
-                 fix: run `cargo cdktf init`, or put a cdktf.json holding `{{}}` in the project's folder",
-                start.display()
-            ),
+            Self::NoProject(start) => Problem::new(
+                format_args!("there is no cdktf.json in {} or above it", start.display()),
+                "run `cargo cdktf init`, or put a cdktf.json holding `{}` in the project's folder",
+            )
+            .fmt(f),
             Self::Io { action, path, source } => {
                 write!(f, "cannot {action} {}: {source}", path.display())
             }
-            Self::Invalid { path, cause } => write!(f, "{}: {cause}", path.display()),
+            Self::Invalid { path, problem } => write!(f, "{}: {problem}", path.display()),
         }
     }
 }

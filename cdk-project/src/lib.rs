@@ -4,12 +4,14 @@
 //! the variables in [`mod@env`], and the output folder ([`Manifest`], [`SourceMap`]).
 
 mod config;
+pub mod cross_stack;
 pub mod env;
 mod error;
 pub mod files;
 pub mod json;
 mod lock_file;
 pub mod manifest;
+mod problem;
 mod project;
 mod request;
 pub mod source_map;
@@ -19,6 +21,7 @@ pub use config::Config;
 pub use error::{Error, Result};
 pub use lock_file::{LockFile, LockedModule, LockedProvider};
 pub use manifest::Manifest;
+pub use problem::Problem;
 pub use project::Project;
 pub use request::{JsonSchemaRequest, ModuleRequest, ProviderRequest};
 pub use source_map::SourceMap;

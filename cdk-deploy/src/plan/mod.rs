@@ -12,9 +12,10 @@ use serde_json::Value;
 
 pub use self::attributes::{AttributeChange, Shown};
 pub use self::renames::Rename;
-use crate::config::{Config, EXPORT_PREFIX, NULL_EXPORT_PREFIX, entries};
+use crate::config::{Config, entries};
 use crate::secrets::Secrets;
 use crate::sources::{Sources, split_block};
+use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX};
 
 /// What applying a stack would do.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -17,6 +17,7 @@ pub use self::guards::{check_cloud_workspaces, check_data_dirs};
 use self::init::Readiness;
 pub use self::init::former_local_state;
 use crate::config::Config;
+use crate::local_state;
 use crate::plan::Context;
 use crate::secrets::Secrets;
 use crate::sources::Sources;
@@ -24,7 +25,7 @@ use crate::variables::Variables;
 use crate::{
     Action, Deployer, Diagnostic, Error, Event, Outputs, Plan, Result, Stack, Step, Summary,
 };
-use crate::{local_state, os};
+use cdk_engine::os;
 
 /// The construct paths at the last deploy, in our folder.
 const PATHS_FILE: &str = "construct-paths.json";
@@ -63,7 +64,7 @@ impl<'a> Session<'a> {
         stack: &'a Stack,
         variables: &'a Variables<'a>,
     ) -> Result<Self> {
-        deployer.interrupt.check()?;
+        crate::error::check_interrupt(&deployer.interrupt)?;
         let home = data_dir(deployer, stack).join("cdktf");
         let (scratch, lock_file) = (home.join("private"), home.join("lock"));
         let lock = fs::create_dir_all(&home).and_then(|()| File::create(&lock_file));
@@ -79,7 +80,7 @@ impl<'a> Session<'a> {
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
             }
-            deployer.interrupt.check()?;
+            crate::error::check_interrupt(&deployer.interrupt)?;
         }
         // A run that was killed may have left a plan behind.
         let _ = fs::remove_dir_all(&scratch);
@@ -166,7 +167,8 @@ impl<'a> Session<'a> {
     pub fn converge(&self, goal: Goal, approve: &dyn Fn(&Plan) -> bool) -> Result<Summary> {
         let SavedPlan { plan, file } = self.plan(goal)?;
         if file.is_some() && !approve(&plan) {
-            return self.deployer.interrupt.check().and(Err(Error::Declined));
+            return crate::error::check_interrupt(&self.deployer.interrupt)
+                .and(Err(Error::Declined));
         }
         self.sources.remember(
             &self.home.join(PATHS_FILE),
@@ -301,7 +303,7 @@ impl<'a> Session<'a> {
     }
 
     fn start(&self, step: Step) -> Result<()> {
-        self.deployer.interrupt.check()?;
+        crate::error::check_interrupt(&self.deployer.interrupt)?;
         self.emit(Event::Started { step });
         Ok(())
     }

@@ -5,7 +5,8 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::{Session, chosen_workspace};
-use crate::{Action, Diagnostic, Error, Event, Result, Severity, Stage, os, process};
+use crate::{Action, Diagnostic, Error, Event, Result, Severity, Stage};
+use cdk_engine::{os, process};
 
 /// A finished command.
 pub struct Run {
@@ -91,7 +92,7 @@ impl Session<'_> {
             return Ok(());
         }
         if errors.is_empty() {
-            self.deployer.interrupt.check()?;
+            crate::error::check_interrupt(&self.deployer.interrupt)?;
             return Err(self.failure(subcommand, &run.printed));
         }
         Err(Error::Rejected(errors))

@@ -79,7 +79,7 @@ fn plan_one(run: &Run<'_>, request: &ModuleRequest, package: &str) -> Result<(Co
     let (folder, locked) = download(schemas, &workspace, wanted)?;
     generate(&folder, locked).map_err(|error| match error {
         // The workspace is gone by the time anyone reads this.
-        Error::File(cdk_project::Error::Invalid { path, cause }) => {
+        Error::File(cdk_project::Error::Invalid { path, problem: cause }) => {
             let file = path.strip_prefix(&folder).unwrap_or(&path).display();
             cdk_project::Error::invalid(
                 Path::new(format!("{} {file}", request.source).trim_end()),

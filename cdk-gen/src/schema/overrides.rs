@@ -8,7 +8,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use cdk_deploy::Engine;
+use cdk_engine::Engine;
 use regex::Regex;
 
 use super::without_default_host;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use cdk_deploy::Engine;
+use cdk_engine::Engine;
 use cdk_project::{ProviderRequest, env, files};
 use regex::Regex;
 use serde_json::json;

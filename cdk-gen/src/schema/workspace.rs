@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use cdk_deploy::Engine;
+use cdk_engine::Engine;
 use cdk_project::files;
 
 use super::Schemas;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use cdk_deploy::Engine;
+use cdk_engine::Engine;
 use serde_json::json;
 use testkit::Terraform;
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use cdk_deploy::Engine;
+use cdk_engine::Engine;
 use cdk_gen::Get;
 use cdk_gen::model::Provider;
 use cdk_project::Project;

@@ -35,7 +35,7 @@ impl Engine {
             Some(name) => Self::named(name),
             None => Self::named("terraform")
                 .or_else(|_| Self::named("tofu"))
-                .map_err(|_| Error::NoEngine("`terraform` or `tofu`".into())),
+                .map_err(|_| Error::NotFound("`terraform` or `tofu`".into())),
         }
     }
 
@@ -43,7 +43,7 @@ impl Engine {
     pub fn named(name: impl AsRef<OsStr>) -> Result<Self> {
         let name = name.as_ref();
         let program =
-            which::which(name).map_err(|_| Error::NoEngine(format!("`{}`", name.display())))?;
+            which::which(name).map_err(|_| Error::NotFound(format!("`{}`", name.display())))?;
         let program =
             std::path::absolute(&program).map_err(cdk_project::Error::io("find", &program))?;
         Ok(Self { program, env: Vec::new() })
@@ -102,7 +102,7 @@ impl Engine {
     }
 
     /// The value that the engine will see in an environment variable, unless it is empty.
-    pub(crate) fn var(&self, name: &str) -> Option<String> {
+    pub fn var(&self, name: &str) -> Option<String> {
         let given = self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
         given
             .or_else(|| std::env::var_os(name))?
@@ -111,7 +111,8 @@ impl Engine {
             .filter(|value| !value.is_empty())
     }
 
-    pub(crate) fn failure(&self, subcommand: &str, printed: impl ToString) -> Error {
+    /// The error for a `subcommand` that failed after it printed this.
+    pub fn failure(&self, subcommand: &str, printed: impl ToString) -> Error {
         Error::Command {
             command: format!("{} {subcommand}", self.name()),
             printed: printed.to_string(),

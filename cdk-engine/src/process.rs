@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result, os};
+use crate::os;
 
 /// A request to stop, which a signal handler or another thread can raise. Clones share the request.
 ///
@@ -31,15 +31,11 @@ impl Interrupt {
     pub fn is_raised(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        if self.is_raised() { Err(Error::Interrupted) } else { Ok(()) }
-    }
 }
 
 /// Runs `command` to its end, handing each line that it prints to `on_line`. The log lives in
 /// `scratch`.
-pub(crate) fn follow(
+pub fn follow(
     mut command: Command,
     scratch: &Path,
     interrupt: &Interrupt,

@@ -113,6 +113,7 @@ impl Session<'_> {
         self.deployer
             .engine
             .failure(subcommand, if text.is_empty() { "it ended without a message" } else { &text })
+            .into()
     }
 
     fn report(&self, message: &Value) {

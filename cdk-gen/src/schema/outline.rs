@@ -105,7 +105,7 @@ fn items(text: &str, range: Range<usize>) -> Option<Vec<Item>> {
                     open.push(b'}');
                 }
                 [closer @ (b')' | b']' | b'}'), ..] => {
-                    drop(open.pop().filter(|expected| expected == closer)?)
+                    open.pop().filter(|expected| expected == closer)?;
                 }
                 _ => {}
             }

@@ -68,9 +68,18 @@ pub(crate) enum Origin {
     /// Once, with a variable that stands for the element that the block is in.
     WithSelf(Binder),
     /// Once for each item of a collection.
-    ForEach(Binder, Term),
+    ForEach(Binder, Term, WhenEmpty),
     /// Not a block, but the attribute's whole value.
     Whole(Term),
+}
+
+/// What a loop with no items means for an attribute that is written like blocks.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum WhenEmpty {
+    /// The empty list, which removes what exists.
+    Remove,
+    /// Null, which leaves what exists alone. This is what `dynamic` does in HCL.
+    Keep,
 }
 
 impl Instance {
@@ -176,13 +185,15 @@ impl Nested {
         let key = |instance: &Instance| instance.key().cloned().unwrap_or(Term::Null);
         let collection = |run: &[Instance]| match (run.first().map(|first| &first.origin), is_map) {
             (Some(Origin::Whole(term)), _) => term.clone(),
-            (Some(Origin::ForEach(binder, collection)), _) => Term::new(Kind::For(Box::new(For {
-                binder: binder.clone(),
-                collection: collection.clone(),
-                result: if is_map { ForResult::Map(key(&run[0])) } else { ForResult::List },
-                value: self.object(&run[0]),
-                filter: None,
-            }))),
+            (Some(Origin::ForEach(binder, collection, _)), _) => {
+                Term::new(Kind::For(Box::new(For {
+                    binder: binder.clone(),
+                    collection: collection.clone(),
+                    result: if is_map { ForResult::Map(key(&run[0])) } else { ForResult::List },
+                    value: self.object(&run[0]),
+                    filter: None,
+                })))
+            }
             (_, true) => Term::object(
                 run.iter().map(|instance| (key(instance), self.object(instance))).collect(),
             ),
@@ -207,16 +218,13 @@ impl Nested {
                 Term::call("concat", runs.iter().map(sequence).collect::<Vec<_>>())
             }
         };
-        let is_only_dynamic = self.nesting.object_fields.is_some_and(|fields| !fields.is_empty())
-            && self.instances.iter().all(|instance| matches!(instance.origin, Origin::ForEach(..)));
+        let keeps = |it: &Instance| matches!(it.origin, Origin::ForEach(.., WhenEmpty::Keep));
         match (self.nesting.mode, &self.instances[..]) {
             (Mode::Single, []) => Term::Null,
             (Mode::Single, [only]) if only.is_static() => self.object(only),
             (Mode::Single, [Instance { origin: Origin::Whole(term), .. }]) => term.clone(),
             (Mode::Single, _) => Term::call("one", [all()]),
-            // In HCL, `dynamic` blocks that come to nothing leave the attribute out. An empty list
-            // would remove what other resources manage, such as the rules of a security group.
-            (_, [_, ..]) if is_only_dynamic => {
+            (_, [_, ..]) if self.instances.iter().all(keeps) => {
                 let all = all();
                 let has_any = Term::binary(">", Term::call("length", [all.clone()]), Term::Int(0));
                 Term::conditional(has_any, all, Term::Null)

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::body::{Body, Repetition};
-use super::nested::{Block, Blocks, Instance, Origin};
+use super::nested::{Block, Blocks, Instance, Origin, WhenEmpty};
 use crate::error::At;
 use crate::expr::term::Binder;
 use crate::expr::{Collection, Dynamic, Expr, List, Map, Set, Term};
@@ -81,9 +81,25 @@ impl<T, C> Repeated<T, C> {
     }
 }
 
+impl<T, C: Collection> Repeated<T, C> {
+    /// Leaves an attribute that is written like blocks, such as a security group's `ingress`,
+    /// unmanaged while the collection is empty, as a `dynamic` block does in HCL. Whatever exists
+    /// then stays, even the last rule that this loop made.
+    ///
+    /// It is for rules that other resources manage while this loop has none. It has no effect on
+    /// real nested blocks, or if the attribute is also set by a call without it.
+    pub fn keep_when_empty(self) -> Blocks<T> {
+        self.blocks(WhenEmpty::Keep)
+    }
+
+    fn blocks(self, when_empty: WhenEmpty) -> Blocks<T> {
+        let origin = Origin::ForEach(self.binder, self.over, when_empty);
+        Blocks(vec![Instance { origin, ..Instance::once(self.body, self.at) }], PhantomData)
+    }
+}
+
 impl<T, C: Collection> Block<T> for Repeated<T, C> {
     fn into_blocks(this: Self, _: At) -> Blocks<T> {
-        let origin = Origin::ForEach(this.binder, this.over);
-        Blocks(vec![Instance { origin, ..Instance::once(this.body, this.at) }], PhantomData)
+        this.blocks(WhenEmpty::Remove)
     }
 }

@@ -249,7 +249,8 @@ impl<'a> Walk<'a, '_> {
                     let may_use_locals = !matches!(&*entry.name, "provisioner" | "connection");
                     for instance in &nested.instances {
                         let mut reach = if may_use_locals { reach } else { Reach::Pinned };
-                        if let Origin::ForEach(_, term) | Origin::Whole(term) = &instance.origin {
+                        if let Origin::ForEach(_, term, _) | Origin::Whole(term) = &instance.origin
+                        {
                             self.argument(term, instance.at, reach);
                             reach = reach.max(Reach::Guarded);
                         }

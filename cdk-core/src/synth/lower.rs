@@ -129,7 +129,7 @@ impl<'a> Lowerer<'a> {
     fn dynamic_block(&mut self, name: &Name, instance: &Instance) -> NestedBlock {
         let at = instance.at;
         let (binder, collection) = match &instance.origin {
-            Origin::ForEach(binder, collection) => (binder.clone(), collection.clone()),
+            Origin::ForEach(binder, collection, _) => (binder.clone(), collection.clone()),
             _ => (Binder::default(), Term::list(vec![Term::Int(0)])),
         };
         let iterator = format!("each{}", self.renderer.loops.len() + 1);

@@ -226,7 +226,7 @@ impl<'a> Analysis<'a> {
                     };
                     let each = match &instance.origin {
                         Origin::Whole(term) => return self.term(term),
-                        Origin::ForEach(binder, collection) => Some((binder, collection)),
+                        Origin::ForEach(binder, collection, _) => Some((binder, collection)),
                         _ => None,
                     };
                     self.in_loop(each, |this| collect(this.body(&instance.body)))

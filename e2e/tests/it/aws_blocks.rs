@@ -128,3 +128,32 @@ fn attribute_blocks_nested_dynamic_blocks_and_write_only_arguments_apply() {
         assert_eq!((&outputs["ports"], &outputs["stored"]), (&json!([]), &json!("fleeting")));
     }
 }
+
+#[test]
+fn the_last_rule_goes_with_the_last_item_unless_the_loop_keeps_it() {
+    let (project, moto) = (Project::default(), Moto::start());
+    project.synth(|stack| {
+        aws::Provider::builder().add_to(stack);
+        let ports = stack.variable::<Vec<u16>>("ports");
+        let rules = |rule: aws::security_group::IngressBuilder| {
+            rule.protocol("tcp")
+                .cidr_blocks(["0.0.0.0/0"])
+                .for_each(&ports, |rule, port| rule.from_port(&port.value).to_port(&port.value))
+        };
+        let group = |name: &str| aws::SecurityGroup::builder().name(name);
+        let keeping = |rule| rules(rule).keep_when_empty();
+        for (name, group) in [
+            ("plain", group("plain").ingress(rules)),
+            ("kept", group("kept").ingress(keeping)),
+            ("mixed", group("mixed").ingress(keeping).ingress(rules)),
+        ] {
+            stack.output(name, group.add_to(stack, name).ingress().map(|rule| rule.to_port()));
+        }
+    });
+    let with_ports = |ports| project.terraform().envs(moto.env()).envs([("TF_VAR_ports", ports)]);
+    with_ports("[22]").apply();
+    let terraform = with_ports("[]");
+    terraform.apply();
+    terraform.assert_settled();
+    assert_eq!(terraform.outputs(), json!({ "plain": [], "kept": [22], "mixed": [] }));
+}

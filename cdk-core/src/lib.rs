@@ -83,6 +83,7 @@ mod expr;
 pub mod fns;
 mod settings;
 mod synth;
+mod target_folder;
 pub mod testing;
 mod tree;
 pub mod untyped;

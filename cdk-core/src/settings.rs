@@ -57,6 +57,7 @@ impl Settings {
     }
 
     fn of(project: Project) -> Result<Self> {
+        crate::target_folder::ensure_own_build()?;
         let (lock, defaults) = (LockFile::read(&project.root)?, Self::in_memory(PathBuf::new()));
         Ok(Self { lock, output_dir: project.output_dir(), project, writes: true, ..defaults })
     }
@@ -86,7 +87,8 @@ impl Settings {
         }
     }
 
-    /// The project folder as seen from a folder in the output folder, such as `../../..`.
+    /// The relative path from a folder in the output folder to the project folder, such as
+    /// `../../..`.
     ///
     /// The system resolves `..` from where a folder really is, so links are followed first.
     pub fn way_to_project(&self, working_directory: &str) -> String {

@@ -1,5 +1,6 @@
 //! The procedural macros of cdktf-rs. `cdk-core` re-exports and documents them.
 
+mod build_notes;
 mod derive;
 mod object;
 mod template;

@@ -23,3 +23,7 @@ pub const ENGINE: &str = "TERRAFORM_BINARY_NAME";
 
 /// Replaces the folder in which provider schemas are cached.
 pub const CACHE_DIR: &str = "CDKTF_CACHE_DIR";
+
+/// Set when the caller has made sure that Cargo cannot take another checkout's build for this
+/// one's. The app then does not check that itself.
+pub const TRUST_TARGET_DIR: &str = "CDKTF_TRUST_TARGET_DIR";

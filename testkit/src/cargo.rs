@@ -14,7 +14,7 @@ use crate::{repo_root, succeed};
 /// folder with all other tests, so `cdk-core` is built once. Programs that tests run therefore need
 /// distinct package names. Cargo knows a package by its path below its workspace, so generated
 /// crates that differ but are built by concurrent tests, or kept between runs, need distinct
-/// folders too.
+/// folders too. The product's own guard against such a mix-up is off.
 pub fn cargo(folder: &Path) -> Command {
     if !folder.join("Cargo.lock").exists() {
         fs::copy(repo_root().join("Cargo.lock"), folder.join("Cargo.lock"))
@@ -27,7 +27,7 @@ pub fn cargo(folder: &Path) -> Command {
         ("CARGO_INCREMENTAL", "0"),
         ("CARGO_PROFILE_DEV_DEBUG", "false"),
     ]);
-    command.env("CARGO_TERM_COLOR", "never");
+    command.env("CARGO_TERM_COLOR", "never").env("CDKTF_TRUST_TARGET_DIR", "true");
     command
 }
 

@@ -23,6 +23,14 @@ pub fn repo_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate is in the repository")
 }
 
+/// Git in `folder`, able to commit whatever the machine's settings are.
+pub fn git(folder: &Path) -> Command {
+    let settings = ["user.name=test", "user.email=test@localhost", "commit.gpgsign=false"];
+    let mut git = Command::new("git");
+    git.current_dir(folder).args(settings.iter().flat_map(|setting| ["-c", setting]));
+    git
+}
+
 /// Runs `command`, whatever its exit status.
 #[track_caller]
 pub fn run(command: &mut Command) -> Output {

@@ -9,6 +9,7 @@ mod secrets;
 mod signals;
 mod stacks;
 mod state;
+mod target_folder;
 #[cfg(unix)]
 mod terminal;
 mod workflow;

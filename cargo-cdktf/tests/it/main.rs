@@ -1,6 +1,7 @@
 //! The real binary, with real engines, in folders outside the checkout.
 
 mod bindings;
+mod cloud;
 mod convert;
 mod install;
 mod sandbox;

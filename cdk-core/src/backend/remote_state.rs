@@ -43,7 +43,8 @@ crate::element_type!(
 
 impl RemoteState {
     /// Reads the state in `backend`, whose settings may be expressions here. They are stored in
-    /// this stack's state, so leave credentials to the environment.
+    /// this stack's state, so leave credentials to the environment. What a [`Cloud`](super::Cloud)
+    /// leaves out is taken from `TF_CLOUD_HOSTNAME` and `TF_CLOUD_ORGANIZATION` now.
     #[track_caller]
     pub fn builder(backend: impl Backend) -> RemoteStateBuilder {
         builder_of(BackendData::new(backend).reader(|_, value| Some(value)))
@@ -92,32 +93,46 @@ impl BackendData {
         self.kind == "cloud" && consumer.kind == "cloud" && self.has_workspaces()
     }
 
+    /// The body of a data source that reads this backend. `filter` may change or drop each setting.
     fn reader(&self, filter: impl Fn(&str, Term) -> Option<Term>) -> Body {
-        let is_cloud = self.kind == "cloud";
-        let setting = |(name, value, _): (&str, Term, _)| {
-            // `cloud` is read through the `remote` backend, which knows workspaces by name only.
-            let value = if is_cloud && name == "workspaces" {
-                let workspace = self
-                    .workspaces_setting("name")
-                    .cloned()
-                    .unwrap_or_else(|| crate::workspace().term);
-                Term::object(vec![(Term::text("name"), workspace)])
-            } else {
-                value
-            };
-            Some((Term::text(name), filter(name, value)?))
-        };
+        let mut settings =
+            Vec::from_iter(self.settings().into_iter().map(|(name, value, _)| (name, value)));
+        let mut kind = &*self.kind;
+        if kind == "cloud" {
+            kind = "remote";
+            self.translate_cloud_settings(&mut settings);
+        }
+        let config = settings
+            .into_iter()
+            .filter_map(|(name, value)| Some((Term::text(name), filter(name, value)?)));
         let mut body = Body::default();
-        body.set(
-            "backend",
-            Some(Term::text(if is_cloud { "remote" } else { &self.kind })),
-            self.at,
-        );
-        body.set(
-            "config",
-            Some(Term::object(self.settings().into_iter().filter_map(setting).collect())),
-            self.at,
-        );
+        body.set("backend", Some(Term::text(kind)), self.at);
+        body.set("config", Some(Term::object(config.collect())), self.at);
         body
+    }
+
+    /// Turns the settings of a `cloud` block into those of the `remote` backend, through which its
+    /// state is read. That backend knows workspaces by name only, and reads no `TF_CLOUD_`
+    /// variable, so their values are written into the configuration.
+    fn translate_cloud_settings(&self, settings: &mut Vec<(&str, Term)>) {
+        settings.retain(|(name, value)| *name != "workspaces" && value.as_text() != Some(""));
+        let workspace = self.workspaces_setting("name").cloned();
+        let workspace = workspace.unwrap_or_else(|| crate::workspace().term);
+        settings.push(("workspaces", Term::object(vec![(Term::text("name"), workspace)])));
+
+        let no_organization = Term::invalid(
+            "a stack reads the state of a `cloud` block that names no organization",
+            "give that block an `organization`, or set TF_CLOUD_ORGANIZATION when synthesizing",
+        );
+        for (setting, variable, fallback) in [
+            ("hostname", "TF_CLOUD_HOSTNAME", None),
+            ("organization", "TF_CLOUD_ORGANIZATION", Some(no_organization)),
+        ] {
+            if settings.iter().all(|(name, _)| *name != setting) {
+                let value = std::env::var(variable).ok().filter(|value| !value.is_empty());
+                let value = value.map(|value| Term::text(&value)).or(fallback);
+                settings.extend(value.map(|value| (setting, value)));
+            }
+        }
     }
 }

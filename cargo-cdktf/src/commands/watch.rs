@@ -1,21 +1,18 @@
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+//! `watch`: a diff or a deploy after each edit.
+
+mod files;
+mod reruns;
+
+use std::sync::Mutex;
 
 use anyhow::Result;
 use cdk_deploy::Assembly;
-use cdk_project::Project;
-use globset::{Glob, GlobSet};
 
+use self::files::WatchedFiles;
+use self::reruns::{Effects, Reruns};
 use crate::args::{AppArgs, PlanArgs, StackArgs, announce};
 use crate::reporter::Reporter;
 use crate::ui;
-
-/// Polling needs no limit on watches, and works on network and container mounts too.
-const INTERVAL: Duration = Duration::from_millis(300);
-
-/// The size and time of each watched file.
-type Snapshot = BTreeMap<PathBuf, (u64, Option<SystemTime>)>;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,71 +28,51 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (reporter, options, project) =
-        (Reporter::new(&args.stacks)?, args.plan.options()?, args.app.project()?);
-    let patterns = project.config.watch_pattern.iter().flatten();
-    let globs = GlobSet::new(
-        patterns
-            .map(|glob| Glob::new(glob.trim_start_matches("./")))
-            .collect::<Result<Vec<_>, _>>()?,
-    )?;
-    let once = || {
+    let (reporter, options) = (Reporter::new(&args.stacks)?, args.plan.options()?);
+    let files = WatchedFiles::new(&args.app.project()?, &options.var_files)?;
+    let run_once = |effects: &Mutex<Effects>| {
         let assembly = announce(Assembly::synthesize(&args.app.project()?)?, true);
-        reporter.run(&assembly, options.clone(), |deployer| match args.auto_approve {
-            true => deployer
-                .deploy(&args.stacks.patterns, |_| true)
-                .map(|outputs| reporter.show_outputs(&outputs)),
-            false => deployer.diff(&args.stacks.patterns).map(drop),
+        reporter.run(&assembly, options.clone(), |deployer| {
+            if !args.auto_approve {
+                let plans = deployer.diff(&args.stacks.patterns)?;
+                plans.values().flatten().for_each(|plan| ui::lock(effects).add(plan));
+                return Ok(());
+            }
+            let outputs = deployer.deploy(&args.stacks.patterns, |plan| {
+                ui::lock(effects).add(plan);
+                true
+            })?;
+            reporter.show_outputs(&outputs);
+            Ok(())
         })
     };
+
+    let mut reruns = Reruns::default();
+    let mut before = files.snapshot();
     while !ui::interrupt().is_raised() {
-        let before = snapshot(&project, &globs);
-        once().unwrap_or_else(|error| ui::error(format_args!("{error:#}")));
-        // Files that the run itself wrote must not start the next one, but an edit made meanwhile
-        // must.
-        let after = snapshot(&project, &globs);
-        if program_files(&before).eq(program_files(&after)) {
-            ui::status("Watching", "for changes; Ctrl-C stops");
-            wait_for_change(after, || snapshot(&project, &globs));
+        let effects = Mutex::default();
+        run_once(&effects).unwrap_or_else(|error| ui::error(format_args!("{error:#}")));
+        let after = files.snapshot();
+        let verdict = reruns.after_run(before.changes(&after), effects.into_inner()?);
+        for path in verdict.found_generated {
+            ui::warning(format_args!(
+                "{} changes during every run, so a change to it during a run no longer starts \
+                 another; if you edited it, save it again",
+                path.display()
+            ));
         }
+        before = match verdict.edited {
+            Some(path) => {
+                ui::status("Changed", format_args!("{} during the run", path.display()));
+                after
+            }
+            None => {
+                ui::status("Watching", "for changes; Ctrl-C stops");
+                let edited = files.wait_for_change(&after);
+                reruns.after_edit(after.changes(&edited));
+                edited
+            }
+        };
     }
     Ok(())
-}
-
-/// Returns once the files have changed and then come to rest, or on an interrupt.
-fn wait_for_change(start: Snapshot, look: impl Fn() -> Snapshot) {
-    let mut last = start.clone();
-    while !ui::interrupt().is_raised() {
-        std::thread::sleep(INTERVAL);
-        let now = look();
-        if now == last && now != start {
-            return;
-        }
-        last = now;
-    }
-}
-
-fn snapshot(project: &Project, globs: &GlobSet) -> Snapshot {
-    let generated = [project.output_dir(), project.root.join("target")];
-    let mut walk = ignore::WalkBuilder::new(&project.root);
-    walk.require_git(false).filter_entry(move |entry| {
-        !generated.iter().any(|folder| folder == entry.path())
-            && !entry.file_name().to_string_lossy().contains(".tfstate")
-    });
-    let describe = |entry: ignore::DirEntry| {
-        let (metadata, path) =
-            (entry.path().metadata().ok()?, entry.path().strip_prefix(&project.root).ok()?);
-        let is_watched = metadata.is_file() && (globs.is_empty() || globs.is_match(path));
-        is_watched.then(|| (path.to_owned(), (metadata.len(), metadata.modified().ok())))
-    };
-    walk.build().flatten().filter_map(describe).collect()
-}
-
-fn program_files(
-    snapshot: &Snapshot,
-) -> impl Iterator<Item = (&PathBuf, &(u64, Option<SystemTime>))> {
-    let endings = [".rs", "Cargo.toml", Project::FILE_NAME, ".tfvars", ".tfvars.json", ".tf"];
-    snapshot.iter().filter(move |(path, _)| {
-        endings.iter().any(|ending| path.to_string_lossy().ends_with(ending))
-    })
 }

@@ -13,4 +13,6 @@ mod state;
 mod target_folder;
 #[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod watch;
 mod workflow;

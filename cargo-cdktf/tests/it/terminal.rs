@@ -108,10 +108,7 @@ fn a_plan_that_went_stale_at_the_question_is_not_applied() {
 
 #[test]
 fn watch_deploys_each_change_and_outlives_a_failure() {
-    let noisy = running("date +%N > written-by-apply")["resource"]["terraform_data"]["it"].take();
-    let mut stack = holding("${file(\"../../../text\")}");
-    stack["resource"]["terraform_data"]["noisy"] =
-        with(noisy, "triggers_replace", json!("${timestamp()}"));
+    let stack = holding("${file(\"../../../text\")}");
     let sandbox = Sandbox::with_stacks("terraform", json!({"web": stack}));
     let mut session = on_terminal(&sandbox, "watch --auto-approve --no-color");
     assert_has(&session.exp_string("Watching").unwrap(), &["no file exists"]);

@@ -1,16 +1,13 @@
 //! Running the app, and reading what it wrote.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
-use cdk_project::{Manifest, Project, env, files};
+use cdk_project::{Manifest, Project};
 use globset::Glob;
 
 use crate::local_state::LocalState;
-use crate::{Error, Result, Stack};
-use cdk_engine::os;
+use crate::{Error, Result, Stack, app};
 
 /// The stacks in a project's output folder.
 #[derive(Debug, Clone)]
@@ -26,12 +23,12 @@ impl Assembly {
     /// Runs the project's app, and reads what it wrote. All that the app prints goes to standard
     /// error.
     pub fn synthesize(project: &Project) -> Result<Self> {
-        Self::run_app(project, false)
+        app::run(project, false).and_then(|()| Self::read(project))
     }
 
     /// Like [`Assembly::synthesize`], but asks the app for HCL.
     pub fn synthesize_hcl(project: &Project) -> Result<Self> {
-        Self::run_app(project, true)
+        app::run(project, true).and_then(|()| Self::read(project))
     }
 
     /// Reads what the last synthesis wrote.
@@ -137,59 +134,6 @@ impl Assembly {
 
     pub(crate) fn root(&self) -> &Path {
         &self.root
-    }
-
-    fn run_app(project: &Project, hcl: bool) -> Result<Self> {
-        let (app, output_dir) = (&project.config.app, project.output_dir());
-        let hcl = hcl || env::asks_for_hcl();
-        let app = &match app.strip_prefix("cargo run") {
-            Some(rest) if hcl && (rest.is_empty() || rest.starts_with(' ')) => {
-                format!("cargo run --features cdk-core/hcl{rest}")
-            }
-            _ => app.clone(),
-        };
-        // Another run must not replace the app's output before we have read it.
-        let _lock = files::lock(&output_dir.join(".app.lock"))?;
-        let mut command = os::shell(app);
-        command
-            .current_dir(&project.root)
-            .stdout(Stdio::from(std::io::stderr()))
-            .env(env::OUTDIR, &output_dir);
-        // If Cargo started this process, the variable would lead the app to our project instead of
-        // its own.
-        command.env_remove("CARGO_MANIFEST_DIR");
-        if hcl {
-            command.env(env::HCL_OUTPUT, "true");
-        }
-        // A Rust app reads cdktf.json itself, so a context too large for the environment can stay
-        // out of it.
-        let context = serde_json::Value::Object(project.config.context.clone()).to_string();
-        if std::env::var_os(env::CONTEXT_JSON).is_none() && context.len() < 30_000 {
-            command.env(env::CONTEXT_JSON, context);
-        }
-
-        // Some file systems could not tell the times of two runs in one second apart.
-        if let Ok(trace) =
-            fs::File::options().append(true).open(output_dir.join(Manifest::LOCK_FILE_NAME))
-        {
-            let _ = trace.set_modified(std::time::UNIX_EPOCH);
-        }
-        let traces = || {
-            [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME].map(|name| {
-                fs::metadata(output_dir.join(name)).and_then(|metadata| metadata.modified()).ok()
-            })
-        };
-        let before = traces();
-        let status = command.status().map_err(cdk_project::Error::io("run", app.as_ref()))?;
-        if !status.success() {
-            return Err(Error::App { command: app.clone(), status });
-        }
-        if traces() == before {
-            let cause =
-                format!("`{app}` did not synthesize anything into {}", output_dir.display());
-            return Err(Error::refused(cause, "end the program's `main` with `app.synth()`"));
-        }
-        Self::read(project)
     }
 }
 

@@ -22,6 +22,7 @@
 //!
 //! Sensitive values are removed from every plan, diagnostic and event. Only [`Outputs`] holds them.
 
+mod app;
 mod assembly;
 mod config;
 mod deployer;

@@ -107,6 +107,14 @@ pub fn lock(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+/// Creates a folder, and those above it, that on Unix only its owner can enter.
+pub fn create_private_dir(folder: &Path) -> std::io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
 /// Where `path` is or, once it is created, will be: with links and `..` resolved.
 pub fn real_path(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();

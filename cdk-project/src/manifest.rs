@@ -1,7 +1,9 @@
-//! `manifest.json`: the stacks in an output folder. The format is CDKTF's, with `localState` added.
+//! `manifest.json`: the stacks in an output folder. The format is CDKTF's, with `localState` and
+//! `intent` added.
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Not;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,9 @@ pub const JSON_CONFIG: &str = "cdk.tf.json";
 
 /// A stack's configuration, as HCL.
 pub const HCL_CONFIG: &str = "cdk.tf";
+
+/// Beside HCL, what the JSON has under `"//"`.
+pub const METADATA: &str = "metadata.json";
 
 /// Beside a configuration that uses a recent feature: the versions of Terraform, and of OpenTofu,
 /// that have it.
@@ -42,6 +47,9 @@ pub struct Stack {
     /// The names of the stacks that must be applied first.
     #[serde(default)]
     pub dependencies: Vec<String>,
+    /// What the program says of its state. CDKTF does not write this.
+    #[serde(default, skip_serializing_if = "Intent::is_empty")]
+    pub intent: Intent,
     /// Where the state is, if the backend is `local`. CDKTF does not write this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub local_state: Option<LocalState>,
@@ -54,6 +62,33 @@ pub struct Stack {
     pub synthesized_stack_path: String,
     /// The folder in which Terraform runs.
     pub working_directory: String,
+}
+
+/// What a program tells the deployer about a stack, for which Terraform has no block.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Intent {
+    /// The stack's earlier names. Their states are to be moved to this stack's backend.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former_names: Vec<String>,
+    /// Whether a state in an earlier backend is to be moved to the present one.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub migrates_state: bool,
+    /// Whether it is one of many that live side by side, and is therefore not recorded.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_one_of_many: bool,
+    /// Instances that are meant to be deleted. A `removed` block cannot name an instance.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed_instances: Vec<String>,
+    /// The configuration files that the program copies into the stack's folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub copied_configuration: Vec<String>,
+}
+
+impl Intent {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// The settings of a `local` backend. Relative paths start at the stack's real folder.
@@ -116,7 +151,7 @@ impl Manifest {
         names.dedup();
         names
             .iter()
-            .filter(|name| !self.stacks.contains_key(*name))
+            .filter(|name| !self.stacks.contains_key(*name) && !name.starts_with('.'))
             .flat_map(|name| [JSON_CONFIG, HCL_CONFIG].map(|config| Stack::new(name, config)))
             .filter(|stack| output_dir.join(&stack.synthesized_stack_path).is_file())
             .collect()
@@ -134,9 +169,10 @@ impl Stack {
             annotations: Vec::new(),
             construct_path: name.into(),
             dependencies: Vec::new(),
+            intent: Intent::default(),
             local_state: None,
             name: name.into(),
-            stack_metadata_path: format!("{prefix}metadata.json"),
+            stack_metadata_path: format!("{prefix}{METADATA}"),
             synthesized_stack_path: format!("{prefix}{config}"),
             working_directory,
         }

@@ -10,8 +10,6 @@ use cdk_project::files;
 
 use super::os;
 
-const FILE_NAME: &str = ".asset-hashes.json";
-
 /// A smaller file is hashed about as fast as it is looked up.
 const WORTH_REMEMBERING: u64 = 1 << 20;
 
@@ -58,10 +56,10 @@ impl Hashes {
 }
 
 pub(crate) fn file_in(output_dir: &Path) -> PathBuf {
-    output_dir.join(FILE_NAME)
+    output_dir.join(cdk_project::stack_folder::ASSET_HASHES_FILE)
 }
 
-fn read(path: &Path, metadata: &Metadata) -> io::Result<String> {
+pub(super) fn read(path: &Path, metadata: &Metadata) -> io::Result<String> {
     let mut hasher = md5::Context::new();
     let buffer = metadata.len().clamp(1, 1 << 18) as usize;
     io::copy(&mut BufReader::with_capacity(buffer, File::open(path)?), &mut hasher)?;

@@ -99,6 +99,14 @@ impl Mirror {
             .map(|name| format!("./{name}"))
     }
 
+    /// The copies that the engine will read as a part of the configuration.
+    pub fn configuration_files(&self) -> Vec<String> {
+        let is_read = |name: &&String| {
+            !name.contains('/') && cdk_project::stack_folder::is_configuration(name)
+        };
+        self.contents.keys().filter(is_read).cloned().collect()
+    }
+
     /// Copies what is missing or has changed, and deletes the copies whose originals have gone.
     pub fn update(&self, stack_dir: &Path) -> Result<()> {
         let ledger_path = stack_dir.join(LEDGER);
@@ -109,8 +117,10 @@ impl Mirror {
         let mut after = Ledger::from_iter(
             self.contents.iter().map(|(name, content)| (name.clone(), content.fingerprint())),
         );
-        for (name, _) in before.iter().rev().filter(|(name, old)| after.get(*name) != Some(old)) {
-            remove_below(stack_dir, name.as_ref())?;
+        for (name, old) in before.iter().rev().filter(|(name, old)| after.get(*name) != Some(old)) {
+            if !was_rewritten(&stack_dir.join(name), old) {
+                remove_below(stack_dir, name.as_ref())?;
+            }
         }
         let mut missing = Vec::new();
         for (name, content) in &self.contents {
@@ -121,8 +131,9 @@ impl Mirror {
                 // It will do, but is not ours to delete later. It may even be the original.
                 Ok(_) if holds(&target, content) => drop(after.remove(name)),
                 Ok(_) => {
-                    let cause = "synthesis did not write this, so `copy_in` will not replace it\n  fix: delete it, or its original";
-                    return Err(Error::invalid(&target, cause));
+                    let cause =
+                        "synthesis did not write what this holds, so `copy_in` will not replace it";
+                    return Err(Error::fixable(&target, cause, "delete it, or its original"));
                 }
             }
         }
@@ -134,6 +145,14 @@ impl Mirror {
             Wanted::Copy(content).write(&target, None, &draft).map_err(Error::io("write", &target))
         })
     }
+}
+
+/// Whether Terraform has written to a copy, which may then be the only one of its content.
+fn was_rewritten(copy: &Path, fingerprint: &str) -> bool {
+    let Some(metadata) = copy.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
+        return false;
+    };
+    !super::hashes::read(copy, &metadata).is_ok_and(|digest| fingerprint.ends_with(&digest))
 }
 
 fn holds(path: &Path, content: &Content) -> bool {

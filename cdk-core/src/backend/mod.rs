@@ -18,6 +18,7 @@ mod typed;
 use std::panic::Location;
 
 use cdk_project::manifest::LocalState;
+use cdk_project::state::LOCAL_PATHS;
 pub(crate) use checks::{credential_warnings, location_faults};
 pub use remote_state::{RemoteState, RemoteStateBuilder};
 pub use typed::*;
@@ -66,9 +67,6 @@ impl Stack {
     }
 }
 
-/// The settings of a `local` backend, each with the end of its default.
-const LOCAL_PATHS: [(&str, &str); 2] = [("path", "tfstate"), ("workspace_dir", "tfstate.d")];
-
 #[derive(Clone)]
 pub(crate) struct BackendData {
     pub kind: String,
@@ -102,7 +100,7 @@ impl BackendData {
         });
         // Without a `workspace_dir` of its own, a workspace's state would land in the output
         // folder.
-        for (setting, suffix) in LOCAL_PATHS {
+        for (setting, _, suffix) in LOCAL_PATHS {
             if backend.kind == "local" && backend.body.entry(setting).is_none() {
                 let path = Kind::ProjectPath(format!("terraform.{}.{suffix}", stack.name).into());
                 backend.body.set(setting, Some(Term::new(path)), at);
@@ -120,7 +118,7 @@ impl BackendData {
     /// The paths of a `local` backend. `project_path` places those that are relative to the project
     /// folder.
     pub fn local_state(&self, project_path: impl Fn(&str) -> String) -> Option<LocalState> {
-        let [path, workspace_dir] = LOCAL_PATHS.map(|(setting, _)| {
+        let [path, workspace_dir] = LOCAL_PATHS.map(|(setting, ..)| {
             let value = self.body.value(setting).filter(|_| self.kind == "local")?;
             match value.kind() {
                 Some(Kind::ProjectPath(path)) => Some(project_path(path)),

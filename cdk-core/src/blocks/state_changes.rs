@@ -72,7 +72,11 @@ impl Import {
 
 /// What becomes of an object whose resource has left the program.
 #[must_use]
-pub struct Removal(Body);
+pub struct Removal {
+    body: Body,
+    /// Whether it asks for no more than Terraform does without a `removed` block.
+    is_plain_delete: bool,
+}
 
 impl Removal {
     /// It leaves the state, and goes on existing.
@@ -91,7 +95,7 @@ impl Removal {
     fn new(destroy: bool, at: At) -> Self {
         let mut body = Body::default();
         body.section("lifecycle", at).set("destroy", Some(Term::Bool(destroy)), at);
-        Self(body)
+        Self { body, is_plain_delete: destroy }
     }
 
     /// Runs a provisioner before the object is destroyed. `build` gets `self`.
@@ -101,7 +105,8 @@ impl Removal {
         build: impl FnOnce(crate::untyped::Resource) -> P,
     ) -> Self {
         let at = Location::caller();
-        self.0.push_block(
+        self.is_plain_delete = false;
+        self.body.push_block(
             "provisioner",
             Instance::with_self(|this| Instance::provisioner(build(this).when_destroying(), at)),
         );
@@ -121,8 +126,15 @@ impl Scope {
     }
 
     /// Adds a `removed` block for the resource or module that was at the Terraform address `from`.
+    /// With [`Removal::destroy`] that may also be one instance, such as `local_file.page["old"]`.
     #[track_caller]
-    pub fn removed(&self, from: &str, Removal(mut body): Removal) {
+    pub fn removed(&self, from: &str, Removal { mut body, is_plain_delete }: Removal) {
+        // Terraform refuses an instance here, and deletes it anyway. Only the deployer needs to
+        // know.
+        if is_plain_delete && from.contains('[') && parse_address(from).is_some() {
+            let stack = self.stack_index() as usize;
+            return self.tree.borrow_mut().stacks[stack].intent.removed_instances.push(from.into());
+        }
         body.set_in(Context::Address, "from", Some(address_term(from)), Location::caller());
         self.add(ElementKind::Removed, Source::Language, "removed", body);
     }

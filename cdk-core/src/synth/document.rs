@@ -6,6 +6,7 @@ use crate::expr::term::Name;
 
 /// A block at the top of a configuration. Each local is a `locals` block of its own, with its name
 /// as the label and one item.
+#[derive(Clone)]
 pub(super) struct TopBlock<'a> {
     pub keyword: &'a str,
     pub labels: &'a [&'a str],
@@ -18,15 +19,17 @@ pub(super) struct TopBlock<'a> {
 }
 
 /// The content of a block, sorted by name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Items(pub Vec<Item>);
 
+#[derive(Clone)]
 pub(super) struct Item {
     pub name: Name,
     pub content: ItemContent,
     pub at: At,
 }
 
+#[derive(Clone)]
 pub(super) enum ItemContent {
     Value(Rendered, Context),
     /// Never empty. The flag says that there cannot be more than one.
@@ -35,6 +38,7 @@ pub(super) enum ItemContent {
     Labelled(Items),
 }
 
+#[derive(Clone)]
 pub(super) struct NestedBlock {
     pub label: Option<Name>,
     pub items: Items,

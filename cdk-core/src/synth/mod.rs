@@ -24,6 +24,7 @@ mod preamble;
 pub(crate) mod preview;
 mod program;
 mod providers;
+mod record;
 mod secrets;
 mod sharing;
 mod stack;
@@ -154,9 +155,6 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
     let is_written = |stack: u32| {
         program.stack_name(stack) != DEFAULT_STACK || !program.members[stack as usize].is_empty()
     };
-    let written = (0..tree.stacks.len() as u32)
-        .filter(|stack| is_written(*stack) && !tree.stacks[*stack as usize].is_module);
-    program.report_all(backend::location_faults(tree, settings, written));
     let stacks = plans.into_iter().filter(|plan| is_written(plan.index)).map(|plan| {
         let index = plan.index as usize;
         let mut files = stack::synthesize(&linked, plan);
@@ -168,6 +166,11 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
         files
     });
     let stacks: Vec<_> = stacks.collect();
+    let deployed = (0..tree.stacks.len() as u32).filter(|stack| is_written(*stack)).zip(&stacks);
+    let backends = deployed
+        .filter(|(_, files)| !files.is_module)
+        .map(|(stack, files)| (stack, &files.recorded.backend));
+    program.report_all(backend::location_faults(tree, settings, backends));
     assets::refuse_state(program, settings, &stacks);
     program.verdict()?;
     Ok(Assembly { stacks, annotations, asset_hashes: tree.surroundings.hashes.to_save() })

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use cdk_project::manifest::DEFAULT_STACK;
+
 use super::logical_id::logical_id;
 use super::program::Program;
 use crate::error::{At, Problem};
@@ -49,13 +51,11 @@ pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
                 program.report_at(tree.scope_path(scope), at, Problem::new(cause, fix))
             };
             match name {
-                _ if data.parent.is_none() => refuse(
-                    "a stack cannot be moved, because its name says where its state is",
-                    "keep its name, or move its state first and then rename it",
-                ),
                 FormerName::Address(_) => {
                     refuse("a scope has no Terraform address", "pass its earlier id or path")
                 }
+                // An earlier name of a stack moves its state, and no address.
+                _ if data.parent.is_none() => {}
                 FormerName::Path(path) | FormerName::PathOrAddress(path) => {
                     names.push((path.as_str(), *at))
                 }
@@ -86,6 +86,32 @@ pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
         }
     }
     moves
+}
+
+/// The earlier names of a stack itself. One that another stack has now is reported.
+pub(super) fn former_stack_names(program: &Program<'_>, stack: u32) -> Vec<String> {
+    let (tree, name) = (program.tree, program.stack_name(stack));
+    let own = tree.scopes.iter().find(|scope| scope.parent.is_none() && scope.stack == stack);
+    let by_path = tree.moves_by_path.iter().filter(|(path, ..)| path == name);
+    let formers = own.into_iter().flat_map(|scope| &scope.former).map(|(former, at)| (former, *at));
+    let mut names = Vec::new();
+    for (Former(former), at) in formers.chain(by_path.map(|(_, former, at)| (former, *at))) {
+        let (FormerName::Path(former) | FormerName::PathOrAddress(former)) = former else {
+            continue;
+        };
+        let is_in_use = |(index, other): (usize, &crate::tree::StackData)| {
+            // The default stack is not written while it is empty.
+            *other.name == **former
+                && (former != DEFAULT_STACK || !program.members[index].is_empty())
+        };
+        if tree.stacks.iter().enumerate().any(is_in_use) {
+            let cause = format!("the earlier name `{former}` is that of a stack in the program");
+            let fix = "to reuse a name, deploy the rename first and then remove `moved_from`";
+            program.report_at(name, at, Problem::new(cause, fix));
+        }
+        names.push(former.clone());
+    }
+    names
 }
 
 /// Only resources and modules are in the state under their address. On others, an earlier name is

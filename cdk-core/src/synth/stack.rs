@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use cdk_project::manifest;
+use cdk_project::record::Entry;
 use serde_json::json;
 
 use super::cross_stack::Crossings;
@@ -15,6 +16,7 @@ use super::moves::Move;
 use super::names::StackNames;
 use super::preamble::{metadata, settings};
 use super::program::Program;
+use super::record::Excerpt;
 use super::{Linked, element, module};
 use crate::asset::AssetData;
 use crate::asset::mirror::Mirror;
@@ -34,6 +36,8 @@ pub(super) struct StackPlan<'a> {
 
 pub(super) struct StackFiles {
     pub entry: manifest::Stack,
+    /// What the record of stacks is to say of it.
+    pub recorded: Entry,
     pub config: Vec<u8>,
     pub source_map: Vec<u8>,
     /// What JSON has under `"//"`, which goes beside HCL in a file of its own.
@@ -112,8 +116,12 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
 
     let backend = BackendData::of(stack);
     entry.local_state = backend.local_state(|path| names.project_path(path));
+    entry.intent = stack.intent.clone();
+    entry.intent.former_names = super::moves::former_stack_names(program, index);
+    entry.intent.copied_configuration = stack.mirror.configuration_files();
     let metadata = metadata(program, index, &backend);
     let mut writer = format.writer(&metadata);
+    let mut excerpt = Excerpt::default();
     let mut lowerer = Lowerer::new(&names);
     let mut unused_overrides: Vec<_> = stack.overrides.iter().collect();
     for ((keyword, labels), top) in &tops {
@@ -166,11 +174,9 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         let data =
             if let Top::Element(element) = top { Some(tree.element(*element)) } else { None };
         let has_metadata = data.is_some_and(|data| data.kind.is_ordered());
-        let faults = writer.block(
-            TopBlock { keyword, labels, address, construct_path, has_metadata, items, at },
-            data,
-        );
-        program.report_all(faults);
+        let block = TopBlock { keyword, labels, address, construct_path, has_metadata, items, at };
+        excerpt.offer(&block);
+        program.report_all(writer.block(block, data));
     }
     for change in unused_overrides {
         let cause = format!(
@@ -189,6 +195,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let assets = super::assets::of_stack(program, index, names.assets.take());
     let requirements = super::features::requirements(linked, index);
     StackFiles {
+        recorded: excerpt.into_entry(&entry, linked.settings),
         entry,
         config,
         source_map,

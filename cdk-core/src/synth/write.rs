@@ -6,9 +6,10 @@ use std::path::Path;
 
 use cdk_project::files::{self, Batch, real_path};
 use cdk_project::manifest::{self, Level, Manifest};
-use cdk_project::{Error, SourceMap};
+use cdk_project::stack_folder::KeptFiles;
+use cdk_project::{Error, Problem, Record, SourceMap};
 
-use super::{Assembly, Format, features};
+use super::{Assembly, Format, features, record};
 use crate::error::Result;
 use crate::settings::Settings;
 
@@ -26,10 +27,11 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     {
         let cause = format!(
             "this folder was written by the program `{last_program}`, not by `{program}`; \
-             sharing it, each would plan to destroy the other's resources\n  \
-             fix: give each program a cdktf.json of its own; if the program was only renamed, delete this file"
+             sharing it, each would plan to destroy the other's resources"
         );
-        return Err(Error::invalid(&lock_path, cause).into());
+        let fix = "give each program a cdktf.json of its own; if the program was only renamed, \
+                   delete this file";
+        return Err(Error::fixable(&lock_path, cause, fix).into());
     }
 
     let mut batch = Batch::default();
@@ -72,6 +74,11 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     if let Some(hashes) = &assembly.asset_hashes {
         batch.stage(&crate::asset::hashes::file_in(folder), hashes)?;
     }
+    let deployed = || assembly.stacks.iter().filter(|stack| !stack.is_module);
+    let record = record::update(deployed().map(|stack| (&stack.entry, &stack.recorded)), settings)?;
+    for manifest::Stack { name, working_directory, .. } in deployed().map(|stack| &stack.entry) {
+        KeptFiles::new(&settings.project.root, name, &folder.join(working_directory)).update()?;
+    }
     for stack in &assembly.stacks {
         crate::asset::copy::update(&folder.join(&stack.entry.working_directory), &stack.assets)?;
         stack.mirror.update(&folder.join(&stack.entry.working_directory))?;
@@ -89,7 +96,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         .map_err(Error::io("write", &lock_path))?;
 
     if !settings.caller_reports_annotations {
-        report(assembly, &manifest, folder);
+        report(assembly, &manifest, &record, folder);
     }
     Ok(())
 }
@@ -113,9 +120,9 @@ fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
     {
         return Ok(());
     }
-    let cause = "synthesis did not write this file, so it will not replace it\n  \
-                 fix: move or delete it, or name another `output` folder in cdktf.json";
-    Err(Error::invalid(path, cause).into())
+    let cause = "synthesis did not write this file, so it will not replace it";
+    let fix = "move or delete it, or name another `output` folder in cdktf.json";
+    Err(Error::fixable(path, cause, fix).into())
 }
 
 /// With no `workspace_dir`, as in CDKTF, Terraform keeps the states of workspaces in the stack's
@@ -128,14 +135,12 @@ fn ensure_no_stranded_state(stack: &manifest::Stack, output_dir: &Path) -> Resul
     if !workspaces.any(|workspace| workspace.path().join("terraform.tfstate").exists()) {
         return Ok(());
     }
-    let cause = format!(
-        "this folder holds the states of workspaces, which Terraform would no longer find\n  fix: move it to {}",
-        real_path(&folder.join(&state.workspace_dir)).display()
-    );
-    Err(Error::invalid(&old, cause).into())
+    let cause = "this folder holds the states of workspaces, which Terraform would no longer find";
+    let target = real_path(&folder.join(&state.workspace_dir));
+    Err(Error::fixable(&old, cause, format_args!("move it to {}", target.display())).into())
 }
 
-fn report(assembly: &Assembly, manifest: &Manifest, folder: &Path) {
+fn report(assembly: &Assembly, manifest: &Manifest, record: &Record, folder: &Path) {
     for annotation in &assembly.annotations {
         let level = if annotation.level == Level::Info { "info" } else { "warning" };
         eprintln!(
@@ -143,12 +148,26 @@ fn report(assembly: &Assembly, manifest: &Manifest, folder: &Path) {
             annotation.message, annotation.at, annotation.construct_path
         );
     }
-    for stack in manifest.dropped_stacks(folder) {
-        eprintln!(
-            "warning: the program no longer has the stack `{0}`, but what that stack created may still exist\n  \
-             fix: run `cargo cdktf destroy {0}` if it should not, then delete {1}",
-            stack.name,
-            folder.join(&stack.synthesized_stack_path).display()
-        );
+    for manifest::Stack { name, .. } in manifest.dropped_stacks(folder) {
+        if !record.entries().any(|entry| entry.stack == name && !entry.forgotten) {
+            continue;
+        }
+        let heir = manifest.stacks.values().find(|stack| stack.intent.former_names.contains(&name));
+        let problem = match heir {
+            Some(heir) => Problem::new(
+                format_args!(
+                    "the state of the stack `{name}` may not have moved to `{}` yet",
+                    heir.name
+                ),
+                "run `cargo cdktf deploy` before plain Terraform, which would create everything again",
+            ),
+            None => Problem::new(
+                format_args!(
+                    "the program no longer has the stack `{name}`, but what that stack created may still exist"
+                ),
+                format_args!("run `cargo cdktf destroy {name}` if it should not"),
+            ),
+        };
+        eprintln!("warning: {problem}");
     }
 }

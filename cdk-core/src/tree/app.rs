@@ -51,8 +51,8 @@ impl App {
     }
 
     /// The stack `name`, which is written to `stacks/<name>` in the output folder. The same name
-    /// gives the same stack. Its name is part of the name of its local state file, so renaming it
-    /// is a migration.
+    /// gives the same stack. To rename it, call
+    /// [`moved_from`](Scope::moved_from) on it with its earlier name.
     #[track_caller]
     pub fn stack(&self, name: impl AsRef<str>) -> Stack {
         let mut tree = self.tree.borrow_mut();
@@ -67,6 +67,7 @@ impl App {
                 overrides,
                 assets: Vec::new(),
                 mirror: Default::default(),
+                intent: Default::default(),
                 is_module: false,
             });
         }

@@ -59,6 +59,8 @@ pub(crate) struct StackData {
     pub overrides: Vec<Override>,
     pub assets: Vec<Rc<AssetData>>,
     pub mirror: crate::asset::mirror::Mirror,
+    /// What the program tells the deployer.
+    pub intent: cdk_project::manifest::Intent,
     /// Whether it is exported as a module, and not deployed.
     pub is_module: bool,
 }

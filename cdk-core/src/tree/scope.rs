@@ -97,7 +97,8 @@ impl Scope {
     }
 
     /// Keeps the objects of everything in this scope, which had another id or path; see [`Former`].
-    /// Several calls list several earlier names, oldest first.
+    /// Several calls list several earlier names, oldest first. On a stack it names an earlier
+    /// stack, whose state `cargo cdktf deploy` moves to this one.
     #[track_caller]
     pub fn moved_from(&self, former: impl Into<Former>) -> &Self {
         self.tree.borrow_mut().scopes[self.index as usize]

@@ -39,6 +39,21 @@ impl Stack {
         })
     }
 
+    /// Says that the backend has changed on purpose. `cargo cdktf deploy` then moves the state from
+    /// the earlier backend, which it knows from `cdktf.stacks/`. It never overwrites a state.
+    pub fn migrate_state(&self) -> &Self {
+        self.change(|stack| stack.intent.migrates_state = true)
+    }
+
+    /// Says that the program makes this stack under many names or with many backends, such as one
+    /// for each branch, and that these live side by side.
+    ///
+    /// It is then left out of `cdktf.stacks/`, and may start from an empty state at any time. So
+    /// nothing notices if it is renamed by mistake.
+    pub fn one_of_many(&self) -> &Self {
+        self.change(|stack| stack.intent.is_one_of_many = true)
+    }
+
     /// Writes the stack to `modules/<name>` in the output folder, as a module for other
     /// configurations to call, instead of as a stack to deploy.
     ///

@@ -1,25 +1,26 @@
 //! Where a new project gets a `cdk-core` that matches this tool.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use cdk_gen::scaffold::Sdk;
-use include_dir::{Dir, DirEntry, include_dir};
+use cdk_project::Problem;
 
-/// Links to the sources of `cdk-core` and of what it needs, which `cargo package` turns into
-/// copies. It leaves out any folder with a `Cargo.toml`, so those are called `manifest.toml` here.
-static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/sdk");
+/// The path and content of each file of `cdk-core` and of the crates that it needs.
+static SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
 
 /// The place that `--sdk` names; or the repository or checkout that this tool was installed from;
 /// or else a copy.
 pub fn locate(named: Option<&str>) -> Result<Sdk> {
     let Some(named) = named else {
         let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent();
-        // Cargo marks its own checkouts, which it deletes when it sees fit.
-        let lasting = checkout
+        // A checkout that Cargo made has a `.cargo-ok`, and may be deleted at any time.
+        let own_checkout = checkout
             .filter(|root| root.join("Cargo.toml").is_file() && !root.join(".cargo-ok").exists());
-        return Ok(installed_from_git().or_else(|| core_in(lasting?)).unwrap_or_else(copy));
+        return Ok(installed_from_git()
+            .or_else(|| core_in(own_checkout?))
+            .unwrap_or_else(embedded_copy));
     };
     if named.contains("://") {
         let (url, rev) =
@@ -30,10 +31,11 @@ pub fn locate(named: Option<&str>) -> Result<Sdk> {
         .or_else(|| core_in(Path::new(named).canonicalize().ok()?.parent()?))
     {
         Some(sdk) => Ok(sdk),
-        None => bail!(
-            "there is no cdk-core in {named}\n  \
-             fix: give `--sdk` a checkout of cdktf-rs, or a URL such as ssh://git@HOST/cdktf-rs.git#REVISION"
-        ),
+        None => bail!(Problem::new(
+            format_args!("there is no cdk-core in {named}"),
+            "give `--sdk` a checkout of cdktf-rs, or a URL such as \
+             ssh://git@HOST/cdktf-rs.git#REVISION",
+        )),
     }
 }
 
@@ -56,21 +58,6 @@ fn installed_from_git() -> Option<Sdk> {
     Some(Sdk::Git { url: url.split('?').next()?.to_owned(), rev: Some(rev.to_owned()) })
 }
 
-fn copy() -> Sdk {
-    let (mut pending, mut files) = (Vec::from_iter(SOURCES.entries()), Vec::new());
-    while let Some(entry) = pending.pop() {
-        match entry {
-            DirEntry::Dir(folder) => pending.extend(folder.entries()),
-            DirEntry::File(file) => files.push((real_name(file.path()), file.contents().to_vec())),
-        }
-    }
-    Sdk::Copy(files)
-}
-
-fn real_name(path: &Path) -> PathBuf {
-    if path.ends_with("manifest.toml") {
-        path.with_file_name("Cargo.toml")
-    } else {
-        path.to_owned()
-    }
+fn embedded_copy() -> Sdk {
+    Sdk::Copy(SOURCES.iter().map(|(path, content)| (path.into(), content.to_vec())).collect())
 }

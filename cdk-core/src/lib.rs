@@ -170,3 +170,7 @@ pub mod prelude {
         Variable, backend, fns, list, map, object, path, template, workspace,
     };
 }
+
+/// Where this package was built from. `cargo-cdktf` embeds the sources there.
+#[doc(hidden)]
+pub const PACKAGE_DIR: &str = env!("CARGO_MANIFEST_DIR");

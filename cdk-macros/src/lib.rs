@@ -28,3 +28,10 @@ pub fn derive_value(input: TokenStream) -> TokenStream {
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }
+
+/// Where this package was built from. `cargo-cdktf` embeds the sources there.
+#[doc(hidden)]
+#[proc_macro]
+pub fn package_dir(_: TokenStream) -> TokenStream {
+    proc_macro::TokenTree::from(proc_macro::Literal::string(env!("CARGO_MANIFEST_DIR"))).into()
+}

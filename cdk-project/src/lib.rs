@@ -30,3 +30,7 @@ pub use record::Record;
 pub use request::{JsonSchemaRequest, ModuleRequest, ProviderRequest};
 pub use source_map::SourceMap;
 pub use suggest::closest;
+
+/// Where this package was built from. `cargo-cdktf` embeds the sources there.
+#[doc(hidden)]
+pub const PACKAGE_DIR: &str = env!("CARGO_MANIFEST_DIR");

@@ -8,10 +8,11 @@ use testkit::{Terraform, cargo, repo_root, succeed};
 
 use crate::sandbox::*;
 
-/// One test, so that the second build reuses the dependencies of the first without waiting on its
-/// lock.
+const COPIED_SDK: &str = r#"cdk-core = { path = "sdk/cdk-core" }"#;
+
+/// This is one test, so that the builds share their dependencies without waiting for each other.
 #[test]
-fn the_tool_works_when_installed_from_git_or_from_its_package() {
+fn the_tool_works_when_installed_from_git_a_checkout_or_its_package() {
     let repository = commit_working_tree();
     let url = format!("file://{}", repository.display());
     let sandbox = Sandbox::new("terraform");
@@ -23,11 +24,20 @@ fn the_tool_works_when_installed_from_git_or_from_its_package() {
     );
     assert_has(&try_out(&sandbox, "from-git"), &["cdk-core = { git = \"file://", "rev = "]);
 
-    let is_crate = |name: &String| name.starts_with("cdk-") || name == "cargo-cdktf";
-    let crates: Vec<_> = names_in(&repository).filter(is_crate).collect();
-    let mut package = cargo(&repository);
+    // This is how git clones on Windows by default.
+    let clone = ["clone", "--config", "core.symlinks=false", &url, "checkout"];
+    succeed(testkit::git(&sandbox.root).args(clone));
+    let checkout = sandbox.path("checkout");
+    succeed(install(&sandbox).args(["--force", "--locked", "--path", "checkout/cargo-cdktf"]));
+    assert_has(&try_out(&sandbox, "from-checkout"), &["checkout/cdk-core\" }"]);
+
+    let crates = published_crates(&checkout);
+    let mut package = cargo(&checkout);
     package.args(["package", "--no-verify", "--target-dir"]).arg(sandbox.path("packed"));
     succeed(package.args(crates.iter().flat_map(|name| ["--package", name])));
+    fs::remove_dir_all(checkout).unwrap();
+    assert_has(&try_out(&sandbox, "from-deleted-checkout"), &[COPIED_SDK]);
+
     let mut install = install(&sandbox);
     let folder = |name: &str| format!("packed/{name}-{}", env!("CARGO_PKG_VERSION"));
     for name in &crates {
@@ -40,7 +50,21 @@ fn the_tool_works_when_installed_from_git_or_from_its_package() {
     }
     succeed(install.args(["--force", "--path", &folder("cargo-cdktf")]));
     fs::remove_dir_all(sandbox.path("packed")).unwrap();
-    assert_has(&try_out(&sandbox, "from-package"), &["cdk-core = { path = \"sdk/cdk-core\" }"]);
+    assert_has(&try_out(&sandbox, "from-package"), &[COPIED_SDK]);
+}
+
+/// Git can check a link out as a text file, which would then be packaged in place of its target.
+#[test]
+fn the_repository_has_no_symbolic_link_and_each_crate_has_the_licenses() {
+    let files = succeed(testkit::git(repo_root()).args(["ls-files", "--stage"]));
+    let links = Vec::from_iter(files.lines().filter(|line| line.starts_with("120000")));
+    assert_eq!(links, [""; 0]);
+    for name in published_crates(repo_root()) {
+        for license in ["LICENSE-APACHE", "LICENSE-MIT"] {
+            let copy = fs::read(repo_root().join(&name).join(license)).ok();
+            assert!(copy == fs::read(repo_root().join(license)).ok(), "copy {license} to {name}");
+        }
+    }
 }
 
 /// A repository of the sources as they are now. Its place and dates are fixed, so that Cargo caches
@@ -50,31 +74,20 @@ fn commit_working_tree() -> PathBuf {
     let _ = fs::remove_dir_all(&repository);
     fs::create_dir_all(&repository).unwrap();
     let git = |args: &[&str]| {
-        let mut git = Command::new("git");
-        git.args([
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@localhost",
-            "-c",
-            "commit.gpgsign=false",
-        ]);
         let date = "2026-01-01T00:00:00Z";
-        succeed(
-            git.args(args)
-                .current_dir(&repository)
-                .envs([("GIT_AUTHOR_DATE", date), ("GIT_COMMITTER_DATE", date)]),
-        );
+        let dates = [("GIT_AUTHOR_DATE", date), ("GIT_COMMITTER_DATE", date)];
+        succeed(testkit::git(&repository).args(args).envs(dates));
     };
     git(&["init", "--quiet"]);
     git(&["--work-tree", repo_root().to_str().unwrap(), "add", "--all"]);
     git(&["commit", "--quiet", "--message", "Sources"]);
-    git(&["reset", "--quiet", "--hard"]);
     repository
 }
 
-fn names_in(folder: &Path) -> impl Iterator<Item = String> {
-    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap())
+fn published_crates(checkout: &Path) -> Vec<String> {
+    let entries = fs::read_dir(checkout).unwrap();
+    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    names.filter(|name| name.starts_with("cdk-") || name == "cargo-cdktf").collect()
 }
 
 fn install(sandbox: &Sandbox) -> Command {

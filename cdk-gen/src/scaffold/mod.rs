@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The folder in a project for [`Sdk::Copy`].
 const SDK_FOLDER: &str = "sdk";
 
-/// A project that is yet to be written.
+/// The description of a project to create.
 #[derive(Debug, Clone)]
 pub struct NewProject {
     /// The name of its Cargo package; by default, one made from the folder's name.
@@ -34,7 +34,8 @@ pub enum Sdk {
         /// A commit or a tag; by default, the newest commit.
         rev: Option<String>,
     },
-    /// The files of a Cargo workspace that has the crate, to be kept in the project's `sdk` folder.
+    /// Files to keep in the project's `sdk` folder: a folder for the crate and for each that it
+    /// needs, and their workspace's manifest unless they come from packages.
     Copy(Vec<(PathBuf, Vec<u8>)>),
 }
 
@@ -42,8 +43,8 @@ impl NewProject {
     /// Writes the project into `folder`. An existing `.gitignore` is added to; if any other file is
     /// in the way, nothing is written.
     pub fn create(&self, folder: &Path) -> Result<Project> {
-        let mut new = vec![(folder.join("Cargo.toml"), self.manifest(folder)?.into_bytes())];
-        new.extend(
+        let mut new_files = vec![(folder.join("Cargo.toml"), self.manifest(folder)?.into_bytes())];
+        new_files.extend(
             self.sources
                 .iter()
                 .map(|(path, text)| (folder.join("src").join(path), text.clone().into_bytes())),
@@ -51,17 +52,17 @@ impl NewProject {
         if let Sdk::Copy(sdk) = &self.sdk {
             for (path, content) in sdk {
                 let content = if path.ends_with("Cargo.toml") {
-                    library_only(path, content, sdk)?
+                    manifest_for_copy(path, content, sdk)?
                 } else {
                     content.clone()
                 };
-                new.push((folder.join(SDK_FOLDER).join(path), content));
+                new_files.push((folder.join(SDK_FOLDER).join(path), content));
             }
         }
         // CDKTF's command line knows a project by `language` and `app`.
-        let config = "{\n  \"language\": \"rust\",\n  \"app\": \"cargo run\",\n  \"terraformProviders\": []\n}\n";
-        new.push((folder.join(Project::FILE_NAME), config.into()));
-        if let Some((path, _)) = new.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+        new_files.push((folder.join(Project::FILE_NAME), include_bytes!("config.json").into()));
+        if let Some((path, _)) = new_files.iter().find(|(path, _)| path.symlink_metadata().is_ok())
+        {
             return Err(Error::request(
                 format!("{} exists already", path.display()),
                 "choose an empty or a new folder",
@@ -74,9 +75,9 @@ impl NewProject {
         } else {
             String::new()
         };
-        new.push((ignore_file, (existing + include_str!("gitignore.txt")).into_bytes()));
+        new_files.push((ignore_file, (existing + include_str!("gitignore.txt")).into_bytes()));
         let mut batch = files::Batch::default();
-        new.iter().try_for_each(|(path, content)| batch.stage(path, content).map(drop))?;
+        new_files.iter().try_for_each(|(path, content)| batch.stage(path, content).map(drop))?;
         batch.commit()?;
         Ok(Project::open(folder)?)
     }
@@ -106,7 +107,7 @@ impl NewProject {
     }
 }
 
-/// The nearest name that Cargo takes for a package and its program.
+/// Turns `wanted` into a name that Cargo accepts for a package and its program.
 fn package_name(wanted: &str) -> String {
     let words = wanted
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
@@ -120,16 +121,24 @@ fn package_name(wanted: &str) -> String {
     format!("infra-{name}").trim_end_matches('-').to_owned()
 }
 
-/// A manifest of the SDK without what refers to tests, or to crates that the copy does not have.
-fn library_only(path: &Path, content: &[u8], sdk: &[(PathBuf, Vec<u8>)]) -> Result<Vec<u8>> {
+/// Rewrites a manifest of the SDK so that it refers only to what the copy has, which is no test and
+/// no other crate.
+fn manifest_for_copy(path: &Path, content: &[u8], sdk: &[(PathBuf, Vec<u8>)]) -> Result<Vec<u8>> {
     let mut manifest = parse(path, content)?;
     manifest.retain(|key, _| {
         !["dev-dependencies", "test", "bench", "example", "profile"].contains(&key)
     });
+    let is_copied = |folder: &str| sdk.iter().any(|(path, _)| path.starts_with(folder));
+    // Packaging has left only a version in each dependency on another crate of the SDK.
+    let dependencies = manifest.get_mut("dependencies").and_then(Item::as_table_mut);
+    for (name, source) in dependencies.into_iter().flat_map(|table| table.iter_mut()) {
+        if is_copied(&name) && source.get("version").is_some() {
+            source["path"] = value(format!("../{}", name.get()));
+        }
+    }
     if let Some(workspace) = manifest.get_mut("workspace").and_then(Item::as_table_mut) {
         workspace.retain(|key, _| !["default-members", "exclude"].contains(&key));
         workspace["members"] = value(Array::from_iter(["cdk-*"]));
-        let is_copied = |folder: &str| sdk.iter().any(|(path, _)| path.starts_with(folder));
         if let Some(dependencies) = workspace.get_mut("dependencies").and_then(Item::as_table_mut) {
             dependencies.retain(|_, source| {
                 source.get("path").and_then(Item::as_str).is_none_or(is_copied)

@@ -5,10 +5,12 @@
 
 CDKTF_TOOLS=${CDKTF_TOOLS:-$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.tools}
 export CDKTF_TOOLS
-export CDKTF_CACHE_DIR=$CDKTF_TOOLS/cache CHECKPOINT_DISABLE=1 DISABLE_VERSION_CHECK=true AWS_EC2_METADATA_DISABLED=true
+export CDKTF_CACHE_DIR=$CDKTF_TOOLS/cache CHECKPOINT_DISABLE=1
+export DISABLE_VERSION_CHECK=true AWS_EC2_METADATA_DISABLED=true
 mkdir -p "$CDKTF_TOOLS"
 
-# install_once FOLDER INSTALLER PACKAGE...: runs `INSTALLER PREFIX PACKAGE...` once, and again when the list changes.
+# install_once FOLDER INSTALLER PACKAGE...
+# Runs `INSTALLER PREFIX PACKAGE...` the first time, and again when the list of packages changes.
 install_once() {
   local prefix=$CDKTF_TOOLS/$1 installer=$2
   shift 2
@@ -18,15 +20,16 @@ install_once() {
 }
 
 from_conda() {
-  micromamba create --quiet --yes --channel conda-forge --prefix "$@" || return
-  # OpenTofu looks under its own registry's name, and follows no link to a folder.
+  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" || return
+  # OpenTofu looks for providers under its own registry's name, and does not follow a linked folder.
   if [ -d "$1/plugins" ]; then
     cp -al "$1/plugins/registry.terraform.io" "$1/plugins/registry.opentofu.org"
   fi
 }
 
 from_pypi() {
-  python3 -m venv "$1" && "$1/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}"
+  python3 -m venv "$1" &&
+    "$1/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}"
 }
 
 from_npm() {
@@ -36,6 +39,20 @@ from_npm() {
 install_conda() {
   install_once "$1" from_conda "${@:2}"
 }
+
+# Type-checks the workspace for both systems, which needs their standard libraries but no linker.
+# Without micromamba, add the two targets with `rustup target add`.
+check_windows_and_macos() (
+  local targets=(x86_64-pc-windows-msvc aarch64-apple-darwin)
+  if command -v micromamba >/dev/null; then
+    local libraries=("$(rustc --print host-tuple)" "${targets[@]}")
+    # The package's dependencies are a C toolchain, and the machine's own will do.
+    install_conda rust --no-deps rust=1.96 $(printf 'rust-std-%s=1.96 ' "${libraries[@]}") || return
+    PATH=$CDKTF_TOOLS/rust/bin:$PATH
+  fi
+  cargo check --locked --workspace --all-targets --all-features \
+    --target-dir target/other-systems "${targets[@]/#/--target=}"
+)
 
 if command -v micromamba >/dev/null; then
   install_conda terraform terraform=1.15.5 opentofu=1.11.5 \

@@ -18,7 +18,8 @@ from_npm_for_projects() {
 }
 
 install_once terrars from_crates terrars@0.4.0
-install_once cdktn-project from_npm_for_projects cdktn@0.24.0 constructs@10.6 typescript@5 ts-node@10 @types/node@22
+install_once cdktn-project from_npm_for_projects cdktn@0.24.0 constructs@10.6 \
+  typescript@5 ts-node@10 @types/node@22
 if command -v micromamba >/dev/null; then
   install_conda time time
 fi

@@ -67,7 +67,7 @@ fn asset(stack: &Stack) {
     TerraformData::builder().input(image.path()).add_to(stack, "upload");
 }
 
-/// The shape of the fleet, with no provider.
+/// Pairs of resources like those of the queues program, with no provider.
 fn pairs(scope: &Scope, count: usize) {
     for n in 0..count / 2 {
         let queue =

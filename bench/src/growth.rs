@@ -9,24 +9,24 @@ use anyhow::{Result, ensure};
 use cdk_gen::model::{Element, Field, Form, Kind, Presence, Type};
 use serde_json::Value;
 
-use crate::agreement::resource_count;
-use crate::lab::Lab;
+use crate::fixtures::Fixtures;
 use crate::measure::{Job, Sample, median};
 use crate::project::Tool::Ours;
 use crate::project::{Profile, Project};
+use crate::verify::resource_count;
 
 pub struct Row {
     pub name: &'static str,
     pub title: &'static str,
     pub sizes: [usize; 2],
-    pub run: fn(&Lab, usize) -> Result<Sample>,
+    pub run: fn(&Fixtures, usize) -> Result<Sample>,
 }
 
 const fn row(
     name: &'static str,
     title: &'static str,
     sizes: [usize; 2],
-    run: fn(&Lab, usize) -> Result<Sample>,
+    run: fn(&Fixtures, usize) -> Result<Sample>,
 ) -> Row {
     Row { name, title, sizes, run }
 }
@@ -39,17 +39,17 @@ pub const ROWS: &[Row] = &[
     row("check", "`cargo check` after an edit, with bindings for N resource types", TYPES, check),
     row("calls", "Edit and run a `main` with N different builders", [200, 2000], calls),
     row("stacks", "N stacks, each reading two others", [50, 500], stacks),
-    row("depth", "A tree N deep, with 10 resources a level", [20, 200], |lab, n| {
-        shape(lab, "depth", n, n * 10)
+    row("depth", "A tree N deep, with 10 resources a level", [20, 200], |fixtures, n| {
+        shape(fixtures, "depth", n, n * 10)
     }),
-    row("aspects", "Two aspects over N resources", [10_000, 100_000], |lab, n| {
-        shape(lab, "aspects", n, n)
+    row("aspects", "Two aspects over N resources", [10_000, 100_000], |fixtures, n| {
+        shape(fixtures, "aspects", n, n)
     }),
-    row("shared", "One expression in N resources", [1000, 10_000], |lab, n| {
-        shape(lab, "shared", n, n)
+    row("shared", "One expression in N resources", [1000, 10_000], |fixtures, n| {
+        shape(fixtures, "shared", n, n)
     }),
-    row("doubled", "One expression doubled N times", [15, 30], |lab, n| {
-        shape(lab, "doubled", n, 1)
+    row("doubled", "One expression doubled N times", [15, 30], |fixtures, n| {
+        shape(fixtures, "doubled", n, 1)
     }),
     row("asset", "An asset of N MB, new", [100, 1000], new_asset),
     row("asset-unchanged", "The same, unchanged", [100, 1000], unchanged_asset),
@@ -58,15 +58,16 @@ pub const ROWS: &[Row] = &[
     row("plan-hcl", "The same resources, in plain HCL", [100, 1000], plan_plain),
 ];
 
-fn check(lab: &Lab, types: usize) -> Result<Sample> {
-    let project = if types == TYPES[0] { lab.fleet(Ours) } else { lab.fleet_with_all_aws(Ours) }?;
+fn check(fixtures: &Fixtures, types: usize) -> Result<Sample> {
+    let project =
+        if types == TYPES[0] { fixtures.queues(Ours) } else { fixtures.queues_with_all_aws(Ours) }?;
     let check = project.job("cargo check");
     check.time()?;
     median(|| project.edit().and_then(|()| check.time()))
 }
 
-fn calls(lab: &Lab, count: usize) -> Result<Sample> {
-    let (aws, project) = (lab.aws()?, lab.fleet_with_all_aws(Ours)?);
+fn calls(fixtures: &Fixtures, count: usize) -> Result<Sample> {
+    let (aws, project) = (fixtures.aws()?, fixtures.queues_with_all_aws(Ours)?);
     let calls = Vec::from_iter(aws.elements.iter().filter_map(builder_call).take(count));
     ensure!(calls.len() == count, "only {} types can be built from plain values", calls.len());
     project.set_program(&format!(
@@ -87,8 +88,8 @@ fn calls(lab: &Lab, count: usize) -> Result<Sample> {
     median(|| project.edit().and_then(|()| run.time()))
 }
 
-/// A statement that adds `element` with its required arguments and one more, if plain values do for
-/// them.
+/// A statement that adds `element` with its required arguments and one more, if they all take
+/// plain values.
 fn builder_call(element: &Element) -> Option<String> {
     let setter_call = |field: &Field| {
         let value = match (field.form, &field.ty) {
@@ -121,24 +122,24 @@ fn synthesize(project: &Project, program: &Job) -> Result<Sample> {
     median(|| project.remove_output().and_then(|()| program.time()))
 }
 
-fn shape(lab: &Lab, shape: &str, size: usize, resources: usize) -> Result<Sample> {
-    let project = lab.growth()?;
+fn shape(fixtures: &Fixtures, shape: &str, size: usize, resources: usize) -> Result<Sample> {
+    let project = fixtures.growth()?;
     let sample = synthesize(&project, &program(&project, shape, size)?)?;
     let count = resource_count(&project.config()?);
     ensure!(count == resources, "`{shape}` wrote {count} resources, not {resources}");
     Ok(sample)
 }
 
-fn stacks(lab: &Lab, count: usize) -> Result<Sample> {
-    let project = lab.growth()?;
+fn stacks(fixtures: &Fixtures, count: usize) -> Result<Sample> {
+    let project = fixtures.growth()?;
     let sample = synthesize(&project, &program(&project, "stacks", count)?)?;
     let written = cdk_project::Manifest::read(&project.folder.join("cdktf.out"))?.stacks.len();
     ensure!(written == count, "{written} stacks were written, not {count}");
     Ok(sample)
 }
 
-fn hcl(lab: &Lab, size: usize) -> Result<Sample> {
-    let project = lab.growth()?;
+fn hcl(fixtures: &Fixtures, size: usize) -> Result<Sample> {
+    let project = fixtures.growth()?;
     let sample = synthesize(
         &project,
         &program(&project, "pairs", size)?.env(cdk_project::env::HCL_OUTPUT, true),
@@ -149,12 +150,12 @@ fn hcl(lab: &Lab, size: usize) -> Result<Sample> {
     Ok(sample)
 }
 
-fn new_asset(lab: &Lab, megabytes: usize) -> Result<Sample> {
-    with_asset(lab, megabytes, synthesize)
+fn new_asset(fixtures: &Fixtures, megabytes: usize) -> Result<Sample> {
+    with_asset(fixtures, megabytes, synthesize)
 }
 
-fn unchanged_asset(lab: &Lab, megabytes: usize) -> Result<Sample> {
-    with_asset(lab, megabytes, |_, program| {
+fn unchanged_asset(fixtures: &Fixtures, megabytes: usize) -> Result<Sample> {
+    with_asset(fixtures, megabytes, |_, program| {
         // The hash of a file that was written a moment ago is not remembered.
         std::thread::sleep(Duration::from_millis(3100));
         program.time()?;
@@ -163,11 +164,11 @@ fn unchanged_asset(lab: &Lab, megabytes: usize) -> Result<Sample> {
 }
 
 fn with_asset(
-    lab: &Lab,
+    fixtures: &Fixtures,
     megabytes: usize,
     time: fn(&Project, &Job) -> Result<Sample>,
 ) -> Result<Sample> {
-    let (project, bytes) = (lab.growth()?, megabytes as u64 * 1_000_000);
+    let (project, bytes) = (fixtures.growth()?, megabytes as u64 * 1_000_000);
     let (program, source) =
         (program(&project, "asset", megabytes)?, project.folder.join("image.bin"));
     io::copy(&mut io::repeat(b'x').take(bytes), &mut File::create(&source)?)?;
@@ -184,15 +185,15 @@ fn with_asset(
     Ok(sample)
 }
 
-fn plan_ours(lab: &Lab, size: usize) -> Result<Sample> {
-    let project = lab.growth()?;
+fn plan_ours(fixtures: &Fixtures, size: usize) -> Result<Sample> {
+    let project = fixtures.growth()?;
     project.remove_output()?;
     program(&project, "pairs", size)?.time()?;
     plan(&project, size)
 }
 
-fn plan_plain(lab: &Lab, size: usize) -> Result<Sample> {
-    let (project, mut hcl) = (lab.growth()?, String::new());
+fn plan_plain(fixtures: &Fixtures, size: usize) -> Result<Sample> {
+    let (project, mut hcl) = (fixtures.growth()?, String::new());
     for n in 0..size / 2 {
         writeln!(hcl, "resource \"terraform_data\" \"queue{n}\" {{\n  input = \"queue-{n}\"\n}}")?;
         let url = format!("url=${{terraform_data.queue{n}.id}}");

@@ -1,13 +1,13 @@
 //! The benchmark behind docs/performance.md. `scripts/bench.sh` installs what it needs and starts
 //! it.
 
-mod agreement;
+mod fixtures;
 mod growth;
-mod lab;
 mod measure;
 mod peers;
 mod project;
 mod table;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -16,7 +16,7 @@ use anyhow::Result;
 use clap::Parser;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
-use crate::lab::Lab;
+use crate::fixtures::Fixtures;
 
 /// Times cdktf-rs beside CDK Terrain and terrars, and prints Markdown tables.
 #[derive(Parser)]
@@ -39,9 +39,9 @@ fn row_names() -> PossibleValuesParser {
 fn main() -> Result<ExitCode> {
     let Args { folder, rows } = Args::parse();
     let is_chosen = |name: &str| rows.is_empty() || rows.iter().any(|chosen| chosen == name);
-    let lab = Lab::new(std::path::absolute(folder)?);
+    let fixtures = Fixtures::new(std::path::absolute(folder)?);
 
-    // A row that fails does not cost the others' minutes.
+    // If a row fails, the others still run.
     let mut status = ExitCode::SUCCESS;
     let mut print = |header: Option<&str>, name: &str, line: Result<String>| {
         header.inspect(|header| println!("\n{header}"));
@@ -54,11 +54,11 @@ fn main() -> Result<ExitCode> {
         }
     };
     for (index, row) in peers::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
-        let line = (row.run)(&lab, row.target).map(|samples| table::peers_line(row, &samples));
+        let line = (row.run)(&fixtures).map(|samples| table::peers_line(row, &samples));
         print((index == 0).then_some(table::PEERS_HEADER), row.name, line);
     }
     for (index, row) in growth::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
-        let run = |which: usize| (row.run)(&lab, row.sizes[which]);
+        let run = |which: usize| (row.run)(&fixtures, row.sizes[which]);
         let line = run(0).and_then(|small| Ok(table::growth_line(row, [small, run(1)?])));
         print((index == 0).then_some(table::GROWTH_HEADER), row.name, line);
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// A step is repeated this often, or until [`TIME_FOR_REPEATS`] has passed.
-const MOST_RUNS: usize = 9;
+const MAX_RUNS: usize = 9;
 const TIME_FOR_REPEATS: Duration = Duration::from_secs(5);
 
 /// What one run took.
@@ -32,10 +32,10 @@ pub struct Job {
     limit: Option<Duration>,
 }
 
-/// The run of median time.
+/// Repeats `run`, and returns the sample with the median time.
 pub fn median(mut run: impl FnMut() -> Result<Sample>) -> Result<Sample> {
     let (start, mut samples) = (Instant::now(), vec![run()?]);
-    while samples.len() < MOST_RUNS && start.elapsed() < TIME_FOR_REPEATS && !samples[0].stopped {
+    while samples.len() < MAX_RUNS && start.elapsed() < TIME_FOR_REPEATS && !samples[0].stopped {
         samples.push(run()?);
     }
     samples.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
@@ -65,7 +65,7 @@ impl Job {
 
     /// Given a time, stops the command after it, or once it holds three quarters of the machine's
     /// memory.
-    pub fn at_most(self, seconds: Option<f64>) -> Self {
+    pub fn with_time_limit(self, seconds: Option<f64>) -> Self {
         Self { limit: seconds.map(|seconds| Duration::from_secs_f64(seconds.ceil())), ..self }
     }
 
@@ -86,7 +86,8 @@ impl Job {
         let mut child =
             command.spawn().context("cannot start GNU time; run this with scripts/bench.sh")?;
         let (root, (running, ended)) = (Pid::from_u32(child.id()), mpsc::channel());
-        let guard = self.limit.map(|limit| std::thread::spawn(move || guard(root, limit, &ended)));
+        let guard =
+            self.limit.map(|limit| std::thread::spawn(move || enforce_limits(root, limit, &ended)));
         let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
         drop(running);
         if let Some(stopped) =
@@ -106,9 +107,9 @@ impl Job {
     }
 }
 
-/// Watches the processes under `root` until `ended` closes, or kills them at a limit and says what
-/// they had taken.
-fn guard(root: Pid, limit: Duration, ended: &Receiver<()>) -> Option<Sample> {
+/// Watches the processes under `root` until `ended` closes. If they pass the limit of time or
+/// memory, it kills them and returns what they had used.
+fn enforce_limits(root: Pid, limit: Duration, ended: &Receiver<()>) -> Option<Sample> {
     let (start, mut system, mut bytes) = (Instant::now(), System::new(), 0);
     system.refresh_memory();
     while ended.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout) {

@@ -2,22 +2,22 @@
 
 use anyhow::{Result, ensure};
 
-use crate::agreement;
-use crate::lab::Lab;
+use crate::fixtures::Fixtures;
 use crate::measure::{Job, Sample, median};
 use crate::project::Tool::{Cdktn, Ours, Terrars};
 use crate::project::{Profile, Project, remove};
+use crate::verify;
 
-/// The size of the fleet where the time goes into building.
-const SMALL_FLEET: usize = 100;
+/// The number of resources in the rows that time a build.
+const FEW_RESOURCES: usize = 100;
+
+/// A peer's build of all of AWS is stopped once it has taken this many times as long as ours.
+const SLOW_BUILD_LIMIT: f64 = 12.0;
 
 pub struct Row {
     pub name: &'static str,
     pub title: &'static str,
-    /// How many times faster than the faster peer we mean to be.
-    pub target: f64,
-    /// Is given the target, so that it can stop a slow peer once the target is shown to be met.
-    pub run: fn(&Lab, f64) -> Result<Samples>,
+    pub run: fn(&Fixtures) -> Result<Samples>,
 }
 
 pub struct Samples {
@@ -26,138 +26,116 @@ pub struct Samples {
     pub terrars: Option<Sample>,
 }
 
-/// In an order that leaves each row what it needs from those before it.
+/// A row reuses what the rows before it have generated and built.
 pub const ROWS: &[Row] = &[
-    Row { name: "get", title: "`get`, all of AWS, nothing cached", target: 2.0, run: get },
-    Row {
-        name: "get-cached",
-        title: "The same, with our schema cached",
-        target: 8.0,
-        run: get_cached,
-    },
-    Row {
-        name: "build",
-        title: "First build, 22 AWS types, with dependencies",
-        target: 2.0,
-        run: build,
-    },
-    Row {
-        name: "build-all",
-        title: "First build, all of AWS, dependencies built",
-        target: 12.0,
-        run: build_all,
-    },
-    Row { name: "edit", title: "Edit `main`, get the configuration", target: 3.0, run: edit },
-    Row {
-        name: "edit-cli",
-        title: "The same, through the command line",
-        target: 6.0,
-        run: edit_through_cli,
-    },
+    Row { name: "get", title: "`get`, all of AWS, nothing cached", run: get },
+    Row { name: "get-cached", title: "The same, with our schema cached", run: get_cached },
+    Row { name: "build", title: "First build, 22 AWS types, with dependencies", run: build },
+    Row { name: "build-all", title: "First build, all of AWS, dependencies built", run: build_all },
+    Row { name: "edit", title: "Edit `main`, get the configuration", run: edit },
+    Row { name: "edit-cli", title: "The same, through the command line", run: edit_through_cli },
     Row {
         name: "synth-debug",
         title: "Synthesis of 10,000 resources, debug",
-        target: 4.0,
-        run: |lab, _| synthesis(lab, 10_000, Profile::Debug),
+        run: |fixtures| synthesis(fixtures, 10_000, Profile::Debug),
     },
     Row {
         name: "synth",
         title: "Synthesis of 10,000 resources, release",
-        target: 20.0,
-        run: |lab, _| synthesis(lab, 10_000, Profile::Release),
+        run: |fixtures| synthesis(fixtures, 10_000, Profile::Release),
     },
     Row {
         name: "synth-large",
         title: "Synthesis of 100,000 resources, release",
-        target: 20.0,
-        run: |lab, _| synthesis(lab, 100_000, Profile::Release),
+        run: |fixtures| synthesis(fixtures, 100_000, Profile::Release),
     },
-    Row {
-        name: "diff",
-        title: "`diff` of an unchanged stack of 10 resources",
-        target: 2.0,
-        run: diff,
-    },
+    Row { name: "diff", title: "`diff` of an unchanged stack of 10 resources", run: diff },
 ];
 
-fn get(lab: &Lab, _: f64) -> Result<Samples> {
+fn get(fixtures: &Fixtures) -> Result<Samples> {
     let time = |tool| {
-        let project = lab.fleet_without_bindings(tool)?;
-        generate(lab, &project, || remove(&project.cache))
+        let project = fixtures.queues_without_bindings(tool)?;
+        generate(fixtures, &project, || remove(&project.cache))
     };
     Ok(Samples { ours: time(Ours)?, cdktn: Some(time(Cdktn)?), terrars: Some(time(Terrars)?) })
 }
 
-fn get_cached(lab: &Lab, _: f64) -> Result<Samples> {
-    let ours = generate(lab, &*lab.fleet_with_all_aws(Ours)?, || Ok(()))?;
-    let cdktn = generate(lab, &*lab.fleet_without_bindings(Cdktn)?, || Ok(()))?;
+fn get_cached(fixtures: &Fixtures) -> Result<Samples> {
+    let ours = generate(fixtures, &*fixtures.queues_with_all_aws(Ours)?, || Ok(()))?;
+    let cdktn = generate(fixtures, &*fixtures.queues_without_bindings(Cdktn)?, || Ok(()))?;
     Ok(Samples { ours, cdktn: Some(cdktn), terrars: None })
 }
 
-fn generate(lab: &Lab, project: &Project, prepare: impl Fn() -> Result<()>) -> Result<Sample> {
+fn generate(
+    fixtures: &Fixtures,
+    project: &Project,
+    prepare: impl Fn() -> Result<()>,
+) -> Result<Sample> {
     let (generator, generated) = project.generator();
     let sample =
         median(|| prepare().and_then(|()| remove(&generated)).and_then(|()| generator.time()))?;
-    agreement::bindings(project, &lab.aws()?)?;
+    verify::bindings(project, &fixtures.aws()?)?;
     Ok(sample)
 }
 
-fn build(lab: &Lab, _: f64) -> Result<Samples> {
+fn build(fixtures: &Fixtures) -> Result<Samples> {
     let time = |tool| {
-        let project = lab.fleet(tool)?;
+        let project = fixtures.queues(tool)?;
         remove(&project.target.join("debug"))?;
-        run_fleet(&project, project.job("cargo run"), SMALL_FLEET)
+        run_queues(&project, project.job("cargo run"), FEW_RESOURCES)
     };
     Ok(Samples { ours: time(Ours)?, cdktn: None, terrars: Some(time(Terrars)?) })
 }
 
-fn build_all(lab: &Lab, target: f64) -> Result<Samples> {
+fn build_all(fixtures: &Fixtures) -> Result<Samples> {
     let time = |tool, library: &str, limit: Option<f64>| {
-        let project = lab.fleet_with_all_aws(tool)?;
-        project.job("cargo clean --package aws --package fleet").time()?;
+        let project = fixtures.queues_with_all_aws(tool)?;
+        project.job("cargo clean --package aws --package queues").time()?;
         project.job(&format!("cargo build --package {library} --package serde")).time()?;
-        run_fleet(&project, project.job("cargo run").at_most(limit), SMALL_FLEET)
+        run_queues(&project, project.job("cargo run").with_time_limit(limit), FEW_RESOURCES)
     };
     let ours = time(Ours, "cdk-core", None)?;
     Ok(Samples {
         ours,
         cdktn: None,
-        terrars: Some(time(Terrars, "terrars", Some(ours.seconds * target))?),
+        terrars: Some(time(Terrars, "terrars", Some(ours.seconds * SLOW_BUILD_LIMIT))?),
     })
 }
 
-fn edit(lab: &Lab, _: f64) -> Result<Samples> {
+fn edit(fixtures: &Fixtures) -> Result<Samples> {
     Ok(Samples {
-        ours: edit_and_run(&*lab.fleet_with_all_aws(Ours)?, "cargo run")?,
-        cdktn: Some(edit_and_run(&*lab.fleet(Cdktn)?, "ts-node main.ts")?),
-        terrars: Some(edit_and_run(&*lab.fleet(Terrars)?, "cargo run")?),
+        ours: edit_and_run(&*fixtures.queues_with_all_aws(Ours)?, "cargo run")?,
+        cdktn: Some(edit_and_run(&*fixtures.queues(Cdktn)?, "ts-node main.ts")?),
+        terrars: Some(edit_and_run(&*fixtures.queues(Terrars)?, "cargo run")?),
     })
 }
 
-fn edit_through_cli(lab: &Lab, _: f64) -> Result<Samples> {
-    let ours = edit_and_run(&*lab.fleet_with_all_aws(Ours)?, "cargo cdktf synth")?;
+fn edit_through_cli(fixtures: &Fixtures) -> Result<Samples> {
+    let ours = edit_and_run(&*fixtures.queues_with_all_aws(Ours)?, "cargo cdktf synth")?;
     Ok(Samples {
         ours,
-        cdktn: Some(edit_and_run(&*lab.fleet(Cdktn)?, "cdktn synth")?),
+        cdktn: Some(edit_and_run(&*fixtures.queues(Cdktn)?, "cdktn synth")?),
         terrars: None,
     })
 }
 
 fn edit_and_run(project: &Project, line: &str) -> Result<Sample> {
-    let run = || run_fleet(project, project.job(line), SMALL_FLEET);
+    let run = || run_queues(project, project.job(line), FEW_RESOURCES);
     run()?;
     median(|| project.edit().and_then(|()| run()))
 }
 
-fn synthesis(lab: &Lab, size: usize, profile: Profile) -> Result<Samples> {
+fn synthesis(fixtures: &Fixtures, size: usize, profile: Profile) -> Result<Samples> {
     let time = |tool, limit| {
-        let project = lab.fleet(tool)?;
-        let program = project.build(profile)?.at_most(limit);
-        median(|| project.remove_output().and_then(|()| run_fleet(&project, program.clone(), size)))
+        let project = fixtures.queues(tool)?;
+        let program = project.build(profile)?.with_time_limit(limit);
+        median(|| {
+            project.remove_output().and_then(|()| run_queues(&project, program.clone(), size))
+        })
     };
     let (ours, cdktn) = (time(Ours, None)?, time(Cdktn, None)?);
-    // The ratio is to the faster peer. Terrars takes quadratic time, and 10,000 resources fit into
-    // these seconds.
+    // Terrars takes quadratic time, so it is stopped once it is the slower peer. It gets at least
+    // ten seconds, which is enough for 10,000 resources in a release build.
     Ok(Samples {
         ours,
         cdktn: Some(cdktn),
@@ -165,17 +143,17 @@ fn synthesis(lab: &Lab, size: usize, profile: Profile) -> Result<Samples> {
     })
 }
 
-fn run_fleet(project: &Project, job: Job, size: usize) -> Result<Sample> {
+fn run_queues(project: &Project, job: Job, size: usize) -> Result<Sample> {
     let sample = job.env("SIZE", size).time()?;
     if !sample.stopped {
-        agreement::fleet(project, size)?;
+        verify::queues(project, size)?;
     }
     Ok(sample)
 }
 
-fn diff(lab: &Lab, _: f64) -> Result<Samples> {
+fn diff(fixtures: &Fixtures) -> Result<Samples> {
     let time = |tool, cli: &str| {
-        let project = lab.pets(tool)?;
+        let project = fixtures.pets(tool)?;
         project.job(&format!("{cli} deploy --auto-approve")).time()?;
         let diff = project.job(&format!("{cli} diff"));
         let sample = median(|| diff.time())?;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::measure::Job;
 
-/// The timeout in the fleet's programs, which an edit changes.
+/// The timeout in the queues programs, which an edit changes.
 const FIRST_TIMEOUT: u32 = 3600;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,9 +33,10 @@ pub const RANDOM: Bindings = Bindings { provider: "random", version: "3.9.0", ty
 /// The 22 types of a usual web service.
 pub const SOME_AWS: Bindings = Bindings {
     types: Some(
-        "cloudwatch_log_group db_instance dynamodb_table ecs_cluster ecs_service ecs_task_definition iam_policy \
-         iam_role iam_role_policy_attachment instance internet_gateway lambda_function lb route53_record route_table \
-         s3_bucket security_group sns_topic sqs_queue ssm_parameter subnet vpc",
+        "cloudwatch_log_group db_instance dynamodb_table ecs_cluster ecs_service \
+         ecs_task_definition iam_policy iam_role iam_role_policy_attachment instance \
+         internet_gateway lambda_function lb route53_record route_table s3_bucket security_group \
+         sns_topic sqs_queue ssm_parameter subnet vpc",
     ),
     ..ALL_AWS
 };
@@ -72,7 +73,7 @@ impl Project {
         };
         match tool {
             Tool::Ours => {
-                project.job("cargo cdktf init --project-name fleet").time()?;
+                project.job("cargo cdktf init --project-name queues").time()?;
                 let mut config = project.read_json("cdktf.json")?;
                 let include = include(&format!("{provider}_"));
                 config["terraformProviders"] =
@@ -84,9 +85,12 @@ impl Project {
                 // matter here.
                 let config = json!({
                     "language": "typescript", "app": "npx ts-node main.ts", "projectId": name,
-                    "sendCrashReports": "false", "terraformProviders": [format!("{source}@{version}")],
+                    "sendCrashReports": "false",
+                    "terraformProviders": [format!("{source}@{version}")],
                 });
-                let compiler = json!({ "module": "CommonJS", "target": "ES2018", "strict": true, "skipLibCheck": true });
+                let compiler = json!({
+                    "module": "CommonJS", "target": "ES2018", "strict": true, "skipLibCheck": true,
+                });
                 project.write("cdktf.json", config)?;
                 project.write(
                     "tsconfig.json",
@@ -98,7 +102,10 @@ impl Project {
                 )?;
             }
             Tool::Terrars => {
-                let config = json!({ "provider": source, "version": version, "include": include(""), "dest": "aws/generated" });
+                let config = json!({
+                    "provider": source, "version": version, "include": include(""),
+                    "dest": "aws/generated",
+                });
                 project.write("terrars.json", config)?;
                 project.write("Cargo.toml", include_str!("../programs/terrars/manifest.toml"))?;
                 project.write(
@@ -112,6 +119,8 @@ impl Project {
 
     pub fn job(&self, line: &str) -> Job {
         let job = Job::new(&self.folder, line).env("CARGO_TARGET_DIR", self.target.display());
+        // No other project uses that folder, so the command line need not make another inside it.
+        let job = job.env(cdk_project::env::TRUST_TARGET_DIR, true);
         job.env(cdk_project::env::CACHE_DIR, self.cache.display())
     }
 
@@ -172,7 +181,7 @@ impl Project {
             (_, Profile::Release) => ("cargo build --release", "release"),
         };
         self.job(build).time()?;
-        Ok(Job::program(&self.folder, &self.target.join(folder).join("fleet")))
+        Ok(Job::program(&self.folder, &self.target.join(folder).join("queues")))
     }
 
     /// Makes sure that the next synthesis has everything to write.

@@ -4,29 +4,26 @@ use crate::measure::Sample;
 use crate::{growth, peers};
 
 pub const PEERS_HEADER: &str = "\
-| Row | Step | cdktf-rs | CDK Terrain | terrars | Times faster | Target | Memory, of that peer's |
-|---|---|---|---|---|---|---|---|";
+| Row | Step | cdktf-rs | CDK Terrain | terrars | Times faster | Share of its memory |
+|---|---|---|---|---|---|---|";
 
 pub const GROWTH_HEADER: &str = "\
 | Row | Work | Small N | Took | Large N | Took | N grew | Time grew |
 |---|---|---|---|---|---|---|---|";
 
 /// Both ratios are to the faster peer.
-pub fn peers_line(
-    peers::Row { name, title, target, .. }: &peers::Row,
-    samples: &peers::Samples,
-) -> String {
+pub fn peers_line(peers::Row { name, title, .. }: &peers::Row, samples: &peers::Samples) -> String {
     let peers::Samples { ours, cdktn, terrars } = *samples;
     let faster = cdktn.into_iter().chain(terrars).min_by(|a, b| a.seconds.total_cmp(&b.seconds));
     let faster = faster.expect("every row has a peer");
     let (ratio, share) =
         (faster.seconds / ours.seconds, 100.0 * ours.bytes as f64 / faster.bytes as f64);
     let (over, under) = if faster.stopped { ("over ", "under ") } else { ("", "") };
-    let verdict = if ratio < *target { "**missed**" } else { "met" };
     let [ours, cdktn, terrars] =
         [Some(ours), cdktn, terrars].map(|sample| sample.map(cell).unwrap_or_default());
     format!(
-        "| `{name}` | {title} | {ours} | {cdktn} | {terrars} | {over}{ratio:.1}× | {target}×, {verdict} | {under}{share:.0}% |"
+        "| `{name}` | {title} | {ours} | {cdktn} | {terrars} | {over}{ratio:.1}× | \
+         {under}{share:.0}% |"
     )
 }
 
@@ -38,7 +35,8 @@ pub fn growth_line(
         (*many as f64 / *few as f64, samples[1].seconds / samples[0].seconds);
     let [small, large] = samples.map(cell);
     format!(
-        "| `{name}` | {title} | {few} | {small} | {many} | {large} | {size_growth:.0}× | {time_growth:.1}× |"
+        "| `{name}` | {title} | {few} | {small} | {many} | {large} | \
+         {size_growth:.0}× | {time_growth:.1}× |"
     )
 }
 

@@ -1,4 +1,4 @@
-// The fleet of ../fleet.rs, for CDK Terrain.
+// The queues of ../queues.rs, for CDK Terrain.
 import { App, TerraformStack } from "cdktn";
 import { AwsProvider } from "./.gen/providers/aws/provider";
 import { SqsQueue } from "./.gen/providers/aws/sqs-queue";

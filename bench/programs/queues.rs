@@ -1,4 +1,4 @@
-//! The fleet: `SIZE` resources, half of them queues and half parameters that hold a queue's URL.
+//! The queues: `SIZE` resources, half of them queues and half parameters that hold a queue's URL.
 
 use aws::{SqsQueue, SsmParameter};
 use cdk_core::prelude::*;

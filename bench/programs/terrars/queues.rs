@@ -1,4 +1,4 @@
-//! The fleet of ../fleet.rs, for terrars.
+//! The queues of ../queues.rs, for terrars.
 
 use std::collections::HashMap;
 

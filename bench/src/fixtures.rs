@@ -12,31 +12,34 @@ use cdk_project::ProviderRequest;
 
 use crate::project::{ALL_AWS, Bindings, Project, RANDOM, SOME_AWS, Tool};
 
-pub struct Lab {
+pub struct Fixtures {
     root: PathBuf,
     projects: RefCell<HashMap<String, Rc<Project>>>,
 }
 
-impl Lab {
+impl Fixtures {
     pub fn new(root: PathBuf) -> Self {
         Self { root, projects: RefCell::default() }
     }
 
-    /// The fleet with all of AWS, which is yet to be generated the first time.
-    pub fn fleet_without_bindings(&self, tool: Tool) -> Result<Rc<Project>> {
-        self.project("all-aws", tool, ALL_AWS, fleet_program(tool))
+    /// The queues program in a project that asks for all of AWS. This does not generate the
+    /// bindings.
+    pub fn queues_without_bindings(&self, tool: Tool) -> Result<Rc<Project>> {
+        self.project("all-aws", tool, ALL_AWS, queues_program(tool))
     }
 
-    pub fn fleet_with_all_aws(&self, tool: Tool) -> Result<Rc<Project>> {
-        self.fleet_without_bindings(tool).and_then(generated)
+    pub fn queues_with_all_aws(&self, tool: Tool) -> Result<Rc<Project>> {
+        self.queues_without_bindings(tool).and_then(with_bindings)
     }
 
-    /// The fleet with 22 types. CDK Terrain always generates all, and loads only those that a
-    /// program imports.
-    pub fn fleet(&self, tool: Tool) -> Result<Rc<Project>> {
+    /// The queues program with bindings for 22 types. CDK Terrain always generates all, and loads
+    /// only those that a program imports.
+    pub fn queues(&self, tool: Tool) -> Result<Rc<Project>> {
         match tool {
-            Tool::Cdktn => self.fleet_with_all_aws(tool),
-            _ => self.project("some-aws", tool, SOME_AWS, fleet_program(tool)).and_then(generated),
+            Tool::Cdktn => self.queues_with_all_aws(tool),
+            _ => self
+                .project("some-aws", tool, SOME_AWS, queues_program(tool))
+                .and_then(with_bindings),
         }
     }
 
@@ -45,7 +48,7 @@ impl Lab {
             Tool::Cdktn => include_str!("../programs/cdktn/pets.ts"),
             _ => include_str!("../programs/pets.rs"),
         };
-        self.project("pets", tool, RANDOM, program).and_then(generated)
+        self.project("pets", tool, RANDOM, program).and_then(with_bindings)
     }
 
     pub fn growth(&self) -> Result<Rc<Project>> {
@@ -56,12 +59,12 @@ impl Lab {
             "Cargo.toml",
             manifest.replace("cdk-core = { path", "cdk-core = { features = [\"hcl\"], path"),
         )?;
-        generated(project)
+        with_bindings(project)
     }
 
     /// Every type of the AWS provider.
     pub fn aws(&self) -> Result<Provider> {
-        let project = self.fleet_without_bindings(Tool::Ours)?;
+        let project = self.queues_without_bindings(Tool::Ours)?;
         let request: ProviderRequest =
             format!("aws@{}", ALL_AWS.version).parse().map_err(anyhow::Error::msg)?;
         let schemas = Schemas { cache: project.cache.clone(), ..Schemas::new(&project.folder) };
@@ -87,15 +90,15 @@ impl Lab {
     }
 }
 
-fn generated(project: Rc<Project>) -> Result<Rc<Project>> {
+fn with_bindings(project: Rc<Project>) -> Result<Rc<Project>> {
     project.get()?;
     Ok(project)
 }
 
-fn fleet_program(tool: Tool) -> &'static str {
+fn queues_program(tool: Tool) -> &'static str {
     match tool {
-        Tool::Ours => include_str!("../programs/fleet.rs"),
-        Tool::Cdktn => include_str!("../programs/cdktn/fleet.ts"),
-        Tool::Terrars => include_str!("../programs/terrars/fleet.rs"),
+        Tool::Ours => include_str!("../programs/queues.rs"),
+        Tool::Cdktn => include_str!("../programs/cdktn/queues.ts"),
+        Tool::Terrars => include_str!("../programs/terrars/queues.rs"),
     }
 }

@@ -11,9 +11,9 @@ use walkdir::WalkDir;
 
 use crate::project::Project;
 
-/// The project's configuration has exactly the fleet's resources and arguments, with the latest
-/// edit in them.
-pub fn fleet(project: &Project, size: usize) -> Result<()> {
+/// Checks that the configuration has exactly the resources and arguments of the queues program,
+/// with the latest edit in them.
+pub fn queues(project: &Project, size: usize) -> Result<()> {
     let (mut config, folder) = (project.config()?, project.folder.display());
     let count = resource_count(&config);
     ensure!(count == size, "{folder} has {count} resources, not {size}");
@@ -48,7 +48,7 @@ pub fn resource_count(config: &Value) -> usize {
     types.filter_map(Value::as_object).map(|resources| resources.len()).sum()
 }
 
-/// The project's generated code names every resource and data source of `aws`.
+/// Checks that the project's generated code names every resource and data source of `aws`.
 pub fn bindings(project: &Project, aws: &Provider) -> Result<()> {
     let (quoted_name, folder) = (Regex::new(r#"["']aws_[a-z0-9_]+["']"#)?, project.generator().1);
     let mut names = HashSet::new();

@@ -2,6 +2,7 @@
 //! test.
 
 mod cargo;
+mod hcp;
 mod moto;
 mod postgres;
 mod terraform;
@@ -14,6 +15,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 pub use cargo::{cargo, copy_example, run_example};
+pub use hcp::{Execution, Hcp, Workspace};
 pub use moto::Moto;
 pub use postgres::Postgres;
 pub use terraform::{ENGINES, Terraform};
@@ -53,8 +55,8 @@ pub fn spawn(command: &mut Command) -> Child {
     }
 }
 
-/// Calls `check` until it gives a value. Fails, naming `what`, if a busy machine would have got
-/// there by now.
+/// Calls `check` until it gives a value. After five minutes, it fails with a message that
+/// names `what`.
 #[track_caller]
 pub fn wait_until<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();

@@ -63,8 +63,8 @@ impl Moto {
             ("AWS_SECRET_ACCESS_KEY", "test"),
             ("AWS_REGION", "us-east-1"),
             ("AWS_EC2_METADATA_DISABLED", "true"),
-            // S3 Control puts the account id before the host name, which only a proxy can bring
-            // back here.
+            // S3 Control puts the account id before the host name, so only a proxy can send its
+            // requests here.
             ("HTTP_PROXY", self.endpoint()),
             ("HTTPS_PROXY", self.endpoint()),
             ("NO_PROXY", "localhost"),

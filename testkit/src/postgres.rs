@@ -72,7 +72,8 @@ impl Drop for Postgres {
     }
 }
 
-/// PostgreSQL does not run as root, so root hands `folder` and the program to `nobody`.
+/// PostgreSQL refuses to run as root. For root, this runs `program` as the user `nobody`, and gives
+/// that user `folder`.
 #[cfg(unix)]
 fn unprivileged(program: &str, folder: &Path) -> Command {
     use std::os::unix::{fs, fs::MetadataExt, process::CommandExt};
@@ -82,8 +83,8 @@ fn unprivileged(program: &str, folder: &Path) -> Command {
         return Command::new(program);
     }
     // `nobody` cannot reach tools below a private folder, such as root's home, and a copy would
-    // still look for its files there. In a user namespace, root keeps its own files and only goes
-    // by that name.
+    // still look for its files there. In a user namespace, root appears to be `nobody` and can
+    // still read its own files.
     let installed = std::env::var_os("CDKTF_TOOLS").map(|tools| Path::new(&tools).join("postgres"));
     let is_private =
         |folder: &Path| folder.metadata().is_ok_and(|metadata| metadata.mode() & 1 == 0);

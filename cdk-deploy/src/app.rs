@@ -7,7 +7,7 @@ use cdk_engine::os;
 use cdk_project::stack_folder::APP_LOCK_FILE;
 use cdk_project::{Manifest, Project, env, files};
 
-use crate::{Error, Result};
+use crate::{Error, Result, target_folder};
 
 /// Runs the project's app, which must write the output folder.
 pub fn run(project: &Project, hcl: bool) -> Result<()> {
@@ -29,6 +29,7 @@ pub fn run(project: &Project, hcl: bool) -> Result<()> {
     // If Cargo started this process, the variable would lead the app to our project instead of
     // its own.
     command.env_remove("CARGO_MANIFEST_DIR");
+    target_folder::isolate(&mut command, project);
     if hcl {
         command.env(env::HCL_OUTPUT, "true");
     }
@@ -39,23 +40,24 @@ pub fn run(project: &Project, hcl: bool) -> Result<()> {
         command.env(env::CONTEXT_JSON, context);
     }
 
-    // Some file systems could not tell the times of two runs in one second apart.
-    if let Ok(trace) =
+    // An app that synthesizes writes one of two files. This one is dated back first, because some
+    // file systems give two writes in one second the same time.
+    if let Ok(lock_file) =
         fs::File::options().append(true).open(output_dir.join(Manifest::LOCK_FILE_NAME))
     {
-        let _ = trace.set_modified(std::time::UNIX_EPOCH);
+        let _ = lock_file.set_modified(std::time::UNIX_EPOCH);
     }
-    let traces = || {
+    let write_times = || {
         [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME].map(|name| {
             fs::metadata(output_dir.join(name)).and_then(|metadata| metadata.modified()).ok()
         })
     };
-    let before = traces();
+    let before = write_times();
     let status = command.status().map_err(cdk_project::Error::io("run", app.as_ref()))?;
     if !status.success() {
         return Err(Error::App { command: app.clone(), status });
     }
-    if traces() == before {
+    if write_times() == before {
         let cause = format!("`{app}` did not synthesize anything into {}", output_dir.display());
         return Err(Error::refused(cause, "end the program's `main` with `app.synth()`"));
     }

@@ -39,6 +39,7 @@ mod secrets;
 mod session;
 mod sources;
 mod stack;
+mod target_folder;
 mod variables;
 
 pub use assembly::Assembly;

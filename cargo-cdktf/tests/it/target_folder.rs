@@ -105,3 +105,38 @@ fn a_moved_project_a_copied_program_and_a_second_member_keep_working() {
     succeed(elsewhere.program(elsewhere.path("program")).env_remove("CARGO_MANIFEST_DIR"));
     assert_eq!(elsewhere.read_json("cdktf.out/cdk.tf.json")["locals"]["name"], "world");
 }
+
+/// The program does not use `cdk-core`. So it checks nothing itself, like one whose `cdk-core` is
+/// older, and it is built in no time.
+#[test]
+fn the_command_line_runs_the_program_of_its_own_checkout() {
+    for uses_config_file in [false, true] {
+        let target = tempfile::tempdir().unwrap();
+        let mut first = Sandbox::new("terraform");
+        first.write("cdktf.json", "{}");
+        first.write("Cargo.toml", "[package]\nname = \"infra\"\nedition = \"2024\"\n[workspace]\n");
+        first.write(
+            "src/main.rs",
+            r##"fn main() {
+                let manifest = r#"{"version": "0.1.0", "stacks": {}}"#;
+                std::fs::write("cdktf.out/manifest.json", manifest).unwrap();
+                std::fs::write("ran", "first").unwrap();
+            }"##,
+        );
+        if uses_config_file {
+            first.write(".cargo/config.toml", &format!("build.target-dir = {:?}", target.path()));
+        } else {
+            first.env.push(("CARGO_TARGET_DIR".into(), target.path().to_str().unwrap().into()));
+        }
+        let second = clone_of(&first);
+        second.edit("src/main.rs", "first", "second");
+
+        for (checkout, name) in [(&second, "second"), (&first, "first"), (&second, "second")] {
+            succeed(&mut cargo(&second, "build"));
+            checkout.ok("synth");
+            assert_eq!(checkout.read("ran"), name);
+            assert!(!checkout.path("target").exists());
+        }
+        assert_lacks(&first.ok("synth"), &["Compiling"]);
+    }
+}

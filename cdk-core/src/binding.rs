@@ -23,17 +23,16 @@ pub struct ProviderSchema {
     pub request: &'static str,
 }
 
-/// What synthesis knows about a generated type. Lists are text, separated by spaces, which costs
-/// the compiler far less than arrays do.
+/// What synthesis knows about a generated type. [`cdk_project::schema_table`] defines the form of
+/// its tables.
 pub struct Schema {
     /// The type's name in Terraform.
     pub type_name: &'static str,
     /// Its provider.
     pub provider: &'static ProviderSchema,
-    /// Its top-level arguments, as `name=type`.
+    /// The table of its top-level arguments.
     pub arguments: &'static str,
-    /// The paths of its sensitive attributes, in which `*` is each item of a list or map, and `+`
-    /// of a set.
+    /// The paths of its sensitive attributes.
     pub secrets: &'static str,
     /// The paths of its write-only arguments.
     pub write_only: &'static str,

@@ -34,7 +34,17 @@ impl Scope {
 #[track_caller]
 fn read<T: DeserializeOwned>(tree: &SharedTree, key: &str) -> Result<T> {
     let (context, at) = (&tree.borrow().surroundings.context, Location::caller());
-    T::deserialize(context.get(key).unwrap_or(&Value::Null)).map_err(|cause| {
+    let entry = context.get(key).unwrap_or(&Value::Null);
+    if has_rounded_number(entry) {
+        let problem = Problem::new(
+            format!(
+                "the context entry `{key}` has a number beyond 64 bits, which would be rounded"
+            ),
+            "write the number as a string, and pass that to `fns::tonumber` or `str::parse`",
+        );
+        return Err(Error::Faults(vec![problem.at("the app", at)]));
+    }
+    T::deserialize(entry).map_err(|cause| {
         let problem = if context.contains_key(key) {
             let cause = format!("the context entry `{key}` does not fit `{}`: {cause}", std::any::type_name::<T>());
             Problem::new(cause, "correct it under `context` in cdktf.json, or in CDKTF_CONTEXT_JSON if that sets it")
@@ -49,6 +59,19 @@ fn read<T: DeserializeOwned>(tree: &SharedTree, key: &str) -> Result<T> {
     })
 }
 
+/// `serde_json` reads an integer that does not fit 64 bits as a float.
+fn has_rounded_number(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            let is_whole = number.as_i128().is_some() || number.as_u128().is_some();
+            !is_whole && number.as_f64().is_none_or(|float| float.abs() >= 2_f64.powi(63))
+        }
+        Value::Array(items) => items.iter().any(has_rounded_number),
+        Value::Object(entries) => entries.values().any(has_rounded_number),
+        _ => false,
+    }
+}
+
 /// The entries in the value of the environment variable.
 pub(crate) fn parse(text: &[u8]) -> cdk_project::Result<Map<String, Value>> {
     serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map_err(
@@ -59,4 +82,24 @@ pub(crate) fn parse(text: &[u8]) -> cdk_project::Result<Map<String, Value>> {
             cdk_project::Error::invalid(cdk_project::env::CONTEXT_JSON.as_ref(), cause)
         },
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_str};
+
+    #[test]
+    fn a_large_number_is_exact_or_refused() {
+        let app = crate::testing::app();
+        for digits in ["18446744073709551615", "18446744073709551617", "-9223372036854775809"] {
+            app.set_context("limits", from_str::<Value>(&format!("[{digits}]")).unwrap());
+            match app.context::<Value>("limits") {
+                Ok(read) => assert_eq!(read[0].to_string(), digits),
+                Err(error) => {
+                    assert!(digits.parse::<u64>().is_err(), "{error}");
+                    assert!(error.to_string().contains("would be rounded"), "{error}");
+                }
+            }
+        }
+    }
 }

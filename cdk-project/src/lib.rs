@@ -15,6 +15,7 @@ mod problem;
 mod project;
 pub mod record;
 mod request;
+pub mod schema_table;
 pub mod source_map;
 pub mod stack_folder;
 pub mod state;

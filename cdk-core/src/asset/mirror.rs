@@ -10,7 +10,7 @@ use cdk_project::manifest::Manifest;
 use cdk_project::{Error, Result, SourceMap, files};
 
 use super::copy::{Ledger, Wanted, remove_below, save};
-use super::scan::{self, Content, Entry};
+use super::scan::{Content, Entry};
 use super::{AssetBuilder, Form};
 use crate::Stack;
 use crate::error::Problem;
@@ -33,9 +33,20 @@ impl Stack {
     /// A relative path in an argument then finds it, as it does beside `.tf` files, and so does
     /// [`path::module`](crate::path::module). A path or a module source inside the folder is
     /// written as that of its copy. A copy is renewed when its original changes, and deleted with
-    /// it; what Terraform writes stays.
+    /// it; what Terraform writes stays. Credentials in a folder are left out, with a warning.
     #[track_caller]
     pub fn copy_in(&self, path: impl AsRef<str>) -> &Self {
+        self.copy_in_including(path, [""; 0])
+    }
+
+    /// Like [`copy_in`](Self::copy_in), and also copies the credentials at or below each of
+    /// `credentials`, which are relative to the folder.
+    #[track_caller]
+    pub fn copy_in_including(
+        &self,
+        path: impl AsRef<str>,
+        credentials: impl IntoIterator<Item: AsRef<str>>,
+    ) -> &Self {
         let (path, construct_path) =
             (path.as_ref().trim_start_matches("./").trim_end_matches('/'), self.path());
         let form = if self.tree.borrow().surroundings.project_dir.join(path).is_dir() {
@@ -43,12 +54,13 @@ impl Stack {
         } else {
             Form::File
         };
-        let asset = AssetBuilder { form, source: path.into(), excludes: Vec::new(), hash: None };
-        let entries = scan::entries(&asset, &mut self.tree.borrow_mut().surroundings);
+        let asset = AssetBuilder::new(form, path.into());
+        let asset = credentials.into_iter().fold(asset, AssetBuilder::include);
+        let place = (self.stack_index(), &*construct_path, Location::caller());
+        let advice = "copy one with `copy_in_including`, or move it out of the folder";
+        let entries = asset.read(&mut self.tree.borrow_mut(), place, advice);
         let mut added = Ok(());
-        self.change(|stack| {
-            added = entries.and_then(|entries| stack.mirror.add(path, form, entries))
-        });
+        self.change(|stack| added = stack.mirror.add(path, form, entries));
         if let Err(problem) = added {
             self.tree.borrow_mut().faults.push(problem.at(&construct_path, Location::caller()));
         }

@@ -3,6 +3,7 @@
 //! The source is read and hashed when the asset is added. [`copy`] puts it into the output folder.
 
 pub(crate) mod copy;
+mod credentials;
 pub(crate) mod hashes;
 #[cfg_attr(not(feature = "assets"), path = "without_feature.rs")]
 mod libraries;
@@ -14,13 +15,14 @@ use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use scan::Entry;
+use cdk_project::manifest::Level;
+use scan::{Entry, Listing};
 
 use crate::error::{At, Problem};
 use crate::expr::term::Kind;
 use crate::expr::{Expr, Term};
 use crate::synth::logical_id;
-use crate::tree::{Scope, path_component};
+use crate::tree::{Annotation, Scope, Tree, path_component};
 
 /// The folder, in a stack's folder, that holds the copies.
 const FOLDER: &str = "assets";
@@ -44,6 +46,8 @@ pub struct AssetBuilder {
     form: Form,
     source: PathBuf,
     excludes: Vec<String>,
+    /// The paths of the credentials to ship.
+    includes: Vec<String>,
     hash: Option<String>,
 }
 
@@ -85,7 +89,8 @@ impl Asset {
     }
 
     /// Starts an asset that is a folder. Synthesis output, Terraform state, `.git` and Cargo's
-    /// `target` are always left out.
+    /// `target` are always left out. So are credentials, such as `.env` and private keys, unless
+    /// [`include`](AssetBuilder::include) names them.
     pub fn folder(source: impl Into<PathBuf>) -> AssetBuilder {
         AssetBuilder::new(Form::Folder, source.into())
     }
@@ -109,13 +114,20 @@ impl Asset {
 
 impl AssetBuilder {
     fn new(form: Form, source: PathBuf) -> Self {
-        Self { form, source, excludes: Vec::new(), hash: None }
+        Self { form, source, excludes: Vec::new(), includes: Vec::new(), hash: None }
     }
 
     /// Leaves out what matches `pattern`, which is read like a line of a `.gitignore` in the source
     /// folder. It needs the Cargo feature `assets`.
     pub fn exclude(mut self, pattern: impl Into<String>) -> Self {
         self.excludes.push(pattern.into());
+        self
+    }
+
+    /// Ships the credentials at or below `path`, which is relative to the source folder. Without
+    /// this call they are left out, with a warning.
+    pub fn include(mut self, path: impl AsRef<str>) -> Self {
+        self.includes.push(path.as_ref().trim_start_matches("./").trim_matches('/').into());
         self
     }
 
@@ -137,13 +149,8 @@ impl AssetBuilder {
         let (construct_path, name) =
             (ids.join("/"), logical_id(&ids[1..]).unwrap_or_else(|| "Default".into()));
 
-        let entries = self
-            .check()
-            .and_then(|()| scan::entries(&self, &mut tree.surroundings))
-            .unwrap_or_else(|problem| {
-                tree.faults.push(problem.at(&construct_path, at));
-                Vec::new()
-            });
+        let advice = "ship one with `include`, or drop this warning with `exclude`";
+        let entries = self.read(tree, (stack, &construct_path, at), advice);
         let digest = scan::digest(self.form, &entries);
         let hash = self.hash.unwrap_or_else(|| digest.clone());
         let folder = format!("{FOLDER}/{name}/{hash}");
@@ -157,6 +164,28 @@ impl AssetBuilder {
         let data = Rc::new(data);
         tree.stacks[stack as usize].assets.push(data.clone());
         Asset(data)
+    }
+
+    /// What the source holds. A fault, or a warning with `advice` on the credentials that were left
+    /// out, goes to the construct at `place`.
+    fn read(&self, tree: &mut Tree, place: (u32, &str, At), advice: &str) -> Vec<Entry> {
+        let (stack, construct_path, at) = place;
+        let listing = self.check().and_then(|()| scan::list(self, &mut tree.surroundings));
+        let Listing { entries, credentials } = listing.unwrap_or_else(|problem| {
+            tree.faults.push(problem.at(construct_path, at));
+            Listing::default()
+        });
+        if !credentials.is_empty() {
+            const SHOWN: usize = 10;
+            let more = if credentials.len() > SHOWN { ", and more" } else { "" };
+            let names = credentials[..credentials.len().min(SHOWN)].join("`, `");
+            let source = self.source.display();
+            let message =
+                format!("credentials in {source} are left out: `{names}`{more}; {advice}");
+            let (construct_path, level) = (construct_path.into(), Level::Warning);
+            tree.annotations.push(Annotation { stack, construct_path, level, message, at });
+        }
+        entries
     }
 
     fn check(&self) -> Result<(), Problem> {

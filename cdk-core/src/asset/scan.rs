@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use cdk_project::Project;
 use cdk_project::files::real_path;
 
-use super::{AssetBuilder, Form, libraries, os};
+use super::{AssetBuilder, Form, credentials, libraries, os};
 use crate::error::Problem;
 use crate::settings::Surroundings;
 
@@ -68,11 +68,19 @@ pub(super) fn digest(form: Form, entries: &[Entry]) -> String {
     format!("{:X}", hasher.finalize())
 }
 
-/// What the asset holds, sorted by name, so that a folder comes before what is in it.
-pub(super) fn entries(
+/// What was found in the source of an asset.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// What the asset holds, sorted by name, so that a folder comes before what is in it.
+    pub entries: Vec<Entry>,
+    /// The names of the credentials that were left out, sorted.
+    pub credentials: Vec<String>,
+}
+
+pub(super) fn list(
     asset: &AssetBuilder,
     surroundings: &mut Surroundings,
-) -> Result<Vec<Entry>, Problem> {
+) -> Result<Listing, Problem> {
     let given = surroundings.project_dir.join(&asset.source);
     let unreadable = |cause| {
         let cause = format!("cannot read the asset {}: {cause}", given.display());
@@ -88,24 +96,30 @@ pub(super) fn entries(
         (_, true) if root == output_dir => {
             refuse("is the output folder", "name the folder of the sources")
         }
-        (_, true) => walk(&root, &output_dir, &asset.excludes, surroundings),
+        (_, true) => walk(&root, &output_dir, asset, surroundings),
         (_, false) if !asset.excludes.is_empty() => {
             refuse("is one file, so nothing can be excluded", "remove `exclude`")
         }
-        (_, false) => Ok(vec![Entry {
-            name: file_name(&given)?.into(),
-            content: file(&root, &metadata, surroundings)?,
-        }]),
+        (_, false) => {
+            let (name, content) = (file_name(&given)?, file(&root, &metadata, surroundings)?);
+            let entries = vec![Entry { name: name.into(), content }];
+            Ok(Listing { entries, credentials: Vec::new() })
+        }
     }
 }
 
 fn walk(
     root: &Path,
     output_dir: &Path,
-    excludes: &[String],
+    asset: &AssetBuilder,
     surroundings: &mut Surroundings,
-) -> Result<Vec<Entry>, Problem> {
-    let is_excluded = libraries::excluder(excludes)?;
+) -> Result<Listing, Problem> {
+    let is_excluded = libraries::excluder(&asset.excludes)?;
+    let is_store = credentials::is_store(root);
+    let is_included = |name: &str| {
+        is_store || asset.includes.iter().any(|path| Path::new(name).starts_with(path))
+    };
+    let mut left_out = Vec::new();
     let (mut entries, mut pending) = (Vec::new(), vec![(root.to_owned(), String::new())]);
     while let Some((folder, prefix)) = pending.pop() {
         for found in fs::read_dir(&folder).map_err(unreadable(&folder))? {
@@ -118,6 +132,13 @@ fn walk(
                 || is_never_shipped(&folder, &own_name.to_string_lossy())
                 || is_excluded(&name, metadata.is_dir())
             {
+                continue;
+            }
+            if !metadata.is_dir()
+                && credentials::is_credential(&name, &path, metadata.len())
+                && !is_included(&name)
+            {
+                left_out.push(name);
                 continue;
             }
             file_name(&path)?;
@@ -133,7 +154,18 @@ fn walk(
         }
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(entries)
+    left_out.sort();
+    let is_missing = |path: &&String| entries.binary_search_by(|it| it.name.cmp(path)).is_err();
+    match asset.includes.iter().find(is_missing) {
+        Some(path) => Err(Problem::new(
+            format!(
+                "`{path}` is to be included, but it is not in {} or is left out",
+                root.display()
+            ),
+            "name a file or a folder inside the source; state and what `exclude` matches stay out",
+        )),
+        None => Ok(Listing { entries, credentials: left_out }),
+    }
 }
 
 /// State and a project's variables hold secrets, and the rest is large and changes with every run.

@@ -12,6 +12,7 @@
 
 mod checks;
 mod credentials;
+mod known;
 mod remote_state;
 mod typed;
 
@@ -20,6 +21,7 @@ use std::panic::Location;
 use cdk_project::manifest::LocalState;
 use cdk_project::state::LOCAL_PATHS;
 pub(crate) use checks::{credential_warnings, location_faults};
+pub(crate) use known::recent_settings;
 pub use remote_state::{RemoteState, RemoteStateBuilder};
 pub use typed::*;
 
@@ -37,6 +39,8 @@ use crate::tree::{Stack, StackData};
 pub trait Backend: Builder {
     #[doc(hidden)]
     const KIND: &'static str;
+    #[doc(hidden)]
+    const METHODS: Option<&'static known::Methods> = None;
 }
 
 /// The builder of a backend that has no type here; see [`untyped`].
@@ -61,8 +65,14 @@ impl Stack {
     /// Keeps the stack's state in `backend`, whose settings must be constants. A second call
     /// replaces the first.
     #[track_caller]
-    pub fn backend(&self, backend: impl Backend) -> &Self {
+    pub fn backend<B: Backend>(&self, backend: B) -> &Self {
         let backend = BackendData::new(backend);
+        if let Some(methods) = B::METHODS {
+            for (problem, at) in known::unknown_settings(&backend.kind, methods, &backend.body) {
+                let fault = problem.at(self.name(), at);
+                self.tree.borrow_mut().faults.push(fault);
+            }
+        }
         self.change(|stack| stack.backend = Some(backend))
     }
 }

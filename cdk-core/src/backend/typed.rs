@@ -1,6 +1,7 @@
 //! The settings of each backend. Terraform publishes no schema for them.
 
 use super::Backend;
+use super::known::Methods;
 use crate::builder::{Block, Draft, Mode, plain_builder, setters};
 use crate::expr::{Dynamic, List, Map, Number};
 
@@ -24,6 +25,7 @@ macro_rules! settings {
         $(
             impl Backend for $name {
                 const KIND: &'static str = $kind;
+                const METHODS: Option<&'static Methods> = Some(&$name::OWN_METHODS);
             }
 
             impl $name {
@@ -35,6 +37,11 @@ macro_rules! settings {
         )?
 
         impl $name {
+            const OWN_METHODS: Methods = Methods {
+                settings: &[$($(stringify!($setting),)+)*],
+                nested: &[$($((stringify!($nested), &$builder::OWN_METHODS)),+)?],
+            };
+
             setters! {$($(
                 #[doc = concat!("The setting `", stringify!($setting), "`.")]
                 $setting: $ty,

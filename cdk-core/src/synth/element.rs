@@ -159,7 +159,7 @@ fn check_triggers(lowerer: &mut Lowerer<'_>, program: &Program<'_>, data: &Eleme
 }
 
 fn is_block(data: &ElementData, name: &str) -> bool {
-    name == "lifecycle" || data.argument_type(name) == Some("block")
+    name == "lifecycle" || data.has_block(name)
 }
 
 fn add_module_source(lowerer: &mut Lowerer<'_>, data: &ElementData, items: &mut Items) {

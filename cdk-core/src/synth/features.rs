@@ -8,17 +8,23 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use cdk_project::manifest::ENGINE_REQUIREMENTS;
+use cdk_project::schema_table::covers;
 
-use super::program::Program;
-use super::secrets::is_listed;
-use crate::expr::term::Call;
+use super::generated::Generated;
+use super::short_circuit;
+use crate::backend::{self, BackendData};
+use crate::blocks::BUILT_IN;
+use crate::builder::body::Body;
+use crate::expr::Term;
+use crate::expr::term::{Call, Kind};
 use crate::tree::element::{ElementData, ElementKind, Source};
+use crate::tree::parse_address;
 
 /// How each of the files starts, without its spaces.
 pub(super) const OPENING: &str = "#Writtenbysynthesis";
 
 /// An engine's name, and the newest release 1.x whose features are known here.
-const ENGINES: [(&str, u8); 2] = [("Terraform", 15), ("OpenTofu", 11)];
+const ENGINES: [(&str, u8); 2] = [("Terraform", 15), ("OpenTofu", 12)];
 
 /// Something that Terraform 1.6 or OpenTofu 1.8 lacks.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,13 +39,32 @@ const fn feature(name: &'static str, terraform: Option<u8>, tofu: Option<u8>) ->
 }
 
 impl Feature {
-    pub fn of_call(call: &Call) -> Option<Self> {
+    /// What one operation needs, apart from its operands.
+    pub fn of_operation(kind: &Kind) -> Option<Self> {
+        match kind {
+            Kind::Call(call) => Self::of_call(call),
+            Kind::Binary("&&" | "||", operands)
+                if short_circuit::guards(&operands[0], &operands[1]) =>
+            {
+                feature("&& or || that skips its right side", Some(12), Some(10))
+            }
+            _ => None,
+        }
+    }
+
+    fn of_call(call: &Call) -> Option<Self> {
         match (call.provider, &*call.function) {
-            (Some(provider), _) if std::ptr::eq(provider, &crate::blocks::BUILT_IN) => {
+            (provider, name)
+                if provider.is_some_and(|provider| std::ptr::eq(provider, &BUILT_IN))
+                    || name.starts_with("provider::terraform::") =>
+            {
                 feature("the built-in provider's functions", Some(8), Some(10))
             }
             (provider, name) if provider.is_some() || name.starts_with("provider::") => {
                 feature("provider functions", Some(8), Some(7))
+            }
+            (_, "element") if call.arguments.get(1).is_some_and(is_negative) => {
+                feature("element() with a negative index", Some(10), Some(10))
             }
             (_, "issensitive") => feature("issensitive()", Some(8), Some(7)),
             (_, "templatestring") => feature("templatestring()", Some(9), Some(7)),
@@ -63,7 +88,13 @@ impl Feature {
             ElementKind::Variable if refers_to_others => {
                 feature("validations that read other values", Some(9), Some(9))
             }
-            ElementKind::Import if has("identity") => feature("import by identity", Some(12), None),
+            ElementKind::Output if has("ephemeral") => {
+                feature("ephemeral outputs", Some(10), Some(11))
+            }
+            ElementKind::Moved => Self::of_move(&data.body),
+            ElementKind::Import if has("identity") => {
+                feature("import by identity", Some(12), Some(12))
+            }
             ElementKind::Import if data.body.repetition().is_some() => {
                 feature("import with for_each", Some(7), Some(7))
             }
@@ -78,6 +109,46 @@ impl Feature {
             _ => None,
         }
     }
+
+    /// What the `moved` block with this body needs.
+    fn of_move(body: &Body) -> Option<Self> {
+        let type_of = |end| match body.value(end)?.kind()? {
+            Kind::Symbol(address) => parse_address(address)?.into_iter().nth_back(1),
+            _ => None,
+        };
+        match (type_of("from")?, type_of("to")?) {
+            (from, to) if from == to => None,
+            (_, "terraform_data") => feature("a move to terraform_data", Some(9), Some(10)),
+            _ => feature("a move to another resource type", Some(8), Some(10)),
+        }
+    }
+
+    /// What a backend needs, in a `backend` block or in a remote state. `has` says whether it is
+    /// given a setting.
+    fn of_backend(kind: &str, has: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
+        let settings = backend::recent_settings(kind).filter(move |setting| has(setting.name));
+        let whole = feature("the oci backend", Some(12), None).filter(|_| kind == "oci");
+        settings.map(|setting| Self { name: setting.name, since: setting.since }).chain(whole)
+    }
+
+    /// What the `terraform_remote_state` with this body needs.
+    fn of_remote_state(body: &Body) -> Vec<Self> {
+        let kind = body.value("backend").and_then(Term::as_text).unwrap_or_default();
+        let Some(Kind::Object(config)) = body.value("config").and_then(Term::kind) else {
+            return Vec::new();
+        };
+        Self::of_backend(kind, |name| config.iter().any(|(key, _)| key.as_text() == Some(name)))
+            .collect()
+    }
+}
+
+/// Whether `index` is written with a minus sign. A computed one is taken not to be negative.
+fn is_negative(index: &Term) -> bool {
+    match (index, index.kind()) {
+        (_, Some(Kind::Number(digits))) => digits.starts_with('-'),
+        (Term::Int(..0), _) | (_, Some(Kind::Unary("-", _))) => true,
+        _ => false,
+    }
 }
 
 fn sets_write_only(data: &ElementData) -> bool {
@@ -86,7 +157,7 @@ fn sets_write_only(data: &ElementData) -> bool {
         && !schema.write_only.is_empty()
     {
         data.body.for_each_argument(&mut Vec::new(), &mut |names, _, _| {
-            found |= is_listed(schema.write_only, names)
+            found |= covers(schema.write_only, names)
         });
     }
     found
@@ -96,30 +167,52 @@ fn sets_write_only(data: &ElementData) -> bool {
 pub(super) fn requirements(
     linked: &super::Linked<'_>,
     stack: u32,
+    generated: &[Generated],
 ) -> [(&'static str, Option<String>); 2] {
     let program = linked.program;
-    let mut used = linked.graph.needs[stack as usize].features.clone();
+    let of_expressions = linked.graph.needs[stack as usize].features.iter();
+    let mut used: BTreeMap<Feature, &str> =
+        of_expressions.map(|(feature, user)| (*feature, program.address(*user))).collect();
+    let mut add = |feature, user| _ = used.entry(feature).or_insert(user);
+    let stack_data = &program.tree.stacks[stack as usize];
+    if !stack_data.is_module {
+        let backend = BackendData::of(stack_data);
+        Feature::of_backend(&backend.kind, |name| backend.body.entry(name).is_some())
+            .for_each(|feature| add(feature, "the backend"));
+    }
+    for block in generated {
+        let features = match block.kind {
+            ElementKind::Moved => Vec::from_iter(Feature::of_move(&block.body)),
+            ElementKind::DataSource => Feature::of_remote_state(&block.body),
+            _ => continue,
+        };
+        features.into_iter().for_each(|feature| add(feature, program.address(block.owner)));
+    }
     for &element in &program.members[stack as usize] {
         // A shared expression among the edges may hold only constants, so it does not count.
         let edges = &linked.graph.vertices[element as usize].edges;
         let refers_to_others =
             edges.iter().any(|(to, _)| (*to as usize) < program.tree.elements.len());
-        if let Some(feature) = Feature::of_element(program.tree.element(element), refers_to_others)
-        {
-            used.entry(feature).or_insert(element);
+        let data = program.tree.element(element);
+        if let Some(feature) = Feature::of_element(data, refers_to_others) {
+            add(feature, program.address(element));
+        }
+        if data.kind == ElementKind::DataSource && data.type_name() == "terraform_remote_state" {
+            for feature in Feature::of_remote_state(&data.body) {
+                add(feature, program.address(element));
+            }
         }
     }
     [0, 1].map(|engine| {
-        (ENGINE_REQUIREMENTS[engine], (!used.is_empty()).then(|| text(program, &used, engine)))
+        (ENGINE_REQUIREMENTS[engine], (!used.is_empty()).then(|| text(&used, engine)))
     })
 }
 
-fn text(program: &Program<'_>, used: &BTreeMap<Feature, u32>, engine: usize) -> String {
+fn text(used: &BTreeMap<Feature, &str>, engine: usize) -> String {
     let (engine_name, newest) = ENGINES[engine];
     let mut text = format!("# Written by synthesis: what this stack needs of {engine_name}.\n");
     for (Feature { name, since }, user) in used {
-        let user = program.address(*user);
-        // A release that is not known here gets its chance.
+        // A release newer than those known here may have the feature, so it is allowed.
         let (minor, reason) = match since[engine] {
             Some(minor) => (minor, format!("needed for {name}, in {user}")),
             None => {

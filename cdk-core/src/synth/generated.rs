@@ -16,7 +16,7 @@ pub(super) struct Generated {
     pub kind: ElementKind,
     pub labels: Vec<String>,
     pub address: String,
-    body: Body,
+    pub body: Body,
     /// Whether it is the local that a shared expression is replaced by.
     defines_shared: bool,
     pub owner: u32,

@@ -326,14 +326,14 @@ impl<'a> Walk<'a, '_> {
             needs.values.entry(value).or_insert((self.element, self.at));
             return vertex.edges.push((value.0, reach));
         }
+        if let Some(feature) = Feature::of_operation(&node.kind) {
+            needs.features.entry(feature).or_insert(self.element);
+        }
         match &node.kind {
             Kind::Reference(reference) => {
                 vertex.edges.extend(self.program.resolve(reference).map(|other| (other, reach)))
             }
             Kind::Call(call) => {
-                if let Some(feature) = Feature::of_call(call) {
-                    needs.features.entry(feature).or_insert(self.element);
-                }
                 let is_new = |provider: &&ProviderSchema| {
                     !needs
                         .function_providers

@@ -27,6 +27,7 @@ mod providers;
 mod record;
 mod secrets;
 mod sharing;
+mod short_circuit;
 mod stack;
 mod taint;
 mod write;

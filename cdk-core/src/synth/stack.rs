@@ -193,7 +193,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let metadata =
         (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
     let assets = super::assets::of_stack(program, index, names.assets.take());
-    let requirements = super::features::requirements(linked, index);
+    let requirements = super::features::requirements(linked, index, &generated);
     StackFiles {
         recorded: excerpt.into_entry(&entry, linked.settings),
         entry,

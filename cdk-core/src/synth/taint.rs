@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use cdk_project::schema_table::{Step, read_paths};
+
 use super::graph::{Graph, WORTH_REMEMBERING};
 use super::program::Program;
 use crate::builder::Mode;
@@ -68,14 +70,13 @@ impl Taint {
         }
     }
 
-    /// From the steps of a schema's path, where `*` is each item of a list or map and `+` each item
-    /// of a set.
-    fn at_path<'a>(mut steps: impl Iterator<Item = &'a str>) -> Self {
+    /// The mark on what is at the end of `steps`.
+    fn at_path<'a>(mut steps: impl Iterator<Item = Step<'a>>) -> Self {
         match steps.next() {
             // A mark inside a set moves to the set.
-            None | Some("+") => Self::Whole,
-            Some("*") => Self::at_path(steps).in_items(),
-            Some(name) => Self::in_fields([(name, Self::at_path(steps))]),
+            None | Some(Step::SetItem) => Self::Whole,
+            Some(Step::Item) => Self::at_path(steps).in_items(),
+            Some(Step::Field(name)) => Self::in_fields([(name, Self::at_path(steps))]),
         }
     }
 
@@ -174,10 +175,7 @@ impl<'a> Analysis<'a> {
             }
             ElementKind::Ephemeral if !sensitive => Taint::Whole,
             kind if sensitive && kind.is_ordered() => {
-                let declared = data
-                    .secrets()
-                    .split_ascii_whitespace()
-                    .map(|path| Taint::at_path(path.split('.')));
+                let declared = read_paths(data.secrets()).map(Taint::at_path);
                 // An argument that was given a secret reads back as one. A module's inputs are not
                 // its outputs.
                 let repetition =

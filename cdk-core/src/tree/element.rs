@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use cdk_project::schema_table;
+
 use crate::binding::{ModuleSchema, ProviderSchema, Schema};
 use crate::builder::Builder;
 use crate::builder::body::Body;
@@ -206,10 +208,12 @@ impl ElementData {
     /// The type of a top-level argument, as in [`Schema::arguments`].
     pub fn argument_type(&self, name: &str) -> Option<&'static str> {
         let Source::Schema(schema) = self.source else { return None };
-        schema
-            .arguments
-            .split_ascii_whitespace()
-            .find_map(|argument| argument.strip_prefix(name)?.strip_prefix('='))
+        schema_table::argument_type(schema.arguments, name)
+    }
+
+    /// Whether the schema has a top-level nested block called `name`.
+    pub fn has_block(&self, name: &str) -> bool {
+        self.argument_type(name) == Some(schema_table::BLOCK)
     }
 
     /// The paths of the sensitive attributes, as in [`Schema::secrets`].

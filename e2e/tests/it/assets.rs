@@ -349,3 +349,65 @@ fn copy_in_keeps_the_stack_folder_in_step_with_the_project() {
     assert_mentions(&refusal, &["notes.txt", "will not replace it"]);
     assert_eq!(project.read("cdktf.out/notes.txt"), "the user's");
 }
+
+const CREDENTIALS: [(&str, &str); 6] = [
+    (".env", "MARK"),
+    (".ssh/id_rsa", "MARK"),
+    (".aws/credentials", "MARK"),
+    ("envs/prod.tfvars", "MARK"),
+    ("tls/server.pem", "-----BEGIN EC PRIVATE KEY-----\nMARK"),
+    (".npmrc", "//registry.example/:_authToken=MARK"),
+];
+
+#[test]
+fn credentials_are_shipped_only_when_named() {
+    let project = Project::default();
+    let ordinary = [".gitignore", "dist/app.js", "tls/ca.pem", ".env.example"];
+    ordinary.iter().for_each(|name| project.write(&format!("site/{name}"), "dist"));
+    CREDENTIALS.iter().for_each(|(name, text)| project.write(&format!("site/{name}"), text));
+    let shipped = |named: &[&str]| {
+        project.synth(|stack| {
+            let site = named.iter().fold(Asset::folder("site"), |site, name| site.include(name));
+            stack.output("files", fns::fileset(site.add_to(stack, "site").path(), "**"));
+            stack.copy_in_including("site", named);
+        });
+        let terraform = project.terraform();
+        terraform.apply();
+        let files: Vec<String> =
+            serde_json::from_value(terraform.outputs()["files"].take()).unwrap();
+        assert!(ordinary.iter().all(|name| files.contains(&name.to_string())), "{files:?}");
+        let is_shipped = |name: &&str| {
+            let is_in_asset = files.contains(&name.to_string());
+            assert_eq!(project.folder("default").join(name).exists(), is_in_asset, "{name}");
+            is_in_asset
+        };
+        Vec::from_iter(CREDENTIALS.iter().map(|(name, _)| *name).filter(is_shipped))
+    };
+    assert_eq!(shipped(&["./.env", ".ssh/"]), [".env", ".ssh/id_rsa"]);
+    assert_eq!(shipped(&[]), [""; 0]);
+    assert_mentions(
+        &project.read("cdktf.out/manifest.json"),
+        &["are left out: `.aws/credentials`, `.env`,", "`include`", "`copy_in_including`"],
+    );
+
+    let missing = project.try_synth(|app| {
+        Asset::folder("site").include(".evn").add_to(&app.default_stack(), "site");
+    });
+    assert_mentions(&missing.unwrap_err().to_string(), &["`.evn` is to be included"]);
+}
+
+/// The hashes are in users' states.
+#[test]
+fn the_hash_of_an_asset_is_frozen_and_naming_its_credentials_keeps_it() {
+    let project = Project::default();
+    project.write("site/css/main.css", "body {}");
+    let hash = |asset: cdk_core::AssetBuilder| {
+        let mut hash = String::new();
+        project.synth(|stack| hash = asset.add_to(stack, "site").hash().into());
+        hash
+    };
+    assert_eq!(hash(Asset::folder("site")), "DEB320992AB1B8C3F921A1D4FF2D0118");
+    project.write("site/.env", "A=1");
+    assert_eq!(hash(Asset::folder("site")), "DEB320992AB1B8C3F921A1D4FF2D0118");
+    assert_eq!(hash(Asset::folder("site").include(".env")), "FD8FE5C08998423A52458E7A249A8F6B");
+}

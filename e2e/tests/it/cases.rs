@@ -42,8 +42,8 @@ pub(crate) use results;
 /// `prepare` fills.
 pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
     let runs = testkit::ENGINES.map(|engine| (engine, Project::default()));
-    // JSON comes first, so a failure can show the code; HCL, which shares all but the last step,
-    // gets one engine.
+    // JSON comes first, so that a failure can show the code. HCL differs only in the last step of
+    // synthesis, so one engine is enough for it.
     for (engine, project) in
         runs.into_iter().chain([("terraform", Project::default().with_hcl_output())])
     {
@@ -68,12 +68,13 @@ pub fn judge_in(prepare: impl Fn(&Project), program: impl Fn(&mut Cases)) {
         let wrong: Vec<_> = wrong.collect();
         assert!(wrong.is_empty(), "{engine} disagrees:\n{}", wrong.join("\n"));
 
-        // Written as HCL, the same cases must plan no change.
-        if engine == "terraform" {
+        // What was applied as JSON must plan no change once it is written as HCL.
+        if engine == "terraform" && is_json {
             let project = project.with_hcl_output();
             project.synth(|stack| {
                 program(&mut Cases { stack: stack.clone(), engine, expected: Vec::new() })
             });
+            assert!(!project.folder("default").join("cdk.tf.json").exists());
             assert_formatted(&project.folder("default"));
             terraform.assert_settled();
         }

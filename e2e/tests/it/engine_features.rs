@@ -80,7 +80,7 @@ fn each_engine_names_what_only_the_other_has() {
     });
     assert_mentions(
         &refusal(&project, "tofu"),
-        &["OpenTofu up to 1.11 lacks actions, used in action.local_command.run"],
+        &["OpenTofu up to 1.12 lacks actions, used in action.local_command.run"],
     );
     project.synth(|stack| stack.output("text", fns::urldecode("a")));
     assert_mentions(
@@ -118,5 +118,49 @@ fn the_programs_own_required_version_holds() {
     for engine in testkit::ENGINES {
         assert_mentions(&refusal(&project, &old(engine)), &["Core version", ">= 1.10"]);
         project.engine(engine, "default");
+    }
+}
+
+/// Expressions, a move and a backend setting that Terraform 1.9 or OpenTofu 1.9 cannot run.
+fn recent_forms(stack: &Stack) {
+    let size = Variable::<u8>::builder().default(Null).add_to(stack, "size");
+    stack.output("guarded", size.is_not_null() & size.gt(1));
+    stack.output("last", fns::element(fns::tolist(["a", "b"]), -1));
+    TerraformData::builder().moved_from(Former::address("null_resource.old")).add_to(stack, "new");
+    stack.moved("aws_alb.a", "aws_lb.a");
+}
+
+#[test]
+fn an_old_engine_names_recent_expressions_and_moves() {
+    let project = Project::default();
+    project.synth(recent_forms);
+    for engine in testkit::ENGINES {
+        let message = refusal(&project, &old(engine));
+        let everywhere =
+            ["skips its right side, in output.guarded", "negative index, in output.last"];
+        assert_mentions(&message, &everywhere);
+        for moved in ["to terraform_data, in terraform_data.new", "to another resource type"] {
+            assert_eq!(message.contains(moved), engine == "tofu", "{message}");
+        }
+        let current = project.engine(engine, "default");
+        current.apply();
+        assert_eq!(current.outputs(), serde_json::json!({ "guarded": false, "last": "b" }));
+    }
+}
+
+#[test]
+fn an_old_engine_names_a_recent_backend_setting_in_the_producer_and_its_consumer() {
+    let (project, moto) = (Project::default(), testkit::Moto::start());
+    project.synth_app(|app| {
+        let s3 = backend::S3::builder().bucket("b").key("k").region("us-east-1").use_lockfile(true);
+        app.stack("base").backend(s3);
+        app.stack("web").output("value", app.stack("base").local("value", 1));
+    });
+    for engine in testkit::ENGINES {
+        for (stack, user) in [("base", "the backend"), ("web", "output.value")] {
+            let old = Terraform::new(&old(engine), project.folder(stack)).envs(moto.env());
+            let expected = format!("\">= 1.10\" # needed for use_lockfile, in {user}");
+            assert_mentions(&old.fail(&["init", "-no-color"]), &[&expected]);
+        }
     }
 }

@@ -342,3 +342,23 @@ fn a_fold_up_to_the_limit_works() {
         });
     });
 }
+
+#[test]
+fn numbers_beyond_64_bits_keep_every_digit() {
+    judge(|cases| {
+        let (most, least) = (u128::MAX, i128::MIN);
+        let variable = cases.variable("large", most);
+        let kept = TerraformData::builder().input([most]).add_to(&cases.stack, "kept");
+        let serialized = Expr::from_serialize(&(most, least));
+        for (value, digits) in [
+            (fns::tostring(variable), most.to_string()),
+            (fns::tostring(kept.output().at(0)), most.to_string()),
+            (fns::tostring(cases.stack.local("least", least) + 1), (least + 1).to_string()),
+            (template!("{most}"), most.to_string()),
+            (fns::jsonencode(serialized), format!("[{most},{least}]")),
+            (fns::jsonencode(object!({ "n": most })), format!(r#"{{"n":{most}}}"#)),
+        ] {
+            cases.expect(value, digits.into());
+        }
+    });
+}

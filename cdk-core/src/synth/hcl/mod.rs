@@ -70,7 +70,7 @@ impl Writer for HclWriter {
             }
             _ => {
                 shape::for_hcl(keyword, &mut items, &|name| {
-                    element.and_then(|data| data.argument_type(name)) == Some("block")
+                    element.is_some_and(|data| data.has_block(name))
                 });
                 lines.next += usize::from(has_metadata);
                 let mut block = lines.block(keyword, labels, &items, at);

@@ -2,6 +2,7 @@
 //! configuration.
 
 use cdk_project::manifest::Level;
+use cdk_project::schema_table::covers;
 
 use super::graph::Graph;
 use super::program::Program;
@@ -10,16 +11,6 @@ use crate::error::Problem;
 use crate::expr::Term;
 use crate::tree::Annotation;
 use crate::tree::element::{ElementKind, Source};
-
-/// Whether `names` lead to, or into, an attribute of a schema's list of paths.
-pub(super) fn is_listed(paths: &str, names: &[&str]) -> bool {
-    paths.split_ascii_whitespace().any(|path| {
-        let mut names = names.iter();
-        path.split('.')
-            .filter(|step| !matches!(*step, "*" | "+"))
-            .all(|step| names.next() == Some(&step))
-    })
-}
 
 /// Warns of each Rust literal in a sensitive argument.
 pub(super) fn literal_warnings(program: &Program<'_>) -> Vec<Annotation> {
@@ -34,7 +25,7 @@ pub(super) fn literal_warnings(program: &Program<'_>) -> Vec<Annotation> {
             continue;
         }
         data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| {
-            if value.is_constant() && !matches!(value, Term::Null | Term::Bool(_)) && is_listed(secrets, names) {
+            if value.is_constant() && !matches!(value, Term::Null | Term::Bool(_)) && covers(secrets, names) {
                 let message = format!(
                     "`{}` is sensitive, but its value is written into the configuration as plain text; \
                      pass a sensitive variable instead",
@@ -89,8 +80,8 @@ pub(super) fn check_ephemeral<'a>(program: &'a Program<'a>, graph: &Graph<'_>, o
             _ => continue,
         };
         data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| {
-            let is_stored = !is_listed(allowed, names)
-                && !is_listed("lifecycle provisioner connection precondition", names);
+            let is_stored = !covers(allowed, names)
+                && !covers("lifecycle provisioner connection precondition", names);
             if is_stored && !analysis.term(value).is_clean() {
                 program.report(element, at, stored(&names.join(".")));
             }

@@ -22,9 +22,12 @@ pub struct SourceMap {
     pub synth: Position,
     /// The top-level blocks, in the order of the configuration.
     pub elements: Vec<Element>,
-    /// The calls that give a literal to a sensitive argument. Neither they nor what they wrote may
-    /// be shown.
+    /// The calls that were given a literal that becomes a secret, or a part of one. Neither they nor
+    /// what they wrote may be shown.
     pub secrets: Vec<Position>,
+    /// The text of each of those literals, with no escapes.
+    #[serde(default)]
+    pub secret_literals: Vec<String>,
 }
 
 /// An index into [`SourceMap::files`], a line and a column. Lines and columns count from 1.
@@ -130,17 +133,23 @@ impl Writer {
         self.rows.push_str("]]");
     }
 
-    /// The text of the map, with its [`synth`](SourceMap::synth) and
-    /// [`secrets`](SourceMap::secrets).
-    pub fn finish(mut self, synth: Call, secrets: impl Iterator<Item = Call>) -> Vec<u8> {
+    /// The text of the map, with its [`synth`](SourceMap::synth), [`secrets`](SourceMap::secrets)
+    /// and [`secret_literals`](SourceMap::secret_literals).
+    pub fn finish<'a>(
+        mut self,
+        synth: Call,
+        secrets: impl Iterator<Item = Call>,
+        secret_literals: impl Iterator<Item = &'a str>,
+    ) -> Vec<u8> {
+        let literals = serde_json::Value::from_iter(secret_literals);
         let mut position =
             |call: Call| serde_json::json!([self.file(call), call.line(), call.column()]);
         let (synth, secrets) =
             (position(synth), secrets.map(position).collect::<serde_json::Value>());
         let files = serde_json::json!(self.files);
         let opening = if self.rows.is_empty() { "{\"elements\":[" } else { "" };
-        self.rows +=
-            &format!(r#"{opening}],"files":{files},"secrets":{secrets},"synth":{synth}}}"#);
+        self.rows += &format!(r#"{opening}],"files":{files},"secret_literals":{literals},"#);
+        self.rows += &format!(r#""secrets":{secrets},"synth":{synth}}}"#);
         self.rows.into_bytes()
     }
 

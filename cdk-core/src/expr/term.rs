@@ -79,6 +79,13 @@ pub(crate) struct Call {
     pub spread: bool,
 }
 
+impl Call {
+    /// Whether its first argument is the path of what it reads.
+    pub fn reads_file(&self) -> bool {
+        self.function.starts_with("file") || self.function == "templatefile"
+    }
+}
+
 pub(crate) struct For {
     pub binder: Binder,
     pub collection: Term,

@@ -5,11 +5,57 @@ use std::rc::Rc;
 
 use cdk_project::files::real_path;
 
+use super::copied_attributes::copies_of;
+use super::graph::{Foreign, crossing_part};
 use super::program::Program;
 use super::stack::StackFiles;
 use crate::asset::AssetData;
 use crate::error::Problem;
+use crate::expr::Term;
+use crate::expr::term::Kind;
 use crate::settings::Settings;
+use crate::tree::element::ElementData;
+
+/// The assets whose paths may be in `values` of other stacks. A path is the same in every stack's
+/// folder, so with a copy the reader finds the files.
+pub(super) fn in_foreign_values<'a>(
+    program: &Program<'_>,
+    values: impl Iterator<Item = Foreign<'a>>,
+) -> Vec<Rc<AssetData>> {
+    let tree = program.tree;
+    if tree.stacks.iter().all(|stack| stack.assets.is_empty()) {
+        return Vec::new();
+    }
+    let given = |(element, attribute): Foreign<'_>| {
+        let (data, mut terms) = (tree.element(element), Vec::new());
+        let attribute = attribute.map(|name| argument_behind(data, name));
+        data.body.for_each_argument(&mut Vec::new(), &mut |names, term, _| {
+            terms.extend(attribute.is_none_or(|name| name == names[0]).then_some(term));
+        });
+        terms
+    };
+    let mut pending = Vec::from_iter(values.flat_map(given));
+    let (mut assets, mut seen) = (Vec::new(), HashSet::new());
+    while let Some(term) = pending.pop() {
+        let Term::Node(node) = term else { continue };
+        if term.is_constant() || !seen.insert(Rc::as_ptr(node)) {
+            continue;
+        }
+        match (&node.kind, crossing_part(program, node)) {
+            (_, Some(value)) => pending.extend(given(value)),
+            (Kind::Asset(asset), _) => assets.push(asset.clone()),
+            // What a file function returns is no path.
+            (Kind::Call(call), _) if call.reads_file() => {}
+            (kind, _) => kind.for_each_child(&mut |operand, _| pending.push(operand)),
+        }
+    }
+    assets
+}
+
+/// The argument whose value the attribute `name` has, if any has.
+fn argument_behind<'a>(data: &ElementData, name: &'a str) -> &'a str {
+    copies_of(data).find(|copy| copy.to == name).map_or(name, |copy| copy.from)
+}
 
 /// The assets that were added to `stack` and those that it `uses`, each once.
 pub(super) fn of_stack(

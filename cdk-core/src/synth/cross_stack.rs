@@ -55,7 +55,6 @@ pub(super) fn link<'a>(
             let producer_name = program.stack_name(producer);
             dependencies[consumer].entry(producer).or_insert_with(|| (tree.element_path(user), at));
 
-            let taint = secrets.of_element(source);
             let element = Term::symbol(program.address(source).to_owned());
             let value = Export {
                 id: stripped(
@@ -63,7 +62,7 @@ pub(super) fn link<'a>(
                     &[program.address(source), attribute.unwrap_or_default()].concat(),
                 ),
                 term: attribute.map_or(element.clone(), |name| element.attribute(name.to_owned())),
-                taint: if attribute.is_some() { taint.item(attribute) } else { taint },
+                taint: secrets.of_foreign((source, attribute)),
                 may_be_null: attribute.is_some() || !data.kind.is_ordered(),
             };
             exported.entry((source, attribute)).or_insert_with(|| {

@@ -53,7 +53,8 @@ fn lower_instance<'a>(
     let program = linked.program;
     let data = program.tree.element(element);
     let at = data.at;
-    let mut items = lowerer.items(&data.body);
+    let body = linked.marked_bodies.get(&element).unwrap_or(&data.body);
+    let mut items = lowerer.items(body);
     let address = |other: u32| Rendered::Code(program.address(other).into());
     let addresses = |rendered| ItemContent::Value(rendered, Context::Address);
     let mut require = |names: &[&str], fix| {
@@ -118,7 +119,7 @@ fn lower_instance<'a>(
             at,
         );
     }
-    for change in data.body.meta().map_or(&[][..], |meta| &meta.overrides) {
+    for change in body.meta().map_or(&[][..], |meta| &meta.overrides) {
         if let [name, _, ..] = &change.path[..]
             && change.value.is_some()
             && !items.has(name)

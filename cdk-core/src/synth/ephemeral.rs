@@ -1,46 +1,15 @@
-//! Values in places where they would be stored: ephemeral ones in the state, and secrets in the
-//! configuration.
+//! Keeps ephemeral values out of the places where they would be stored.
 
-use cdk_project::manifest::Level;
 use cdk_project::schema_table::covers;
 
 use super::graph::Graph;
 use super::program::Program;
 use super::taint::{Analysis, Mark};
 use crate::error::Problem;
-use crate::expr::Term;
-use crate::tree::Annotation;
 use crate::tree::element::{ElementKind, Source};
 
-/// Warns of each Rust literal in a sensitive argument.
-pub(super) fn literal_warnings(program: &Program<'_>) -> Vec<Annotation> {
-    let mut warnings = Vec::new();
-    for (element, data) in (0..).zip(&program.tree.elements) {
-        let secrets = if let Source::Module(schema) = data.source {
-            schema.sensitive_inputs
-        } else {
-            data.secrets()
-        };
-        if secrets.is_empty() {
-            continue;
-        }
-        data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| {
-            if value.is_constant() && !matches!(value, Term::Null | Term::Bool(_)) && covers(secrets, names) {
-                let message = format!(
-                    "`{}` is sensitive, but its value is written into the configuration as plain text; \
-                     pass a sensitive variable instead",
-                    names.join(".")
-                );
-                let (stack, construct_path) = (program.tree.stack_of(element), program.tree.element_path(element));
-                warnings.push(Annotation { stack, construct_path, level: Level::Warning, message, at });
-            }
-        });
-    }
-    warnings
-}
-
 /// Reports each ephemeral value that would be stored.
-pub(super) fn check_ephemeral<'a>(program: &'a Program<'a>, graph: &Graph<'_>, order: &[u32]) {
+pub(super) fn check<'a>(program: &'a Program<'a>, graph: &Graph<'_>, order: &[u32]) {
     let elements = &program.tree.elements;
     let has_source = elements.iter().any(|data| match data.kind {
         ElementKind::Variable => data.body.flag("ephemeral"),

@@ -66,24 +66,30 @@ pub(super) struct Graph<'a> {
     pub shared: Vec<Shared>,
     /// For each stack.
     pub needs: Vec<Needs<'a>>,
+    /// What each call of `sensitive` is given, with the first element that has it, and where.
+    pub marked_by_hand: Vec<(&'a Term, u32, At)>,
 }
 
 /// The part of `node` that must cross over, if it is a value of another stack than `stack`.
-///
-/// Only an element or one of its attributes crosses. Those always exist, whereas a longer path
-/// might be one that the reader guards with `try` or a condition.
 pub(super) fn foreign<'a>(
     program: &Program<'_>,
     stack: u32,
     node: &'a Node,
 ) -> Option<Foreign<'a>> {
+    crossing_part(program, node).filter(|(element, _)| program.tree.stack_of(*element) != stack)
+}
+
+/// What `node` is to another stack, if it can cross as it is.
+///
+/// Only an element or one of its attributes crosses. Those always exist, whereas a longer path
+/// might be one that the reader guards with `try` or a condition.
+pub(super) fn crossing_part<'a>(program: &Program<'_>, node: &'a Node) -> Option<Foreign<'a>> {
     let (reference, attribute) = match &node.kind {
         Kind::Reference(reference) => (reference, None),
         Kind::Attribute(base, name) => (base.as_reference()?, Some(&**name)),
         _ => return None,
     };
-    let element =
-        program.resolve(reference).filter(|element| program.tree.stack_of(*element) != stack)?;
+    let element = program.resolve(reference)?;
     let data = program.tree.element(element);
     (attribute.is_none() || data.kind.is_ordered() && data.body.repetition().is_none())
         .then_some((element, attribute))
@@ -96,6 +102,7 @@ impl<'a> Graph<'a> {
         let mut graph = Self {
             vertices,
             shared: Vec::new(),
+            marked_by_hand: Vec::new(),
             needs: tree.stacks.iter().map(|_| Needs::default()).collect(),
         };
         let mut seen = HashMap::new();
@@ -334,6 +341,9 @@ impl<'a> Walk<'a, '_> {
                 vertex.edges.extend(self.program.resolve(reference).map(|other| (other, reach)))
             }
             Kind::Call(call) => {
+                if let ("sensitive", [value]) = (&*call.function, &call.arguments[..]) {
+                    self.graph.marked_by_hand.push((value, self.element, self.at));
+                }
                 let is_new = |provider: &&ProviderSchema| {
                     !needs
                         .function_providers

@@ -4,18 +4,23 @@
 //! all. Only [`write`] changes anything on disk.
 
 mod assets;
+mod copied_attributes;
 mod cross_stack;
 mod document;
 mod element;
+mod ephemeral;
 mod features;
+mod foreign_secrets;
 mod format;
 mod generated;
 mod graph;
 #[cfg(feature = "hcl")]
 mod hcl;
 mod json;
+mod literal_secrets;
 mod logical_id;
 mod lower;
+mod marking;
 mod module;
 mod moves;
 mod names;
@@ -25,18 +30,18 @@ pub(crate) mod preview;
 mod program;
 mod providers;
 mod record;
-mod secrets;
 mod sharing;
 mod short_circuit;
 mod stack;
 mod taint;
 mod write;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use cdk_project::manifest::{self, DEFAULT_STACK, Level, Manifest};
 pub(crate) use format::Format;
 use graph::Graph;
+use literal_secrets::LiteralSecrets;
 pub(crate) use logical_id::logical_id;
 use ordering::Ordering;
 use program::Program;
@@ -46,6 +51,7 @@ use taint::{Analysis, Mark};
 pub(crate) use write::write;
 
 use crate::backend;
+use crate::builder::body::Body;
 use crate::error::{At, Error, Problem, Result};
 use crate::settings::Settings;
 use crate::tree::element::ElementKind;
@@ -80,8 +86,10 @@ struct Linked<'a> {
     secrets: &'a Analysis<'a>,
     /// The data source inside each `check` that has one.
     check_data: HashMap<u32, u32>,
-    /// The calls that give a literal to a sensitive argument, each with its stack.
-    literal_secrets: BTreeSet<(u32, At)>,
+    /// What is written in place of an element's body, where a secret in it needed a mark.
+    marked_bodies: HashMap<u32, Body>,
+    /// Those of each stack that has any.
+    literal_secrets: BTreeMap<u32, LiteralSecrets>,
     synth_at: At,
 }
 
@@ -105,13 +113,17 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
         return program.verdict().map(|()| Assembly::default());
     };
 
-    secrets::check_ephemeral(program, graph, &order);
+    ephemeral::check(program, graph, &order);
     let outputs =
         order.iter().copied().filter(|element| tree.element(*element).kind == ElementKind::Output);
     let exports =
         graph.needs.iter().flat_map(|needs| needs.values.keys()).map(|(element, _)| *element);
-    let secrets =
-        &Analysis::run(program, graph, &order, Mark::Sensitive, outputs.chain(exports).collect());
+    let is_relevant = |element: &u32| marking::is_relevant(tree.element(*element));
+    let relevant = Vec::from_iter(order.iter().copied().filter(is_relevant));
+    let wanted = outputs.chain(exports).chain(relevant.iter().copied()).collect();
+    let secrets = &mut Analysis::run(program, graph, &order, Mark::Sensitive, wanted);
+    let marked_bodies = marking::marked_bodies(program, &order, secrets, &relevant);
+    foreign_secrets::check(program, graph, &order, secrets);
     let mut dependencies = ordering.stacks.clone();
     let crossings = cross_stack::link(program, graph, secrets, &mut dependencies);
     module::check(program, &dependencies);
@@ -129,8 +141,8 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
         .into_iter()
         .for_each(|shared| plans[tree.stack_of(shared.user.0) as usize].hoisted.push(shared));
 
-    let (check_data, warnings) = (check_data(program), secrets::literal_warnings(program));
-    let literal_secrets = warnings.iter().map(|warning| (warning.stack, warning.at)).collect();
+    let check_data = check_data(program);
+    let (literal_secrets, warnings) = literal_secrets::find(program, graph);
     let linked = Linked {
         program,
         settings,
@@ -139,6 +151,7 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
         graph,
         secrets,
         check_data,
+        marked_bodies,
         literal_secrets,
         synth_at,
     };

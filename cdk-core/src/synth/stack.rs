@@ -186,13 +186,16 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         let fix = "start it with a block's keyword and labels; `stack.block` adds a block, and `untyped` an element";
         program.report_at(&*stack.name, change.at, Problem::new(cause, fix));
     }
-    let secrets =
-        linked.literal_secrets.iter().filter(|(stack, _)| *stack == index).map(|(_, at)| *at);
+    let secrets = linked.literal_secrets.get(&index);
+    let calls = secrets.iter().flat_map(|secrets| &secrets.calls).copied();
+    let texts = secrets.iter().flat_map(|secrets| &secrets.texts).map(String::as_str);
     let (config, map) = writer.finish();
-    let source_map = map.finish(linked.synth_at, secrets);
+    let source_map = map.finish(linked.synth_at, calls, texts);
     let metadata =
         (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
-    let assets = super::assets::of_stack(program, index, names.assets.take());
+    let mut used_assets = names.assets.take();
+    used_assets.extend(super::assets::in_foreign_values(program, names.foreign.keys().copied()));
+    let assets = super::assets::of_stack(program, index, used_assets);
     let requirements = super::features::requirements(linked, index, &generated);
     StackFiles {
         recorded: excerpt.into_entry(&entry, linked.settings),

@@ -1,18 +1,20 @@
 //! Follows a mark, sensitive or ephemeral, through expressions and elements, as Terraform will.
 //!
-//! Where the two differ, Terraform refuses the unmarked output or argument, so a miss leaks
-//! nothing.
+//! Where this misses a mark that Terraform has, Terraform refuses the unmarked output or argument,
+//! so nothing leaks.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use cdk_project::schema_table::{Step, read_paths};
 
-use super::graph::{Graph, WORTH_REMEMBERING};
+use super::copied_attributes::copies_of;
+use super::graph::{Foreign, Graph, WORTH_REMEMBERING};
 use super::program::Program;
 use crate::builder::Mode;
-use crate::builder::body::{Body, Content};
-use crate::builder::nested::Origin;
+use crate::builder::body::{Body, Content, Entry, Override, Repetition};
+use crate::builder::nested::{Instance, Origin};
+use crate::error::At;
 use crate::expr::Term;
 use crate::expr::render::Context;
 use crate::expr::term::{Binder, Call, ForResult, Kind, Node, Part};
@@ -49,7 +51,7 @@ impl Taint {
         if marked { Self::Whole } else { Self::Clean }
     }
 
-    fn in_items(self) -> Self {
+    pub fn in_items(self) -> Self {
         match self.depth() {
             _ if self.is_clean() => self,
             MAX_DEPTH => Self::Whole,
@@ -57,7 +59,7 @@ impl Taint {
         }
     }
 
-    fn in_fields(fields: impl IntoIterator<Item = (impl ToString, Self)>) -> Self {
+    pub fn in_fields(fields: impl IntoIterator<Item = (impl ToString, Self)>) -> Self {
         let mut marked = BTreeMap::<String, Self>::new();
         for (name, taint) in fields.into_iter().filter(|(_, taint)| !taint.is_clean()) {
             let slot = marked.entry(name.to_string()).or_default();
@@ -116,7 +118,23 @@ fn join_all(taints: impl IntoIterator<Item = Taint>) -> Taint {
 pub(super) enum Mark {
     Sensitive,
     Ephemeral,
+    /// Sensitive, but not to Terraform's knowledge, because a provider copied the value.
+    Copied,
 }
+
+/// What a term in an element's body is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    Argument,
+    ProvisionerArgument,
+    /// The element's own `for_each`.
+    ForEach,
+    /// A `count`, or the collection of nested blocks.
+    Control,
+}
+
+/// Reads or replaces one term of a body.
+pub(super) type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Analysis<'a>, Place, &mut Term, At);
 
 pub(super) struct Analysis<'a> {
     program: &'a Program<'a>,
@@ -143,14 +161,25 @@ impl<'a> Analysis<'a> {
                 wanted.extend(graph.vertices[vertex as usize].edges.iter().map(|edge| edge.0));
             }
         }
-        let mut analysis = Self {
-            program,
-            mark,
-            elements: HashMap::new(),
-            shared: HashMap::new(),
-            loops: Vec::new(),
-        };
-        for &element in order.iter().filter(|element| is_needed[**element as usize]) {
+        let needed = order.iter().copied().filter(|element| is_needed[*element as usize]);
+        Self::through(program, mark, HashMap::new(), needed)
+    }
+
+    /// Follows the unmarked `copies` in some elements through the locals that read them.
+    pub fn of_copies(program: &'a Program<'a>, order: &[u32], copies: HashMap<u32, Taint>) -> Self {
+        let is_local = |element: &u32| program.tree.element(*element).kind == ElementKind::Local;
+        Self::through(program, Mark::Copied, copies, order.iter().copied().filter(is_local))
+    }
+
+    fn through(
+        program: &'a Program<'a>,
+        mark: Mark,
+        known: HashMap<u32, Taint>,
+        elements: impl Iterator<Item = u32>,
+    ) -> Self {
+        let mut analysis =
+            Self { program, mark, elements: known, shared: HashMap::new(), loops: Vec::new() };
+        for element in elements {
             let taint = analysis.element(element);
             if !taint.is_clean() {
                 analysis.elements.insert(element, taint);
@@ -159,8 +188,78 @@ impl<'a> Analysis<'a> {
         analysis
     }
 
+    /// The taint of one instance of `element`, even if it has `for_each` or `count`.
+    pub fn of_instance(&self, element: u32) -> Taint {
+        let all = self.of_element(element);
+        if self.program.tree.element(element).body.repetition().is_some() {
+            all.item(None)
+        } else {
+            all
+        }
+    }
+
+    /// Calls `visit` with each term that Terraform evaluates in `body`, which is a copy of that of
+    /// `element`. During each call, the analysis knows the loops around the term, and `self`.
+    pub fn visit_terms(&mut self, element: u32, body: &mut Body, visit: Visit<'_, 'a>) {
+        let outer_loops = self.loops.len();
+        if body.meta().is_some() {
+            let meta = body.meta_mut();
+            if let Some(Repetition { binder, over, counted, at }) = &mut meta.repetition {
+                let collection = if *counted { Taint::Clean } else { self.term(over) };
+                visit(self, if *counted { Place::Control } else { Place::ForEach }, over, at);
+                self.loops.push((binder.clone(), collection));
+            }
+            for Override { value, at, .. } in &mut meta.overrides {
+                value.iter_mut().for_each(|value| visit(self, Place::Argument, value, at));
+            }
+        }
+        self.visit_body(&self.of_instance(element), Place::Argument, body, visit);
+        self.loops.truncate(outer_loops);
+    }
+
+    fn visit_body(&mut self, own: &Taint, place: Place, body: &mut Body, visit: Visit<'_, 'a>) {
+        for Entry { name, content, at } in &mut body.entries {
+            let place = match &**name {
+                "provisioner" => Place::ProvisionerArgument,
+                "connection" => Place::Argument,
+                _ => place,
+            };
+            let nested = match content {
+                Content::Value(term, Context::Template) => {
+                    visit(self, place, term, at);
+                    continue;
+                }
+                Content::Value(..) => continue,
+                Content::Nested(nested) => nested,
+            };
+            for Instance { origin, body, at, .. } in &mut nested.instances {
+                let outer_loops = self.loops.len();
+                match origin {
+                    Origin::Once => {}
+                    Origin::Whole(term) => visit(self, place, term, at),
+                    Origin::WithSelf(binder) => {
+                        self.loops.push((binder.clone(), own.clone().in_items()));
+                    }
+                    Origin::ForEach(binder, collection, _) => {
+                        let taint = self.term(collection);
+                        visit(self, Place::Control, collection, at);
+                        self.loops.push((binder.clone(), taint));
+                    }
+                }
+                self.visit_body(own, place, body, visit);
+                self.loops.truncate(outer_loops);
+            }
+        }
+    }
+
     pub fn of_element(&self, element: u32) -> Taint {
         self.elements.get(&element).cloned().unwrap_or_default()
+    }
+
+    /// The taint of a value that crosses to another stack.
+    pub fn of_foreign(&self, (element, attribute): Foreign<'_>) -> Taint {
+        let whole = self.of_element(element);
+        if attribute.is_some() { whole.item(attribute) } else { whole }
     }
 
     fn element(&mut self, element: u32) -> Taint {
@@ -181,8 +280,17 @@ impl<'a> Analysis<'a> {
                 let repetition =
                     data.body.repetition().map(|repetition| (&repetition.binder, &repetition.over));
                 let given = (kind != ElementKind::Module)
-                    .then(|| self.in_loop(repetition, |this| this.body(&data.body)));
-                join_all(declared.chain(given))
+                    .then(|| self.in_loop(repetition, |this| this.arguments(&data.body)));
+                let own = join_all(declared.chain(given));
+                if own.is_clean() {
+                    return own;
+                }
+                let copies = copies_of(data).map(|copy| {
+                    let source = own.item(Some(copy.from));
+                    let whole = Taint::whole_if(!source.is_clean());
+                    (copy.to, if copy.keeps_shape { source } else { whole })
+                });
+                Taint::in_fields(copies).join(&own)
             }
             _ => Taint::Clean,
         };
@@ -192,7 +300,7 @@ impl<'a> Analysis<'a> {
     /// Runs `inside` with the variables of a loop over a collection, if there is one.
     fn in_loop(
         &mut self,
-        each: Option<(&Binder, &'a Term)>,
+        each: Option<(&Binder, &Term)>,
         inside: impl FnOnce(&mut Self) -> Taint,
     ) -> Taint {
         let Some((binder, collection)) = each else { return inside(self) };
@@ -206,7 +314,16 @@ impl<'a> Analysis<'a> {
         taint
     }
 
-    fn body(&mut self, body: &'a Body) -> Taint {
+    /// What an element's arguments hold, overrides included.
+    fn arguments(&mut self, body: &Body) -> Taint {
+        let overrides = body.meta().map_or(&[][..], |meta| &meta.overrides).iter();
+        let overridden = Taint::in_fields(overrides.filter_map(|change| {
+            Some((change.path.first()?, Taint::whole_if(self.is_marked(change.value.as_ref()?))))
+        }));
+        self.body(body).join(&overridden)
+    }
+
+    fn body(&mut self, body: &Body) -> Taint {
         Taint::in_fields(body.entries.iter().map(|entry| {
             let taint = match &entry.content {
                 Content::Value(term, Context::Template) => self.term(term),
@@ -234,7 +351,7 @@ impl<'a> Analysis<'a> {
         }))
     }
 
-    pub fn term(&mut self, term: &'a Term) -> Taint {
+    pub fn term(&mut self, term: &Term) -> Taint {
         let node = match term {
             Term::Node(node) if !term.is_constant() => node,
             _ => return Taint::Clean,
@@ -250,22 +367,22 @@ impl<'a> Analysis<'a> {
         taint
     }
 
-    fn is_marked(&mut self, term: &'a Term) -> bool {
+    pub fn is_marked(&mut self, term: &Term) -> bool {
         !self.term(term).is_clean()
     }
 
-    fn operation(&mut self, kind: &'a Kind) -> Taint {
+    fn operation(&mut self, kind: &Kind) -> Taint {
         match kind {
             Kind::Reference(reference) => {
                 join_all(self.program.resolve(reference).map(|element| self.of_element(element)))
             }
-            Kind::Bound(binder, Part::Value) => join_all(
-                self.loops
-                    .iter()
-                    .rev()
-                    .find(|each| each.0 == *binder)
-                    .map(|each| each.1.item(None)),
-            ),
+            Kind::Bound(binder, part) => {
+                match (self.loops.iter().rev().find(|each| each.0 == *binder), part) {
+                    (Some((_, collection)), Part::Value) => collection.item(None),
+                    (Some((_, Taint::Whole)), Part::Key) => Taint::Whole,
+                    _ => Taint::Clean,
+                }
+            }
             Kind::List(items) => {
                 Taint::in_fields(items.iter().map(|item| self.term(item)).enumerate())
             }
@@ -304,13 +421,13 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn pick(&mut self, collection: &'a Term, key: &'a Term) -> Taint {
+    fn pick(&mut self, collection: &Term, key: &Term) -> Taint {
         let index = if let Term::Int(index) = key { Some(index.to_string()) } else { None };
         Taint::whole_if(self.is_marked(key))
             .join(&self.term(collection).item(key.as_text().or(index.as_deref())))
     }
 
-    fn whole_if_any_operand(&mut self, kind: &'a Kind) -> Taint {
+    fn whole_if_any_operand(&mut self, kind: &Kind) -> Taint {
         let mut marked = false;
         kind.for_each_child(&mut |operand, _| marked = marked || self.is_marked(operand));
         Taint::whole_if(marked)
@@ -318,13 +435,13 @@ impl<'a> Analysis<'a> {
 
     /// Most functions mark their whole result. These leave the marks where they are, or change
     /// them.
-    fn call(&mut self, call: &'a Call, kind: &'a Kind) -> Taint {
+    fn call(&mut self, call: &Call, kind: &Kind) -> Taint {
         match (self.mark, &*call.function, &call.arguments[..]) {
             (Mark::Sensitive, "sensitive", _) => Taint::Whole,
-            (Mark::Sensitive, "issensitive", _) | (Mark::Ephemeral, "ephemeralasnull", _) => {
-                Taint::Clean
-            }
-            (Mark::Sensitive, "nonsensitive", [value]) => match self.term(value) {
+            (Mark::Sensitive | Mark::Copied, "issensitive", _)
+            | (Mark::Copied, "sensitive", _)
+            | (Mark::Ephemeral, "ephemeralasnull", _) => Taint::Clean,
+            (Mark::Sensitive | Mark::Copied, "nonsensitive", [value]) => match self.term(value) {
                 Taint::Whole => Taint::Clean,
                 inside => inside,
             },

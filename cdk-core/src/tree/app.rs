@@ -69,6 +69,7 @@ impl App {
                 mirror: Default::default(),
                 intent: Default::default(),
                 is_module: false,
+                accepts_secrets_from: Vec::new(),
             });
         }
         Stack(Scope { tree: self.tree.clone(), index })

@@ -63,6 +63,8 @@ pub(crate) struct StackData {
     pub intent: cdk_project::manifest::Intent,
     /// Whether it is exported as a module, and not deployed.
     pub is_module: bool,
+    /// The stacks whose secrets its state may hold even if it does not use them.
+    pub accepts_secrets_from: Vec<u32>,
 }
 
 pub(crate) struct ScopeData {

@@ -64,6 +64,17 @@ impl Stack {
         self.change(|stack| stack.is_module = true)
     }
 
+    /// Lets this stack's state hold the secrets of `producer` that this stack does not use.
+    ///
+    /// A stack that reads any value of another gets all outputs of that stack in its state.
+    /// Synthesis refuses that if it brings secrets which the stack has no use for, unless it is
+    /// accepted with this call.
+    pub fn accept_secrets_from(&self, producer: &Stack) -> &Self {
+        let is_same_app = std::rc::Rc::ptr_eq(&self.tree, &producer.tree);
+        let producer = is_same_app.then(|| producer.stack_index());
+        self.change(|stack| stack.accepts_secrets_from.extend(producer))
+    }
+
     /// Adds a top-level block of a kind that this crate does not know.
     #[track_caller]
     pub fn block(

@@ -411,3 +411,22 @@ fn the_hash_of_an_asset_is_frozen_and_naming_its_credentials_keeps_it() {
     assert_eq!(hash(Asset::folder("site")), "DEB320992AB1B8C3F921A1D4FF2D0118");
     assert_eq!(hash(Asset::folder("site").include(".env")), "FD8FE5C08998423A52458E7A249A8F6B");
 }
+
+#[test]
+fn a_path_that_crosses_in_a_local_or_an_argument_brings_a_copy() {
+    let project = Project::default();
+    ["a", "b", "c"].iter().for_each(|name| project.write(name, name));
+    project.synth_app(|app| {
+        let (base, web) = (app.stack("base"), app.stack("web"));
+        let [a, b, c] = ["a", "b", "c"].map(|name| Asset::file(name).add_to(&base, name).path());
+        let kept = TerraformData::builder().input(base.local("b", b)).add_to(&base, "kept");
+        let paths = list![base.local("a", a), kept.output().cast::<String>()];
+        web.output("read", paths.map(fns::file));
+        web.output("text", base.local("c", fns::file(c)));
+    });
+    project.engine("terraform", "base").apply();
+    let web = project.engine("terraform", "web");
+    web.apply();
+    assert_eq!(web.outputs(), serde_json::json!({ "read": ["a", "b"], "text": "c" }));
+    assert!(!project.folder("web").join("assets/c").exists());
+}

@@ -18,6 +18,7 @@ mod modules;
 mod moves;
 mod output_folder;
 mod repetition;
+mod secrets;
 mod services;
 mod sharing;
 mod stacks;

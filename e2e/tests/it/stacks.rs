@@ -24,6 +24,8 @@ fn linked(app: &App, configure: &dyn Fn(&Stack)) {
     let spares = random::Password::builder()
         .count(2, |b, index| b.length(index + 8))
         .add_to(&base, "spares");
+    // The spares cross whole, though only their lengths are used.
+    web.accept_secrets_from(&base);
     let list = base.local("list", [1, 2]);
     let set = base.local("set", BTreeSet::from(["a", "b"]));
     let map = base.local("map", map! { "where" => workspace() });

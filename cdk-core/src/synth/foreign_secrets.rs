@@ -1,0 +1,173 @@
+//! Keeps a stack's state free of the secrets of other stacks that it does not use.
+//!
+//! A remote state copies every output of the producer into the consumer's state, and neither engine
+//! has a way to read fewer. So synthesis refuses such a link until the program accepts it.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
+
+use super::graph::{Foreign, Graph, crossing_part, foreign};
+use super::program::Program;
+use super::taint::{Analysis, Mark, Place, Taint};
+use crate::error::Problem;
+use crate::expr::Term;
+use crate::expr::term::{Kind, Node};
+use crate::tree::element::ElementKind;
+
+/// A sensitive output of a stack.
+struct Secret<'a> {
+    /// The value that a stack must use for this output to be of use to it.
+    value: Option<Foreign<'a>>,
+    /// The element that a message names.
+    element: u32,
+}
+
+/// Reports each stack whose state would hold a secret that it does not use. `secrets` has been run
+/// for all outputs and all values that cross.
+pub(super) fn check<'a>(
+    program: &'a Program<'a>,
+    graph: &Graph<'a>,
+    order: &[u32],
+    secrets: &Analysis<'_>,
+) {
+    if graph.needs.iter().all(|needs| needs.values.is_empty()) {
+        return;
+    }
+    let tree = program.tree;
+    let published = published_secrets(program, graph, secrets);
+    let is_mixed = |value: &Foreign<'_>| {
+        matches!(secrets.of_foreign(*value), Taint::Items(..) | Taint::Fields(..))
+    };
+    let readers = (0..).zip(&graph.needs).filter(|(_, needs)| needs.values.keys().any(is_mixed));
+    let readers = Vec::from_iter(readers.map(|(stack, _): (usize, _)| stack));
+    let wanted = readers.iter().flat_map(|stack| &program.members[*stack]).copied().collect();
+    let mut analysis = Analysis::run(program, graph, order, Mark::Sensitive, wanted);
+
+    for (consumer, needs) in graph.needs.iter().enumerate() {
+        let opened = match readers.binary_search(&consumer) {
+            Ok(_) => used_secrets(program, &mut analysis, consumer as u32),
+            Err(_) => HashSet::new(),
+        };
+        let is_used = |value: &Foreign<'_>| {
+            needs.values.contains_key(value)
+                && (!is_mixed(value) || opened.contains(&(value.0, value.1.map(Into::into))))
+        };
+        let accepted = &tree.stacks[consumer].accepts_secrets_from;
+        let mut checked = BTreeSet::from_iter(accepted.iter().copied());
+        for (&(source, _), &(user, at)) in &needs.values {
+            let producer = tree.stack_of(source);
+            if !checked.insert(producer) {
+                continue;
+            }
+            let all = published.get(&producer).into_iter().flatten();
+            let unused = all.filter(|secret| {
+                !secret.value.is_some_and(|value| is_used(&value) || is_used(&(value.0, None)))
+            });
+            let unused = BTreeSet::from_iter(unused.map(|secret| secret.element));
+            if !unused.is_empty() {
+                program.report(user, at, problem(program, consumer as u32, producer, &unused));
+            }
+        }
+    }
+}
+
+fn problem(program: &Program<'_>, consumer: u32, producer: u32, unused: &BTreeSet<u32>) -> Problem {
+    const SHOWN: usize = 10;
+    let (consumer, producer) = (program.stack_name(consumer), program.stack_name(producer));
+    let mut cause = format!(
+        "reading the stack `{producer}` copies all its outputs into the state of `{consumer}`, \
+         with secrets that `{consumer}` does not use:"
+    );
+    for element in unused.iter().take(SHOWN) {
+        cause += &format!("\n    {}", program.describe(*element));
+    }
+    if unused.len() > SHOWN {
+        cause += &format!("\n    … and {} more", unused.len() - SHOWN);
+    }
+    let fix = format!(
+        "keep those secrets in a stack of their own,\n\
+         or, if a value crosses whole, read a `local` of `{producer}` that has only the parts you need,\n\
+         or accept this: `app.stack({consumer:?}).accept_secrets_from(&app.stack({producer:?}));`"
+    );
+    Problem::new(cause, fix)
+}
+
+/// The sensitive outputs of each stack that has any: its own, and those for other stacks.
+fn published_secrets<'a>(
+    program: &Program<'a>,
+    graph: &Graph<'a>,
+    secrets: &Analysis<'_>,
+) -> BTreeMap<u32, Vec<Secret<'a>>> {
+    let tree = program.tree;
+    let mut published = BTreeMap::<_, Vec<_>>::new();
+    let crossing = BTreeSet::from_iter(graph.needs.iter().flat_map(|needs| needs.values.keys()));
+    for &value in crossing.into_iter().filter(|value| !secrets.of_foreign(**value).is_clean()) {
+        let secret = Secret { value: Some(value), element: value.0 };
+        published.entry(tree.stack_of(value.0)).or_default().push(secret);
+    }
+    for (element, data) in (0..).zip(&tree.elements) {
+        if data.kind == ElementKind::Output
+            && (data.body.flag("sensitive") || !secrets.of_element(element).is_clean())
+        {
+            let value = data.body.value("value").and_then(|value| containing_value(program, value));
+            published.entry(tree.stack_of(element)).or_default().push(Secret { value, element });
+        }
+    }
+    published
+}
+
+/// The value that another stack would read to get `term`, if `term` is that value or a part of it.
+fn containing_value<'a>(program: &Program<'_>, term: &'a Term) -> Option<Foreign<'a>> {
+    let Term::Node(node) = term else { return None };
+    crossing_part(program, node).or_else(|| match &node.kind {
+        Kind::Attribute(base, _) | Kind::Index(base, _) => containing_value(program, base),
+        _ => None,
+    })
+}
+
+/// The values of other stacks from which `stack` takes a secret part.
+fn used_secrets<'a>(
+    program: &Program<'_>,
+    analysis: &mut Analysis<'a>,
+    stack: u32,
+) -> HashSet<(u32, Option<String>)> {
+    let mut search = Search { program, stack, used: HashSet::new(), seen: HashSet::new() };
+    for &element in &program.members[stack as usize] {
+        let (mut collections, mut has_secret) = (Vec::new(), false);
+        let mut body = program.tree.element(element).body.clone();
+        analysis.visit_terms(element, &mut body, &mut |analysis, place, term, _| match place {
+            Place::ForEach | Place::Control => collections.push(term.clone()),
+            Place::Argument | Place::ProvisionerArgument => {
+                has_secret |= analysis.is_marked(term);
+                search.term(analysis, term, true);
+            }
+        });
+        // The secrets in a loop's items count only if some argument takes a secret.
+        collections.iter().for_each(|term| search.term(analysis, term, has_secret));
+    }
+    search.used
+}
+
+struct Search<'a> {
+    program: &'a Program<'a>,
+    stack: u32,
+    used: HashSet<(u32, Option<String>)>,
+    seen: HashSet<(*const Node, bool)>,
+}
+
+impl Search<'_> {
+    /// `is_passed_on` says whether a secret in the value of `term` would be used.
+    fn term(&mut self, analysis: &mut Analysis<'_>, term: &Term, is_passed_on: bool) {
+        let Term::Node(node) = term else { return };
+        if term.is_constant() || !self.seen.insert((Rc::as_ptr(node), is_passed_on)) {
+            return;
+        }
+        if let Some((element, attribute)) = foreign(self.program, self.stack, node) {
+            self.used.extend(is_passed_on.then(|| (element, attribute.map(Into::into))));
+            return;
+        }
+        let is_revealed = matches!(&node.kind, Kind::Call(call) if call.function == "nonsensitive");
+        let is_passed_on = is_revealed || is_passed_on && analysis.is_marked(term);
+        node.kind.for_each_child(&mut |operand, _| self.term(analysis, operand, is_passed_on));
+    }
+}

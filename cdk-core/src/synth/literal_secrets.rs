@@ -1,0 +1,175 @@
+//! Finds the Rust literals that become secrets. They stand in the program and the configuration as
+//! plain text, so the command line must be told which they are before it quotes either.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
+
+use cdk_project::manifest::Level;
+use cdk_project::schema_table::covers;
+
+use super::graph::Graph;
+use super::program::Program;
+use crate::error::At;
+use crate::expr::Term;
+use crate::expr::term::{Kind, MAX_DEPTH, Node};
+use crate::tree::Annotation;
+use crate::tree::element::{ElementData, ElementKind, Source};
+
+/// The settings of a `connection` block that hold credentials.
+const CONNECTION_SECRETS: [&str; 5] =
+    ["bastion_password", "bastion_private_key", "password", "private_key", "proxy_user_password"];
+
+/// The literals of one stack that are, or are part of, a secret.
+#[derive(Default)]
+pub(super) struct LiteralSecrets {
+    /// The calls that were given one.
+    pub calls: BTreeSet<At>,
+    pub texts: BTreeSet<String>,
+}
+
+/// The literal secrets of each stack that has any, and a warning for each sensitive argument that
+/// is wholly literal.
+pub(super) fn find<'a>(
+    program: &Program<'a>,
+    graph: &Graph<'a>,
+) -> (BTreeMap<u32, LiteralSecrets>, Vec<Annotation>) {
+    let tree = program.tree;
+    let (mut pending, mut warnings) = (graph.marked_by_hand.clone(), Vec::new());
+    for (element, data) in (0..).zip(&tree.elements) {
+        for_each_secret_argument(data, &mut |name, value, at| {
+            pending.push((value, element, at));
+            if let Some(name) = name
+                && value.is_constant()
+                && !matches!(value, Term::Null | Term::Bool(_))
+            {
+                let message = format!(
+                    "`{name}` is sensitive, but its value is written into the configuration as \
+                     plain text; pass a sensitive variable instead"
+                );
+                let (stack, construct_path) = (tree.stack_of(element), tree.element_path(element));
+                let level = Level::Warning;
+                warnings.push(Annotation { stack, construct_path, level, message, at });
+            }
+        });
+    }
+
+    let mut found = BTreeMap::<u32, LiteralSecrets>::new();
+    let mut seen = HashSet::<(*const Node, u32)>::new();
+    while let Some(start) = pending.pop() {
+        let (term, owner, at) = look_up(program, start, &mut { MAX_DEPTH });
+        let stack = tree.stack_of(owner);
+        let text = match term {
+            Term::Text(text) if !text.is_empty() => text.to_string(),
+            Term::Int(number) => number.to_string(),
+            Term::Node(node) => match &node.kind {
+                Kind::Number(digits) => digits.to_string(),
+                kind if seen.insert((Rc::as_ptr(node), stack)) => {
+                    // `look_up` may have stopped in the middle of a chain.
+                    pending.extend(term.as_reference().map(|_| (term, owner, at)));
+                    for_each_ingredient(kind, &mut |part| pending.push((part, owner, at)));
+                    continue;
+                }
+                _ => continue,
+            },
+            _ => continue,
+        };
+        let secrets = found.entry(stack).or_default();
+        secrets.calls.insert(at);
+        secrets.texts.insert(text);
+    }
+    (found, warnings)
+}
+
+/// Calls `visit` with each argument that holds a secret by definition. It gets the name of one that
+/// a schema calls sensitive.
+fn for_each_secret_argument<'a>(
+    data: &'a ElementData,
+    visit: &mut dyn FnMut(Option<String>, &'a Term, At),
+) {
+    let (sensitive, write_only) = match (&data.source, data.kind) {
+        (Source::Schema(schema), _) => (schema.secrets, schema.write_only),
+        (Source::Module(schema), _) => (schema.sensitive_inputs, schema.ephemeral_inputs),
+        (_, ElementKind::Variable | ElementKind::Output) => {
+            if data.body.flag("sensitive") || data.body.flag("ephemeral") {
+                own_value(data).into_iter().for_each(|(value, at)| visit(None, value, at));
+            }
+            return;
+        }
+        _ => ("", ""),
+    };
+    let may_connect = data.body.entry("provisioner").is_some();
+    if sensitive.is_empty() && write_only.is_empty() && !may_connect {
+        return;
+    }
+    data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| match names {
+        _ if covers(sensitive, names) => visit(Some(names.join(".")), value, at),
+        _ if covers(write_only, names) => visit(None, value, at),
+        [.., "connection", name] if CONNECTION_SECRETS.contains(name) => visit(None, value, at),
+        _ => {}
+    });
+}
+
+/// The value of a local or an output, or the default of a variable.
+fn own_value(data: &ElementData) -> Option<(&Term, At)> {
+    let name = match data.kind {
+        ElementKind::Local | ElementKind::Output => "value",
+        ElementKind::Variable => "default",
+        _ => return None,
+    };
+    Some((data.body.value(name)?, data.body.entry(name)?.at))
+}
+
+/// A term, with the element and the call that it was given to.
+type Placed<'a> = (&'a Term, u32, At);
+
+/// What a term stands for, if it is a local, a variable, or a known part of a literal in one. It
+/// takes at most `steps` steps, since locals may form a long chain or a cycle.
+fn look_up<'a>(program: &Program<'a>, placed: Placed<'a>, steps: &mut u16) -> Placed<'a> {
+    let (term, owner, at) = placed;
+    if *steps == 0 {
+        return placed;
+    }
+    *steps -= 1;
+    let (base, key) = match term.kind() {
+        Some(Kind::Reference(reference)) => {
+            let target = program.resolve(reference).and_then(|element| {
+                own_value(program.tree.element(element)).map(|(value, at)| (value, element, at))
+            });
+            return target.map_or(placed, |target| look_up(program, target, steps));
+        }
+        Some(Kind::Attribute(base, name)) => (base, Term::text(name)),
+        Some(Kind::Index(base, key)) => (base, key.clone()),
+        _ => return placed,
+    };
+    let (base, owner, at) = look_up(program, (base, owner, at), steps);
+    let part = match (base.kind(), &key) {
+        (Some(Kind::List(items)), Term::Int(index)) => {
+            usize::try_from(*index).ok().and_then(|index| items.get(index))
+        }
+        (Some(Kind::Object(entries)), Term::Text(key)) => {
+            entries.iter().find(|(name, _)| name.as_text() == Some(key)).map(|(_, value)| value)
+        }
+        _ => None,
+    };
+    // Any part of the base may be the one that is picked.
+    part.map_or((base, owner, at), |part| look_up(program, (part, owner, at), steps))
+}
+
+/// Calls `visit` with the operands that can show in the value, and not with those that only choose
+/// it, such as a condition, a key or a file's name.
+fn for_each_ingredient<'a>(kind: &'a Kind, visit: &mut dyn FnMut(&'a Term)) {
+    match kind {
+        Kind::Object(entries) => entries.iter().for_each(|(_, value)| visit(value)),
+        Kind::Index(collection, _) => visit(collection),
+        Kind::Conditional(parts) => parts[1..].iter().for_each(visit),
+        Kind::Call(call) => {
+            let chooser = match &*call.function {
+                "element" | "lookup" => Some(1),
+                _ => call.reads_file().then_some(0),
+            };
+            let arguments = call.arguments.iter().enumerate();
+            arguments.filter(|(index, _)| Some(*index) != chooser).for_each(|(_, it)| visit(it));
+        }
+        _ => kind.for_each_child(&mut |operand, _| visit(operand)),
+    }
+}

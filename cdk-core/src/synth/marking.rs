@@ -1,0 +1,109 @@
+//! Adds `sensitive(..)` where an argument holds a secret that Terraform would not know for one: a
+//! provider's copy of it, or what a provisioner reads from the state through `self`.
+
+use std::collections::HashMap;
+
+use super::copied_attributes::copies_of;
+use super::program::Program;
+use super::taint::{Analysis, Place, Taint};
+use crate::builder::body::{Body, Content};
+use crate::error::Problem;
+use crate::expr::Term;
+use crate::expr::term::Kind;
+use crate::tree::element::{ElementData, ElementKind};
+
+/// A heavier literal is marked as a whole, since it may be shared within itself many times over.
+const MAX_WEIGHT_TO_SPLIT: u32 = 16 << 10;
+
+/// Whether [`marked_bodies`] must know the secrets in this element.
+pub(super) fn is_relevant(data: &ElementData) -> bool {
+    let may_hold_secret = |name| match data.body.entry(name).map(|entry| &entry.content) {
+        Some(Content::Value(term, _)) => !term.is_constant(),
+        Some(Content::Nested(_)) => true,
+        None => data.body.meta().is_some_and(|meta| !meta.overrides.is_empty()),
+    };
+    has_provisioner(data) || copies_of(data).any(|copy| may_hold_secret(copy.from))
+}
+
+fn has_provisioner(data: &ElementData) -> bool {
+    data.body.entry("provisioner").is_some()
+}
+
+/// The body to write for each element that needs a mark. `relevant` are the elements for which
+/// [`is_relevant`] holds, and `secrets` has been run for them.
+pub(super) fn marked_bodies<'a>(
+    program: &'a Program<'a>,
+    order: &[u32],
+    secrets: &mut Analysis<'a>,
+    relevant: &[u32],
+) -> HashMap<u32, Body> {
+    let tree = program.tree;
+    let (mut bodies, mut copies) = (HashMap::new(), HashMap::new());
+    for &element in relevant {
+        let (data, instance) = (tree.element(element), secrets.of_instance(element));
+        let copied =
+            Taint::in_fields(copies_of(data).map(|copy| (copy.to, instance.item(Some(copy.to)))));
+        if !copied.is_clean() {
+            let is_repeated = data.body.repetition().is_some();
+            copies.insert(element, if is_repeated { copied.in_items() } else { copied });
+        }
+        // The engine withholds a provisioner's log only if one of its arguments has the mark.
+        if has_provisioner(data) {
+            mark(program, secrets, element, Place::ProvisionerArgument, &mut bodies);
+        }
+    }
+    if !copies.is_empty() {
+        let copies = &mut Analysis::of_copies(program, order, copies);
+        // A local stays as it is, so that its other parts can still be used in `for_each`.
+        for &element in order.iter().filter(|it| tree.element(**it).kind != ElementKind::Local) {
+            mark(program, copies, element, Place::Argument, &mut bodies);
+        }
+    }
+    bodies
+}
+
+/// Marks what `analysis` finds in the terms of `element` that are at the `wanted` place.
+fn mark<'a>(
+    program: &Program<'_>,
+    analysis: &mut Analysis<'a>,
+    element: u32,
+    wanted: Place,
+    bodies: &mut HashMap<u32, Body>,
+) {
+    let earlier = bodies.remove(&element);
+    let mut is_changed = earlier.is_some();
+    let mut body = earlier.unwrap_or_else(|| program.tree.element(element).body.clone());
+    analysis.visit_terms(element, &mut body, &mut |analysis, place, term, at| {
+        if place == wanted && analysis.is_marked(term) {
+            (*term, is_changed) = (with_marks(analysis, term), true);
+        } else if (place, wanted) == (Place::ForEach, Place::Argument)
+            && matches!(analysis.term(term), Taint::Whole)
+        {
+            let problem = Problem::new(
+                "`for_each` is given a copy of a secret, which would show in every address",
+                "use other keys, or `fns::nonsensitive` if these may be shown",
+            );
+            program.report(element, at, problem);
+        }
+    });
+    if is_changed {
+        bodies.insert(element, body);
+    }
+}
+
+/// `term` with the same value and type, and with `sensitive(..)` around its secret parts.
+fn with_marks(analysis: &mut Analysis<'_>, term: &Term) -> Term {
+    if !analysis.is_marked(term) {
+        return term.clone();
+    }
+    match term.kind().filter(|_| term.weight() <= MAX_WEIGHT_TO_SPLIT) {
+        Some(Kind::List(items)) => {
+            Term::list(items.iter().map(|item| with_marks(analysis, item)).collect())
+        }
+        Some(Kind::Object(entries)) if entries.iter().all(|(key, _)| key.is_constant()) => {
+            let entry = |(key, value): &(Term, Term)| (key.clone(), with_marks(analysis, value));
+            Term::object(entries.iter().map(entry).collect())
+        }
+        _ => term.clone().converted("sensitive"),
+    }
+}

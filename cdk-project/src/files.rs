@@ -56,7 +56,16 @@ impl Batch {
     /// Writes `content` beside `path`, creating folders as needed, unless `path` holds it already.
     /// Returns whether the file will change.
     pub fn stage(&mut self, path: &Path, content: &[u8]) -> Result<bool> {
-        if holds(path, content) {
+        self.stage_as(path, content, false)
+    }
+
+    /// Like [`stage`](Self::stage), for a file that on Unix only its owner may read.
+    pub fn stage_private(&mut self, path: &Path, content: &[u8]) -> Result<bool> {
+        self.stage_as(path, content, true)
+    }
+
+    fn stage_as(&mut self, path: &Path, content: &[u8], is_private: bool) -> Result<bool> {
+        if holds(path, content) && !(is_private && others_may_read(path)) {
             return Ok(false);
         }
         if let Some(folder) = path.parent() {
@@ -66,8 +75,14 @@ impl Batch {
         let write = || {
             // One that a killed run left may be read-only.
             let _ = fs::remove_file(draft_of(path));
-            let mut draft = File::create(draft_of(path))?;
-            if let Ok(previous) = fs::metadata(path) {
+            let mut options = File::options();
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::mode(
+                &mut options,
+                if is_private { 0o600 } else { 0o666 },
+            );
+            let mut draft = options.write(true).create(true).truncate(true).open(draft_of(path))?;
+            if !is_private && let Ok(previous) = fs::metadata(path) {
                 draft.set_permissions(previous.permissions())?;
             }
             draft.write_all(content)
@@ -93,6 +108,17 @@ impl Drop for Batch {
             let _ = fs::remove_file(draft_of(path));
         }
     }
+}
+
+#[cfg(unix)]
+fn others_may_read(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    fs::metadata(path).is_ok_and(|file| file.mode() & 0o044 != 0)
+}
+
+#[cfg(not(unix))]
+fn others_may_read(_: &Path) -> bool {
+    false
 }
 
 /// Waits for the exclusive lock on the file at `path`, which is created with its folders if need

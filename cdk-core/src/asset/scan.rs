@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use cdk_project::Project;
 use cdk_project::files::real_path;
+use cdk_project::{Project, Record};
 
 use super::{AssetBuilder, Form, credentials, libraries, os};
 use crate::error::Problem;
@@ -168,7 +168,7 @@ fn walk(
     }
 }
 
-/// State and a project's variables hold secrets, and the rest is large and changes with every run.
+/// State and a project's variables hold secrets, and the rest is written by tools, so it would change the hash.
 fn is_never_shipped(folder: &Path, name: &str) -> bool {
     match &*name.to_ascii_lowercase() {
         "cdktf.out" | ".terraform" | ".git" => true,
@@ -178,6 +178,7 @@ fn is_never_shipped(folder: &Path, name: &str) -> bool {
         {
             true
         }
+        Record::FOLDER if folder.join(Project::FILE_NAME).exists() => true,
         name if name.trim_end_matches(".json").ends_with(".tfvars")
             && folder.join(Project::FILE_NAME).exists() =>
         {

@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 
 use cdk_project::files::real_path;
-use cdk_project::manifest::Level;
 use cdk_project::state::{ANY_WORKSPACE, Backend, DEFAULT_WORKSPACE};
 
 use super::BackendData;
 use super::credentials::without_credentials;
-use crate::error::{Fault, Problem};
-
+use crate::error::{At, Fault, Problem};
+use crate::expr::Term;
 use crate::settings::Settings;
-use crate::tree::{Annotation, Tree};
+use crate::tree::Tree;
 
 /// Reports stacks that share a state, and local state that would be deleted with the output folder.
 pub(crate) fn location_faults<'a>(
@@ -51,28 +50,15 @@ pub(crate) fn location_faults<'a>(
     faults
 }
 
-/// Warns of each credential that is written into a backend's settings.
-pub(crate) fn credential_warnings(tree: &Tree) -> Vec<Annotation> {
-    let mut warnings = Vec::new();
-    for (stack, data) in (0..).zip(&tree.stacks) {
-        let Some(backend) = &data.backend else { continue };
-        for (name, value, at) in backend.settings() {
+impl BackendData {
+    /// The settings that hold a credential.
+    pub fn settings_with_credentials(&self) -> Vec<(&str, Term, At)> {
+        let mut settings = self.settings();
+        settings.retain(|(name, value, _)| {
             let mut found = false;
-            without_credentials(&backend.kind, name, &value, &mut found);
-            if found {
-                let message = format!(
-                    "the backend's `{name}` holds a credential, which is written into this stack's configuration as \
-                     plain text and withheld from the stacks that read its state; supply it through the environment"
-                );
-                warnings.push(Annotation {
-                    stack,
-                    construct_path: data.name.to_string(),
-                    level: Level::Warning,
-                    message,
-                    at,
-                });
-            }
-        }
+            without_credentials(&self.kind, name, value, &mut found);
+            found
+        });
+        settings
     }
-    warnings
 }

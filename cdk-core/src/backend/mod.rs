@@ -20,7 +20,7 @@ use std::panic::Location;
 
 use cdk_project::manifest::LocalState;
 use cdk_project::state::LOCAL_PATHS;
-pub(crate) use checks::{credential_warnings, location_faults};
+pub(crate) use checks::location_faults;
 pub(crate) use known::recent_settings;
 pub use remote_state::{RemoteState, RemoteStateBuilder};
 pub use typed::*;

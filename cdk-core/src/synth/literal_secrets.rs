@@ -27,17 +27,36 @@ pub(super) struct LiteralSecrets {
     pub texts: BTreeSet<String>,
 }
 
-/// The literal secrets of each stack that has any, and a warning for each sensitive argument that
-/// is wholly literal.
+/// The literal secrets of each stack that has any, and a warning for each credential in a backend
+/// and each sensitive argument that is wholly literal.
 pub(super) fn find<'a>(
     program: &Program<'a>,
     graph: &Graph<'a>,
 ) -> (BTreeMap<u32, LiteralSecrets>, Vec<Annotation>) {
     let tree = program.tree;
-    let (mut pending, mut warnings) = (graph.marked_by_hand.clone(), Vec::new());
+    let mut warnings = Vec::new();
+    let mut warn = |stack, construct_path, message, at| {
+        warnings.push(Annotation { stack, construct_path, level: Level::Warning, message, at });
+    };
+    let mut credentials = Vec::new();
+    for (stack, data) in (0..).zip(&tree.stacks) {
+        for (name, value, at) in data.backend.iter().flat_map(|it| it.settings_with_credentials()) {
+            let message = format!(
+                "the backend's `{name}` holds a credential, which is written into this stack's \
+                 configuration as plain text and withheld from the stacks that read its state; \
+                 supply it through the environment"
+            );
+            warn(stack, data.name.to_string(), message, at);
+            credentials.push((value, stack, at));
+        }
+    }
+    let by_hand =
+        graph.marked_by_hand.iter().map(|(term, user, at)| (*term, tree.stack_of(*user), *at));
+    let of_backends = credentials.iter().map(|(term, stack, at)| (term, *stack, *at));
+    let mut pending = Vec::from_iter(by_hand.chain(of_backends));
     for (element, data) in (0..).zip(&tree.elements) {
         for_each_secret_argument(data, &mut |name, value, at| {
-            pending.push((value, element, at));
+            pending.push((value, tree.stack_of(element), at));
             if let Some(name) = name
                 && value.is_constant()
                 && !matches!(value, Term::Null | Term::Bool(_))
@@ -46,9 +65,7 @@ pub(super) fn find<'a>(
                     "`{name}` is sensitive, but its value is written into the configuration as \
                      plain text; pass a sensitive variable instead"
                 );
-                let (stack, construct_path) = (tree.stack_of(element), tree.element_path(element));
-                let level = Level::Warning;
-                warnings.push(Annotation { stack, construct_path, level, message, at });
+                warn(tree.stack_of(element), tree.element_path(element), message, at);
             }
         });
     }
@@ -56,8 +73,7 @@ pub(super) fn find<'a>(
     let mut found = BTreeMap::<u32, LiteralSecrets>::new();
     let mut seen = HashSet::<(*const Node, u32)>::new();
     while let Some(start) = pending.pop() {
-        let (term, owner, at) = look_up(program, start, &mut { MAX_DEPTH });
-        let stack = tree.stack_of(owner);
+        let (term, stack, at) = look_up(program, start, &mut { MAX_DEPTH });
         let text = match term {
             Term::Text(text) if !text.is_empty() => text.to_string(),
             Term::Int(number) => number.to_string(),
@@ -65,8 +81,8 @@ pub(super) fn find<'a>(
                 Kind::Number(digits) => digits.to_string(),
                 kind if seen.insert((Rc::as_ptr(node), stack)) => {
                     // `look_up` may have stopped in the middle of a chain.
-                    pending.extend(term.as_reference().map(|_| (term, owner, at)));
-                    for_each_ingredient(kind, &mut |part| pending.push((part, owner, at)));
+                    pending.extend(term.as_reference().map(|_| (term, stack, at)));
+                    for_each_ingredient(kind, &mut |part| pending.push((part, stack, at)));
                     continue;
                 }
                 _ => continue,
@@ -119,13 +135,13 @@ fn own_value(data: &ElementData) -> Option<(&Term, At)> {
     Some((data.body.value(name)?, data.body.entry(name)?.at))
 }
 
-/// A term, with the element and the call that it was given to.
+/// A term, with the stack and the call that it was given to.
 type Placed<'a> = (&'a Term, u32, At);
 
 /// What a term stands for, if it is a local, a variable, or a known part of a literal in one. It
 /// takes at most `steps` steps, since locals may form a long chain or a cycle.
 fn look_up<'a>(program: &Program<'a>, placed: Placed<'a>, steps: &mut u16) -> Placed<'a> {
-    let (term, owner, at) = placed;
+    let (term, stack, at) = placed;
     if *steps == 0 {
         return placed;
     }
@@ -133,7 +149,8 @@ fn look_up<'a>(program: &Program<'a>, placed: Placed<'a>, steps: &mut u16) -> Pl
     let (base, key) = match term.kind() {
         Some(Kind::Reference(reference)) => {
             let target = program.resolve(reference).and_then(|element| {
-                own_value(program.tree.element(element)).map(|(value, at)| (value, element, at))
+                let (value, at) = own_value(program.tree.element(element))?;
+                Some((value, program.tree.stack_of(element), at))
             });
             return target.map_or(placed, |target| look_up(program, target, steps));
         }
@@ -141,7 +158,7 @@ fn look_up<'a>(program: &Program<'a>, placed: Placed<'a>, steps: &mut u16) -> Pl
         Some(Kind::Index(base, key)) => (base, key.clone()),
         _ => return placed,
     };
-    let (base, owner, at) = look_up(program, (base, owner, at), steps);
+    let (base, stack, at) = look_up(program, (base, stack, at), steps);
     let part = match (base.kind(), &key) {
         (Some(Kind::List(items)), Term::Int(index)) => {
             usize::try_from(*index).ok().and_then(|index| items.get(index))
@@ -152,7 +169,7 @@ fn look_up<'a>(program: &Program<'a>, placed: Placed<'a>, steps: &mut u16) -> Pl
         _ => None,
     };
     // Any part of the base may be the one that is picked.
-    part.map_or((base, owner, at), |part| look_up(program, (part, owner, at), steps))
+    part.map_or((base, stack, at), |part| look_up(program, (part, stack, at), steps))
 }
 
 /// Calls `visit` with the operands that can show in the value, and not with those that only choose

@@ -199,7 +199,6 @@ fn annotations(
 ) -> Vec<Annotation> {
     let mut annotations = program.tree.annotations.clone();
     annotations.extend(of_synthesis);
-    annotations.extend(backend::credential_warnings(program.tree));
     annotations
         .sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
     for Annotation { stack, construct_path, level, message, at } in &annotations {

@@ -40,6 +40,8 @@ pub(super) struct StackFiles {
     pub recorded: Entry,
     pub config: Vec<u8>,
     pub source_map: Vec<u8>,
+    /// Whether a literal secret is in the configuration, and so in the source map.
+    pub holds_secrets: bool,
     /// What JSON has under `"//"`, which goes beside HCL in a file of its own.
     pub metadata: Option<String>,
     /// Files that are there only while they have a text.
@@ -202,6 +204,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         entry,
         config,
         source_map,
+        holds_secrets: secrets.is_some() && !is_module,
         metadata,
         requirements,
         assets,

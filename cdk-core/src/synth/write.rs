@@ -40,8 +40,9 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         let config = folder.join(&stack.entry.synthesized_stack_path);
         ensure_generated(&config, settings.format.opening())?;
         ensure_no_stranded_state(&stack.entry, folder)?;
-        batch.stage(&config.with_file_name(SourceMap::FILE_NAME), &stack.source_map)?;
-        batch.stage(&config, &stack.config)?;
+        let stage = if stack.holds_secrets { Batch::stage_private } else { Batch::stage };
+        stage(&mut batch, &config.with_file_name(SourceMap::FILE_NAME), &stack.source_map)?;
+        stage(&mut batch, &config, &stack.config)?;
         let metadata_path = folder.join(&stack.entry.stack_metadata_path);
         match &stack.metadata {
             Some(metadata) => {

@@ -140,6 +140,7 @@ fn the_source_map_lists_each_literal_that_becomes_a_secret() {
         local::Provider::builder().add_to(stack);
         let user = Variable::<String>::builder().add_to(stack, "user");
         (_, line) = (stack.output("direct", fns::sensitive("direct \"${x}\"\n")), line!());
+        stack.backend(backend::Http::builder().address("http://127.0.0.1").password("of-backend"));
         stack.output("number", fns::sensitive(123_456));
         stack.output("part", fns::sensitive(template!("{user}:in-template")));
         let both = stack.local("both", map! { "host" => "public-host", "key" => "in-local" });
@@ -157,9 +158,27 @@ fn the_source_map_lists_each_literal_that_becomes_a_secret() {
     });
     let map = SourceMap::read(&project.folder("default")).unwrap();
     let expected = "123456|:in-template|as-default|as-output|direct \"${x}\"\n|in-branch|in-local|\
-                    to-argument|to-connect";
+                    of-backend|to-argument|to-connect";
     assert_eq!(map.secret_literals.join("|"), expected);
     assert!(map.secrets.iter().any(|position| position.1 == line), "{:?}", map.secrets);
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_owner_can_read_a_configuration_with_a_literal_secret() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::default();
+    let files = ["cdk.tf.json", "source-map.json"].map(|name| project.folder("default").join(name));
+    project.synth(|stack| stack.output("it", "public"));
+    // The second time, the content is the same.
+    for _ in 0..2 {
+        let readable = || std::fs::Permissions::from_mode(0o644);
+        files.iter().for_each(|file| std::fs::set_permissions(file, readable()).unwrap());
+        project.synth(|stack| stack.output("it", fns::sensitive(MARK)));
+        let mode =
+            |file: &std::path::PathBuf| file.metadata().unwrap().permissions().mode() & 0o777;
+        assert_eq!(files.each_ref().map(mode), [0o600; 2]);
+    }
 }
 
 /// `db` uses a password of `base`, and `web` only a name.

@@ -1,0 +1,25 @@
+//! The protocol between Terraform or OpenTofu and a provider, as client and as server.
+//!
+//! The engine starts a provider, reads one line that says where it listens, and then makes gRPC
+//! calls. This crate has those layers. It knows nothing of stacks, and runs on any Tokio runtime.
+//!
+//! | Layer | Module |
+//! |---|---|
+//! | How the two sides find each other | [`handshake`] |
+//! | Calls over any byte stream, with messages as bytes | [`grpc`] |
+//! | The names of the calls in versions 5 and 6 | [`Protocol`] and [`Method`] |
+//! | A provider's schema, as it is sent | [`schema`] |
+//! | Starting and stopping a provider, on Unix | `client`, with the feature of that name |
+//!
+//! Messages are declared with `prost` where they are used, with only the fields that are read, so
+//! that nobody needs `protoc`.
+
+#[cfg(all(unix, feature = "client"))]
+pub mod client;
+pub mod grpc;
+pub mod handshake;
+mod protocol;
+pub mod schema;
+
+pub use bytes::Bytes;
+pub use protocol::{Method, Protocol};

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::rc::Rc;
 
-pub const WIDTH: usize = 120;
+pub const WIDTH: usize = 100;
 const INDENT: usize = 4;
 
 /// rustfmt's time multiplies with each level of brackets.
@@ -19,6 +19,8 @@ pub struct Code(Rc<Node>);
 
 enum Node {
     Word(String),
+    /// A string literal of several lines.
+    Text(String),
     /// Parts that follow each other on a line.
     Row(Vec<Code>),
     List {
@@ -88,25 +90,13 @@ impl Code {
         Self::new(Node::Block(head, statements))
     }
 
-    /// A string literal. Text of several lines keeps them.
+    /// A string literal.
     pub fn string(text: &str) -> Self {
-        let is_printable =
-            |letter: char| "\n\"'\\".contains(letter) || letter.escape_debug().len() == 1;
-        let has_lines = text.trim_end().contains('\n') && !text.contains(" \n");
-        if !text.chars().all(is_printable) || !has_lines && !text.contains(['"', '\\']) {
-            return format!("{text:?}").into();
+        if text.trim_end().contains('\n') {
+            return Self::new(Node::Text(text.into()));
         }
-        if !text.contains(['"', '\\']) {
-            return format!("\"{text}\"").into();
-        }
-        let fences = (0..4).map(|count| "#".repeat(count));
-        match fences
-            .filter(|_| has_lines || !text.contains('\n'))
-            .find(|fence| !text.contains(&format!("\"{fence}")))
-        {
-            Some(fence) => format!("r{fence}\"{text}\"{fence}").into(),
-            None => format!("{text:?}").into(),
-        }
+        let needs_escapes = text.contains(['"', '\\']) && !text.contains('\n');
+        verbatim(text).filter(|_| needs_escapes).unwrap_or_else(|| format!("{text:?}")).into()
     }
 
     pub fn method(&self, name: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
@@ -119,7 +109,7 @@ impl Code {
         name: &str,
         arguments: impl IntoIterator<Item = Self>,
     ) -> Self {
-        let call = Self::list(format!(".{name}("), arguments, ")").below(comments);
+        let call = Self::list(format!(".{name}("), arguments, ")").with_comments(comments);
         Self::new(match &*self.0 {
             Node::Chain(receiver, calls) => {
                 Node::Chain(receiver.clone(), calls.iter().cloned().chain([call]).collect())
@@ -129,7 +119,7 @@ impl Code {
     }
 
     /// With comment lines above it. It must be a statement, an item of a list or a call in a chain.
-    pub fn below(self, comments: Vec<String>) -> Self {
+    pub fn with_comments(self, comments: Vec<String>) -> Self {
         if comments.is_empty() { self } else { Self::new(Node::Commented(comments, self)) }
     }
 
@@ -141,8 +131,9 @@ impl Code {
 
     fn push_flat(&self, line: &mut String, room: usize) -> Option<()> {
         match &*self.0 {
-            Node::Word(word) if word.len() > room || word.contains('\n') => return None,
+            Node::Word(word) | Node::Text(word) if word.len() > room => return None,
             Node::Word(word) => line.push_str(word),
+            Node::Text(text) => write!(line, "{text:?}").ok()?,
             Node::Row(parts) => parts.iter().try_for_each(|part| part.push_flat(line, room))?,
             Node::List { open, items, close } if items.is_empty() => {
                 line.extend([open.trim_end(), close.trim_start()])
@@ -173,7 +164,7 @@ impl Code {
 
     fn children(&self) -> impl Iterator<Item = &Self> {
         let (first, rest): (Option<&Self>, &[Self]) = match &*self.0 {
-            Node::Word(_) => (None, &[]),
+            Node::Word(_) | Node::Text(_) => (None, &[]),
             Node::Row(parts)
             | Node::Lines(parts)
             | Node::Paragraph(parts)
@@ -203,7 +194,7 @@ impl Code {
     }
 
     /// The statement, marked if rustfmt would take minutes over it.
-    pub fn guarded(self) -> Self {
+    pub fn skipped_if_deep(self) -> Self {
         if self.depth() > RUSTFMT_DEPTH {
             Self::lines(vec!["#[rustfmt::skip]".into(), self])
         } else {
@@ -212,7 +203,7 @@ impl Code {
     }
 
     /// Whether it can start on the line of the call whose last argument it is.
-    fn hugs(&self, is_alone: bool) -> bool {
+    fn can_start_inline(&self, is_alone: bool) -> bool {
         match &*self.0 {
             Node::Closure(..) => true,
             Node::List { open, .. } => is_alone || open.ends_with(['[', '{', ' ']),
@@ -221,11 +212,46 @@ impl Code {
     }
 }
 
+/// `text` as a literal with no escapes, if it can be read and edited safely in that form.
+fn verbatim(text: &str) -> Option<String> {
+    let is_visible = |letter: char| "\n\"'\\".contains(letter) || letter.escape_debug().len() == 1;
+    // Editors remove spaces at the end of a line.
+    if !text.chars().all(is_visible) || text.contains(" \n") {
+        return None;
+    }
+    if !text.contains(['"', '\\']) {
+        return Some(format!("\"{text}\""));
+    }
+    let mut fences = (0..4).map(|count| "#".repeat(count));
+    let fence = fences.find(|fence| !text.contains(&format!("\"{fence}")))?;
+    Some(format!("r{fence}\"{text}\"{fence}"))
+}
+
+/// The lines of a literal whose value does not depend on how they are indented. Each but the last
+/// ends in a backslash, after which Rust skips all white space.
+fn continued_lines(text: &str) -> Vec<String> {
+    let escape = |line: &str| {
+        let quoted = format!("{line:?}");
+        let inner = &quoted[1..quoted.len() - 1];
+        inner.strip_prefix(' ').map_or_else(|| inner.into(), |rest| format!("\\x20{rest}"))
+    };
+    let lines = Vec::from_iter(text.split_inclusive('\n').map(escape));
+    format!("\"{}\"", lines.join("\\\n ")).lines().map(Into::into).collect()
+}
+
+/// Whether rustfmt cannot parse what follows `open`. It then indents the lines as they come, and
+/// does not always notice that one is inside a string.
+fn is_opaque(open: &str) -> bool {
+    ["map!", "object!", "#["].iter().any(|start| open.starts_with(start))
+}
+
 /// Text that is being laid out.
 #[derive(Default)]
 pub struct Page {
     pub text: String,
     line_start: usize,
+    /// Whether the code that is being written is inside an [opaque](is_opaque) macro or attribute.
+    is_in_opaque: bool,
 }
 
 impl Page {
@@ -264,7 +290,19 @@ impl Page {
         match &*code.0 {
             Node::Word(word) => self.text.push_str(word),
             Node::Row(parts) => parts.iter().for_each(|part| self.code(part, indent, reserved + 1)),
-            Node::List { open, items, close } => self.list(open, items, close, indent, reserved),
+            Node::Text(text) => match verbatim(text).filter(|_| !self.is_in_opaque) {
+                Some(literal) => self.text.push_str(&literal),
+                None => {
+                    let lines = continued_lines(text).into_iter().map(Code::from);
+                    self.code(&Code::lines(lines.collect()), indent, reserved);
+                }
+            },
+            Node::List { open, items, close } => {
+                let was_in_opaque = self.is_in_opaque;
+                self.is_in_opaque |= is_opaque(open);
+                self.list(open, items, close, indent, reserved);
+                self.is_in_opaque = was_in_opaque;
+            }
             Node::Chain(receiver, calls) => self.chain(receiver, calls, indent, reserved),
             Node::Closure(parameters, body) => {
                 self.code(
@@ -306,9 +344,10 @@ impl Page {
         let Some((last, others)) = items.split_last() else {
             return self.text.extend([open.trim_end(), close.trim_start()]);
         };
-        let hugs = open.ends_with('(') && open != "(" && last.hugs(others.is_empty());
+        let is_inline =
+            open.ends_with('(') && open != "(" && last.can_start_inline(others.is_empty());
         let start = Code::list(open, others.iter().cloned().chain(["".into()]), "");
-        if let Some(start) = hugs.then(|| start.on_one_line(self.room(20))).flatten() {
+        if let Some(start) = is_inline.then(|| start.on_one_line(self.room(20))).flatten() {
             self.text.push_str(&start);
             self.code(last, indent, reserved + close.len());
             return self.text.push_str(close);
@@ -340,6 +379,31 @@ impl Page {
                 self.line(inner);
             }
             self.code(call, if is_only && stays { indent } else { inner }, reserved);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_has_its_value_however_it_is_written() {
+        let long = "x".repeat(WIDTH);
+        for text in ["\n  - ", "a \n  b", "\"#\n\\ \"####", "\r\n\t\u{202e}\n\n  é", "a\n  b\n"] {
+            for (text, open) in [
+                (text.into(), "f("),
+                (format!("{text}{long}"), "f("),
+                (format!("{text}{long}"), "map!("),
+            ] {
+                let mut page = Page::default();
+                page.statements(&[Code::list(open, [Code::string(&text)], ")")], INDENT);
+                let literal = page.text[open.len()..].trim_end_matches([')', ',', ' ', '\n']);
+                assert_eq!(syn::parse_str::<syn::LitStr>(literal).unwrap().value(), text);
+                let is_indented_safely =
+                    literal.trim().lines().rev().skip(1).all(|line| line.ends_with('\\'));
+                assert!(!is_opaque(open) || is_indented_safely, "{literal}");
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Turns a Terraform configuration into a Rust program that synthesizes the same configuration.
 //!
-//! It starts no process. The caller fetches the schemas that a [`Source`] asks for:
+//! [`Conversion`] does the whole job, from a folder to a project with its bindings and its state.
+//! [`Source`] is the translation alone, for a caller that has the providers' schemas:
 //!
 //! ```
 //! use cdk_convert::{Options, Source};
@@ -14,18 +15,24 @@
 //! ```
 
 mod code;
-mod config;
+mod conversion;
 mod error;
 mod folder;
 mod names;
 mod outline;
+mod paths;
 mod program;
 mod requests;
+mod rewrite;
+mod rustfmt;
 mod source;
-mod syntax;
+#[cfg(test)]
+mod tests;
 mod translate;
 
+pub use conversion::{Conversion, Outcome};
 pub use error::{Error, Result};
 pub use folder::state::State;
 pub use requests::NeededProvider;
+pub use rustfmt::Formatting;
 pub use source::{Options, Program, Source};

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use cdk_gen::model::names;
 use heck::ToSnakeCase;
 
-/// What every function uses, what the prelude has among values and modules, and what Cargo or
-/// `object!` would misread.
-const VALUES: &[&str] = &[
+/// Names that a variable cannot have: those that every function uses, the values and modules of the
+/// prelude, and those that Cargo or `object!` would misread.
+pub const VALUES: &[&str] = &[
     "app",
     "b",
     "backend",
@@ -23,8 +23,10 @@ const VALUES: &[&str] = &[
     "workspace",
 ];
 
-const TYPES: &[&str] = &[
+/// The types of the prelude, and those that the program imports.
+pub const TYPES: &[&str] = &[
     "App",
+    "Argument",
     "Asset",
     "BTreeMap",
     "BTreeSet",
@@ -41,6 +43,7 @@ const TYPES: &[&str] = &[
     "List",
     "LocalExec",
     "Map",
+    "Node",
     "Null",
     "Number",
     "OnFailure",
@@ -54,6 +57,17 @@ const TYPES: &[&str] = &[
     "Value",
     "Variable",
 ];
+
+/// The modules of the prelude and of the program, which a generated crate must not be named after.
+pub const PRELUDE_MODULES: &[&str] = &["backend", "fns", "path", "types"];
+
+/// The longest construct id that `cdk-core` keeps whole in an address.
+pub const MAX_ID_LENGTH: usize = 255;
+
+/// Whether the construct id `name` gives the same name in the address.
+pub fn is_kept_as_id(name: &str) -> bool {
+    name.is_ascii() && name.len() <= MAX_ID_LENGTH && name != "Default"
+}
 
 /// The names that are taken in one namespace.
 #[derive(Default, Clone)]
@@ -73,41 +87,44 @@ impl Names {
         self.numbers.remove(name);
     }
 
-    /// The first of `wishes` that is free as the name of a variable, a function or a module.
-    pub fn value(&mut self, wishes: &[&str]) -> String {
+    /// The first of `candidates` that is free as the name of a variable, a function or a module.
+    pub fn value(&mut self, candidates: &[&str]) -> String {
         // Snake case has no doubled underscores.
-        let spell = |wish: &&str| names::methods(&[&wish.to_snake_case()], VALUES).remove(0);
-        self.claim(wishes.iter().map(spell).collect(), "_", "")
+        let spell =
+            |candidate: &&str| names::methods(&[&candidate.to_snake_case()], VALUES).remove(0);
+        self.claim(candidates.iter().map(spell).collect(), "_", "")
     }
 
-    /// The first of `wishes` that is free as the name of a struct, with its `…Ref` beside it.
-    pub fn type_name(&mut self, wishes: &[&str]) -> String {
-        let spell = |wish: &&str| {
-            let name = names::types(&[wish], TYPES).remove(0).handle;
+    /// The first of `candidates` that is free as the name of a struct, with its `…Ref` beside it.
+    pub fn type_name(&mut self, candidates: &[&str]) -> String {
+        let spell = |candidate: &&str| {
+            let name = names::types(&[candidate], TYPES).remove(0).handle;
             let name =
                 name.strip_prefix('_').map_or(name.clone(), |digits| format!("Type{digits}"));
             name.strip_suffix('_').map_or(name.clone(), |reserved| format!("{reserved}Spec"))
         };
-        self.claim(wishes.iter().map(spell).collect(), "", "Ref")
+        self.claim(candidates.iter().map(spell).collect(), "", "Ref")
     }
 
-    fn claim(&mut self, mut wishes: Vec<String>, separator: &str, companion: &str) -> String {
+    fn claim(&mut self, mut candidates: Vec<String>, separator: &str, companion: &str) -> String {
         let is_free = |name: &String| {
             !self.taken.contains(name) && !self.taken.contains(&format!("{name}{companion}"))
         };
-        wishes.sort_by_key(|wish| wish.ends_with('_'));
-        let name = wishes.iter().find(|wish| is_free(wish)).cloned().unwrap_or_else(|| {
-            let stem = wishes[0].trim_end_matches('_');
-            let number = self.numbers.entry(stem.into()).or_insert(2);
-            let next = || format!("{stem}{separator}{}", std::mem::replace(number, *number + 1));
-            std::iter::repeat_with(next).find(is_free).unwrap_or_default()
-        });
+        candidates.sort_by_key(|candidate| candidate.ends_with('_'));
+        let name =
+            candidates.iter().find(|candidate| is_free(candidate)).cloned().unwrap_or_else(|| {
+                let stem = candidates[0].trim_end_matches('_');
+                let number = self.numbers.entry(stem.into()).or_insert(2);
+                let next =
+                    || format!("{stem}{separator}{}", std::mem::replace(number, *number + 1));
+                std::iter::repeat_with(next).find(is_free).unwrap_or_default()
+            });
         self.taken.extend([name.clone(), format!("{name}{companion}")]);
         name
     }
 }
 
-/// One of what `name` has several of.
+/// The singular of `name`, such as `server` for `servers`.
 pub fn singular(name: &str) -> String {
     let endings = [
         ("ies", "y"),
@@ -127,8 +144,34 @@ pub fn singular(name: &str) -> String {
 
 /// Distinct names for the fields of a struct that derives `Value`.
 pub fn fields(attributes: &[&str]) -> Vec<String> {
-    let wishes = Vec::from_iter(attributes.iter().map(|name| name.to_snake_case()));
+    let candidates = Vec::from_iter(attributes.iter().map(|name| name.to_snake_case()));
     let reserved = names::handle_methods(None);
     let mut taken = Names::default();
-    wishes.iter().map(|wish| taken.claim(names::methods(&[wish], &reserved), "_", "")).collect()
+    candidates
+        .iter()
+        .map(|candidate| taken.claim(names::methods(&[candidate], &reserved), "_", ""))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_taken_or_reserved_name_gives_way() {
+        let mut names = Names::default();
+        let values = [["stack", "stack_local"], ["Web-App", "x"], ["web_app"; 2], ["type"; 2]];
+        assert_eq!(
+            values.map(|it| names.value(&it)),
+            ["stack_local", "web_app", "web_app_2", "type_"]
+        );
+        let types = ["server", "server_ref", "map", "3d"].map(|it| names.type_name(&[it]));
+        assert_eq!(types, ["Server", "ServerRef2", "MapSpec", "Type3d"]);
+    }
+
+    #[test]
+    fn singulars() {
+        let plurals = ["policies", "addresses", "status", "subnet_list", "os"];
+        assert_eq!(plurals.map(singular), ["policy", "address", "status", "subnet", "os"]);
+    }
 }

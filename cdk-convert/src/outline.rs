@@ -6,10 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::config::loops::DATA;
-use crate::config::{Config, LOCAL, address};
+use cdk_hcl::{Checked, File, Item, ItemKind, Location, Module};
+
 use crate::names::{Names, singular};
-use crate::syntax::{At, Block, Checked, File};
+use crate::rewrite::loops::NativeLoops;
 
 /// The compiler's time grows faster than a function does. A file of more expressions than this gets
 /// a function for each of its headings, and no function gets more.
@@ -42,7 +42,12 @@ pub struct Outline {
 
 impl Outline {
     /// `crates` are the names that a module must not hide.
-    pub fn new(config: &Config, files: &[File], crates: &[String]) -> Checked<Self> {
+    pub fn new(
+        config: &Module,
+        loops: &NativeLoops,
+        files: &[File],
+        crates: &[String],
+    ) -> Checked<Self> {
         let sections = sections(config);
         let runs =
             Vec::from_iter(runs(config, &sections)?.into_iter().flat_map(|run| split(config, run)));
@@ -53,7 +58,7 @@ impl Outline {
             .map(String::as_str)
             .chain(["std", "core", "cdk_core"])
             .for_each(|name| paths.reserve(name));
-        let file_of = |run: &[usize]| config.items[run[0]].at.file;
+        let file_of = |run: &[usize]| config.items()[run[0]].at.file;
         let (mut modules, mut parts) = (BTreeMap::new(), Vec::new());
         for run in &runs {
             let file = file_of(run);
@@ -88,16 +93,20 @@ impl Outline {
             });
         }
 
-        let mut places = vec![(0, String::new()); config.items.len()];
+        let mut places = vec![(0, String::new()); config.items().len()];
         let is_inline = parts.len() == 1;
         for (index, part) in parts.iter_mut().enumerate() {
             part.names = if is_inline { Names::default() } else { variables.clone() };
             for &item in &part.items {
-                let wishes = wishes(&config.items[item]);
-                let wishes = Vec::from_iter(wishes.iter().map(String::as_str));
+                let candidates = variable_names(&config.items()[item], loops);
+                let candidates = Vec::from_iter(candidates.iter().map(String::as_str));
                 places[item] = (
                     index,
-                    if wishes.is_empty() { String::new() } else { part.names.value(&wishes) },
+                    if candidates.is_empty() {
+                        String::new()
+                    } else {
+                        part.names.value(&candidates)
+                    },
                 );
             }
         }
@@ -106,19 +115,23 @@ impl Outline {
 }
 
 /// Names for the variable of an item, best first. An item that nothing can refer to has none.
-fn wishes(item: &Block) -> Vec<String> {
-    match (&*item.keyword, &item.labels[..]) {
-        ("variable", [name]) => vec![name.clone(), format!("{name}_variable")],
-        (LOCAL | "module", [name]) => vec![name.clone(), format!("{name}_{}", item.keyword)],
-        (DATA, [label]) => {
-            let name = label.split(' ').next().unwrap_or(label);
-            vec![
-                if singular(name) == name { format!("{name}s") } else { name.into() },
-                format!("{}_items", singular(name)),
-            ]
+fn variable_names(item: &Item, loops: &NativeLoops) -> Vec<String> {
+    if let Some(data) = loops.data(item) {
+        let (name, one) = (&data.name, singular(&data.name));
+        return vec![
+            if one == *name { format!("{name}s") } else { name.clone() },
+            format!("{one}_items"),
+        ];
+    }
+    let keyword = item.kind.keyword();
+    match (item.kind, &item.labels[..]) {
+        (ItemKind::Variable | ItemKind::Local | ItemKind::Module, [name]) => {
+            vec![name.clone(), format!("{name}_{keyword}")]
         }
-        ("provider", _) => vec![address(item).replace("provider ", "") + "_provider"],
-        (keyword, [type_name, name]) => {
+        (ItemKind::Provider, _) => {
+            Vec::from_iter(item.address().map(|address| address.names.join("_") + "_provider"))
+        }
+        (_, [type_name, name]) => {
             let kind = type_name.split_once('_').map_or(&**type_name, |(_, kind)| kind);
             let short = match &**name {
                 "this" | "main" | "default" | "current" => kind.into(),
@@ -137,34 +150,37 @@ fn wishes(item: &Block) -> Vec<String> {
 }
 
 /// What a part of a file is about: the heading of its section, or else its one kind of block.
-fn subject(config: &Config, run: &[usize], (file, line): Section, module: &str) -> String {
-    if let Some(heading) = config.comments.heading(At { file, line, last_line: line }) {
+fn subject(config: &Module, run: &[usize], (file, line): Section, module: &str) -> String {
+    if let Some(heading) = config.comments.heading(Location { file, line, last_line: line }) {
         return Vec::from_iter(heading.split_whitespace().take(3)).join(" ").to_lowercase();
     }
-    let items = || run.iter().map(|item| &config.items[*item]).filter(|item| item.at.line > 0);
+    let items = || run.iter().map(|item| &config.items()[*item]).filter(|item| item.at.line > 0);
     match items()
         .next()
-        .map(|first| &*first.keyword)
-        .filter(|kind| items().all(|item| item.keyword == *kind))
+        .map(|first| first.kind)
+        .filter(|kind| items().all(|item| item.kind == *kind))
     {
-        Some("data") => "data".into(),
-        Some(kind @ (LOCAL | "variable" | "provider")) => format!("{kind}s"),
+        Some(ItemKind::Data) => "data".into(),
+        Some(kind @ (ItemKind::Local | ItemKind::Variable | ItemKind::Provider)) => {
+            format!("{}s", kind.keyword())
+        }
         _ => module.into(),
     }
 }
 
-fn size(item: &Block) -> usize {
+/// How many expressions `item` has.
+fn size(item: &Item) -> usize {
     let mut size = 1;
     // A variable is one short statement, whatever its type.
-    item.walk(&mut |_| size += usize::from(item.keyword != "variable"));
+    item.walk(&mut |_| size += usize::from(item.kind != ItemKind::Variable));
     size
 }
 
 /// The section of each item.
-fn sections(config: &Config) -> Vec<Section> {
+fn sections(config: &Module) -> Vec<Section> {
     let mut sizes = BTreeMap::<usize, usize>::new();
-    config.items.iter().for_each(|item| *sizes.entry(item.at.file).or_default() += size(item));
-    let places = || config.items.iter().map(|item| item.at);
+    config.items().iter().for_each(|item| *sizes.entry(item.at.file).or_default() += size(item));
+    let places = || config.items().iter().map(|item| item.at);
     let headed =
         places().filter(|at| sizes[&at.file] > PART_SIZE && config.comments.heading(*at).is_some());
     let starts = BTreeSet::from_iter(headed.map(|at| (at.file, at.line)));
@@ -179,21 +195,23 @@ fn sections(config: &Config) -> Vec<Section> {
         .collect()
 }
 
-fn split(config: &Config, run: Vec<usize>) -> Vec<Vec<usize>> {
+/// Cuts a run into pieces of about [`PART_SIZE`].
+fn split(config: &Module, run: Vec<usize>) -> Vec<Vec<usize>> {
     let (mut parts, mut total) = (vec![Vec::new()], 0);
     for item in run {
         if total > PART_SIZE {
             parts.push(Vec::new());
             total = 0;
         }
-        total += size(&config.items[item]);
+        total += size(&config.items()[item]);
         parts.last_mut().into_iter().for_each(|part| part.push(item));
     }
     parts
 }
 
-/// Runs of items from one section each, in which every item comes after all that it refers to.
-fn runs(config: &Config, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
+/// Groups the items into runs. A run is from one section, and every item comes after all that it
+/// refers to.
+fn runs(config: &Module, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
     let (needs, mut pending) = needs(config)?;
     let section = |item: usize| sections[item];
     let (mut is_placed, mut runs) = (vec![false; needs.len()], Vec::new());
@@ -212,11 +230,11 @@ fn runs(config: &Config, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
         }
         let complete = whole.into_values().filter(|items| items.iter().all(|item| is_ready[*item]));
         let next = complete.min_by_key(|items| {
-            items.iter().map(|item| customary_rank(&config.items[*item])).min()
+            items.iter().map(|item| usual_position(&config.items()[*item])).min()
         });
 
-        // Sections wait for each other. What the others await of the first goes ahead; mere readers
-        // can wait.
+        // The sections need each other, so one is split: its items that others need go first. Needs
+        // of a section that nothing else needs are served last.
         let next = next.or_else(|| {
             let (is_needed, mut awaited) = (
                 BTreeSet::from_iter(crossing.iter().map(|(_, need)| section(*need))),
@@ -242,26 +260,30 @@ fn runs(config: &Config, sections: &[Section]) -> Checked<Vec<Vec<usize>>> {
 }
 
 /// The order in which people write blocks that do not depend on each other.
-fn customary_rank(item: &Block) -> usize {
-    let first =
-        ["terraform", "variable", "provider"].iter().position(|keyword| *keyword == item.keyword);
-    first.unwrap_or(if item.keyword == "output" { 4 } else { 3 })
+fn usual_position(item: &Item) -> usize {
+    match item.kind {
+        ItemKind::Terraform => 0,
+        ItemKind::Variable => 1,
+        ItemKind::Provider => 2,
+        ItemKind::Output => 4,
+        _ => 3,
+    }
 }
 
 /// What each item refers to, and an order in which all of that comes before it.
 ///
 /// Terraform allows a cycle through a variable's validation or through a module's outputs. One such
 /// reference in each cycle is left out here, and becomes raw code.
-fn needs(config: &Config) -> Checked<(Vec<Vec<usize>>, Vec<usize>)> {
-    let (mut needs, mut firm) = (Vec::new(), BTreeSet::new());
-    for (index, item) in config.items.iter().enumerate() {
+fn needs(config: &Module) -> Checked<(Vec<Vec<usize>>, Vec<usize>)> {
+    let (mut needs, mut unbreakable) = (Vec::new(), BTreeSet::new());
+    for (index, item) in config.items().iter().enumerate() {
         let mut targets = BTreeSet::new();
         config.references(item, &mut |target, argument| {
             targets.insert(target);
-            if item.keyword != "variable"
-                && (config.items[target].keyword != "module" || argument == "depends_on")
+            if item.kind != ItemKind::Variable
+                && (config.items()[target].kind != ItemKind::Module || argument == "depends_on")
             {
-                firm.insert((index, target));
+                unbreakable.insert((index, target));
             }
         });
         targets.remove(&index);
@@ -271,10 +293,11 @@ fn needs(config: &Config) -> Checked<(Vec<Vec<usize>>, Vec<usize>)> {
     for start in 0..needs.len() {
         while let Err(cycle) = visit(start, &needs, &mut is_placed, &mut order) {
             let mut links = cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1));
-            let Some((from, to)) = links.find(|link| !firm.contains(link)) else {
-                let names =
-                    Vec::from_iter(cycle.iter().take(10).map(|item| address(&config.items[*item])));
-                return config.items[cycle[0]]
+            let Some((from, to)) = links.find(|link| !unbreakable.contains(link)) else {
+                let names = Vec::from_iter(
+                    cycle.iter().take(10).map(|item| config.items()[*item].to_string()),
+                );
+                return config.items()[cycle[0]]
                     .at
                     .refuse(format!("these refer to each other: {}", names.join(", ")));
             };

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use cdk_hcl::Location;
+
 use crate::code::{Code, Page, row};
 use crate::outline::{Outline, Part};
-use crate::syntax::At;
+
 use crate::translate::{Statement, Translation};
 
 const MAIN: &str = "main";
@@ -77,7 +79,7 @@ pub fn write(
 
     for file in 0..files {
         let module = outline.modules.get(&file).map_or(MAIN, |module| writer.home(module));
-        let comments = translation.comments.take(At { file, line: 0, last_line: usize::MAX });
+        let comments = translation.comments.take(Location { file, line: 0, last_line: usize::MAX });
         modules.entry(module).or_default().trailing.extend(comments);
     }
     let children = Vec::from_iter(modules.keys().copied().filter(|name| *name != MAIN));
@@ -106,17 +108,21 @@ impl<'a> Writer<'a> {
             let last = statement.code.clone().map(|code| row![start, code, ";"]);
             let mut lines =
                 match statement.if_unused.as_ref().filter(|_| statement.users.is_empty()) {
-                    Some(alone) => vec![alone.clone().guarded()],
-                    None => {
-                        statement.before.iter().cloned().chain(last).map(Code::guarded).collect()
-                    }
+                    Some(alone) => vec![alone.clone().skipped_if_deep()],
+                    None => statement
+                        .before
+                        .iter()
+                        .cloned()
+                        .chain(last)
+                        .map(Code::skipped_if_deep)
+                        .collect(),
                 };
             if lines.is_empty() && statement.comments.is_empty() {
                 continue;
             }
             body.push(
                 if lines.len() == 1 { lines.remove(0) } else { Code::lines(lines) }
-                    .below(statement.comments.clone()),
+                    .with_comments(statement.comments.clone()),
             );
         }
         body
@@ -192,7 +198,7 @@ impl Module {
                 ["The configuration uses what its providers or modules have deprecated:".into()];
             sections.push(
                 Code::from("#![allow(deprecated)]")
-                    .below(comments.into_iter().chain(lines).collect()),
+                    .with_comments(comments.into_iter().chain(lines).collect()),
             );
         }
         sections.extend((!children.is_empty()).then(|| {
@@ -219,7 +225,8 @@ impl Module {
         );
         sections.extend(self.items.iter().cloned());
         sections.extend(
-            (!self.trailing.is_empty()).then(|| Code::from("").below(self.trailing.clone())),
+            (!self.trailing.is_empty())
+                .then(|| Code::from("").with_comments(self.trailing.clone())),
         );
 
         let mut page = Page::default();

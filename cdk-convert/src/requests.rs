@@ -6,12 +6,14 @@ use std::rc::Rc;
 
 use cdk_gen::model::{self, names};
 use cdk_gen::schema::Schema;
-use cdk_project::{ModuleRequest, ProviderRequest};
+use cdk_hcl::syntax::{Block, Expr};
+use cdk_hcl::{Checked, Location, Module, ProviderLocks};
+use cdk_project::{LockFile, LockedProvider, ModuleRequest, ProviderRequest};
+use serde_json::{Value, json};
 
-use crate::config::Config;
 use crate::folder::{self, Child};
-use crate::syntax::{At, Block, Checked, Expr};
-use crate::translate::Paths;
+use crate::names::PRELUDE_MODULES;
+use crate::paths::Paths;
 
 /// A provider with more types than this gets bindings for those in use only, which build much
 /// sooner.
@@ -25,7 +27,7 @@ pub struct NeededProvider {
     /// The version in the source folder's lock file, which the project keeps.
     pub locked: Option<String>,
     types: BTreeSet<String>,
-    pub(crate) at: At,
+    pub(crate) at: Location,
 }
 
 #[derive(Default)]
@@ -38,15 +40,15 @@ pub struct Bindings {
     pub modules: BTreeMap<String, Rc<model::Module>>,
 }
 
-/// `locked` has the versions of the lock file, by address.
+/// The providers of `root`, with the versions that `locks` has for them.
 pub fn providers(
-    root: &Config,
+    root: &Module,
     children: &[Child],
-    locked: &BTreeMap<String, String>,
+    locks: Option<&ProviderLocks>,
 ) -> Checked<Vec<NeededProvider>> {
     // The project pins one version, which must suit the modules too. Terraform reports their
     // faults.
-    let of_children = children.iter().flat_map(|child| child.config.requirements()).flatten();
+    let of_children = children.iter().flat_map(|child| child.module.requirements()).flatten();
     let of_children =
         Vec::from_iter(of_children.filter_map(|(name, other)| other.request(&name).ok()));
     let mut needed = Vec::new();
@@ -57,11 +59,7 @@ pub fn providers(
             .filter(|other| other.source == source)
             .flat_map(|other| &other.version);
         constraints.for_each(|constraint| requirement.constrain(constraint));
-        let is_it = |address: &str| {
-            address == source || address.split_once('/').is_some_and(|(_, rest)| rest == source)
-        };
-        let locked =
-            locked.iter().find(|(address, _)| is_it(address)).map(|(_, version)| version.clone());
+        let locked = locks.and_then(|locks| locks.version_of(&source)).map(Into::into);
         needed.push(NeededProvider {
             request: requirement.request(&name)?,
             locked,
@@ -128,8 +126,7 @@ impl Bindings {
                 let numbered = (2..).map(|number| format!("{stem}-{number}"));
                 let taken = self.crates();
                 let is_free = |name: &String| {
-                    let is_prelude = ["backend", "fns", "path", "types"].contains(&&**name)
-                        || name.starts_with("cdk-");
+                    let is_prelude = PRELUDE_MODULES.contains(&&**name) || name.starts_with("cdk-");
                     !is_prelude && !taken.contains(&names::package(name).replace('-', "_"))
                 };
                 let name = [stem.clone(), format!("{stem}-module")]
@@ -145,6 +142,42 @@ impl Bindings {
         };
         self.modules.insert(call.labels[0].clone(), module);
         Ok(())
+    }
+
+    /// The entries of `cdktf.json`, and the versions that the program was written for.
+    pub fn requests(&self) -> (Value, LockFile) {
+        let without_nulls = |mut entry: Value| {
+            entry
+                .as_object_mut()
+                .into_iter()
+                .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+            entry
+        };
+        let (mut lock, mut providers) = (LockFile::default(), Vec::new());
+        for (name, provider) in &self.providers {
+            let request = provider.request.clone();
+            providers.push(without_nulls(
+            json!({ "name": name, "source": request.source, "version": request.version, "include": request.include }),
+        ));
+            let locked = LockedProvider {
+                source: request.source,
+                constraint: request.version,
+                version: provider.version.clone(),
+            };
+            lock.providers.insert(name.clone(), locked);
+        }
+        let modules = BTreeMap::from_iter(
+            self.modules.values().map(|module| (&module.request.name, &module.request)),
+        );
+        let module = |request: &&cdk_project::ModuleRequest| {
+            without_nulls(
+                json!({ "name": request.name, "source": request.source, "version": request.version }),
+            )
+        };
+        (
+            json!({ "terraformProviders": providers, "terraformModules": Vec::from_iter(modules.values().map(module)) }),
+            lock,
+        )
     }
 
     /// The names of the generated crates in Rust.

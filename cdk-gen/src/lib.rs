@@ -26,3 +26,15 @@ pub use get::{CrateOutcome, Get, Outcome, Upgrade};
 fn digest(text: &str) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
 }
+
+/// The result of `work` for each of `items`, each on a thread of its own. It is for a few slow
+/// jobs, such as one for each provider.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let workers = Vec::from_iter(items.iter().map(|item| scope.spawn(|| work(item))));
+        let results = workers.into_iter().map(|worker| worker.join());
+        results
+            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}

@@ -41,8 +41,8 @@ fn boolean(expr: &Expr) -> Option<bool> {
     }
 }
 
-/// What Terraform converts a primitive value to in a template or a key. Text beyond ASCII gives
-/// nothing, because Terraform normalises it.
+/// A primitive value as text that is safe to compare. Terraform normalises text beyond ASCII first,
+/// so that gives nothing.
 fn text(expr: &Expr) -> Option<String> {
     match &expr.kind {
         Kind::Text(text) => text.is_ascii().then(|| text.clone()),
@@ -81,7 +81,7 @@ impl<'a> Evaluator<'a> {
             }
             Kind::Template(parts) => {
                 let text: String =
-                    parts.iter().map(|part| text(&self.value(part)?)).collect::<Option<_>>()?;
+                    parts.iter().map(|part| self.string(part)).collect::<Option<_>>()?;
                 self.values += text.len();
                 Kind::Text(text)
             }
@@ -110,9 +110,13 @@ impl<'a> Evaluator<'a> {
         Some(Expr { kind, at: expr.at })
     }
 
+    fn string(&mut self, expr: &'a Expr) -> Option<String> {
+        let value = self.value(expr)?;
+        value.as_text().map(Into::into).or_else(|| text(&value))
+    }
+
     fn key(&mut self, key: &'a Expr) -> Option<Expr> {
-        let value = self.value(key)?;
-        Some(Expr::text(value.as_text().map(Into::into).or_else(|| text(&value))?, value.at))
+        Some(Expr::text(self.string(key)?, key.at))
     }
 
     fn reference(&mut self, root: &str, steps: &'a [Step]) -> Option<Expr> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{JsonSchemaRequest, ModuleRequest, ProviderRequest, closest};
+use crate::{JsonSchemaRequest, ModuleRequest, Problem, ProviderRequest, closest};
 
 /// The content of `cdktf.json`.
 #[derive(Debug, Clone, Deserialize)]
@@ -51,6 +51,12 @@ pub struct Config {
     /// CDKTF's setting; ignored.
     #[serde(rename = "checkCodeMakerOutput")]
     _check_code_maker_output: Value,
+    /// CDK Terrain's setting; ignored.
+    #[serde(rename = "targetVersions")]
+    _target_versions: Value,
+    /// CDK Terrain's setting; ignored.
+    #[serde(rename = "validateInstalledBinary")]
+    _validate_installed_binary: Value,
 }
 
 impl Default for Config {
@@ -71,27 +77,28 @@ impl Default for Config {
             _project_id: Value::Null,
             _send_crash_reports: Value::Null,
             _check_code_maker_output: Value::Null,
+            _target_versions: Value::Null,
+            _validate_installed_binary: Value::Null,
         }
     }
 }
 
 impl Config {
-    /// Reads the text of a `cdktf.json`. The error gives the cause and, where there is one, the
-    /// fix.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    /// Reads the text of a `cdktf.json`.
+    pub fn parse(text: &str) -> Result<Self, Problem> {
         // Serde would also take an array, as the fields in order.
         if !text.trim_start().starts_with('{') {
-            return Err(
-                "the file must hold a JSON object; `{}` gives every setting its default".into()
-            );
+            let fix = "write `{}`, which gives every setting its default";
+            return Err(Problem::new("the file must hold a JSON object", fix));
         }
         let config: Self = serde_json::from_str(text).map_err(explain)?;
         let mut sources = HashMap::new();
         for ProviderRequest { name, source, .. } in &config.terraform_providers {
             if let Some(first) = sources.insert(name, source) {
-                return Err(format!(
-                    "two providers are named `{name}`: {first} and {source}\n  \
-                     fix: remove one, or name it: {{ \"name\": \"other-{name}\", \"source\": \"{source}\" }}"
+                let entry = format!(r#"{{ "name": "other-{name}", "source": "{source}" }}"#);
+                return Err(Problem::new(
+                    format!("two providers are named `{name}`: {first} and {source}"),
+                    format!("remove one, or name it: {entry}"),
                 ));
             }
         }
@@ -115,7 +122,7 @@ impl Config {
 
 /// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion, at whatever depth
 /// it arose.
-fn explain(error: serde_json::Error) -> String {
+fn explain(error: serde_json::Error) -> Problem {
     let message = error.to_string();
     let suggestion = || {
         let (field, expected) =
@@ -124,12 +131,10 @@ fn explain(error: serde_json::Error) -> String {
         let ends_alike =
             |name: &&str| field.len() > 3 && name.to_lowercase().ends_with(&field.to_lowercase());
         let meant = closest(field, known()).or_else(|| known().find(ends_alike))?;
-        Some(format!(
-            "unknown field `{field}` at line {}\n  fix: did you mean `{meant}`?",
-            error.line()
-        ))
+        let cause = format!("unknown field `{field}` at line {}", error.line());
+        Some(Problem::new(cause, format!("did you mean `{meant}`?")))
     };
-    suggestion().unwrap_or(message)
+    suggestion().unwrap_or_else(|| Problem::new(&message, ""))
 }
 
 #[cfg(test)]
@@ -137,15 +142,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_file_from_cdktf_is_accepted() {
+    fn a_file_from_cdktf_or_cdktn_is_accepted() {
         let config = Config::parse(
-            r#"{ "language": "typescript", "app": "npx ts-node main.ts", "projectId": "1", "sendCrashReports": "false",
-                 "terraformProviders": ["aws@~> 6.0", { "name": "docker", "source": "kreuzwerker/docker" }],
-                 "terraformModules": ["terraform-aws-modules/vpc/aws@5.0.0"], "context": { "a": 1 } }"#,
+            r#"{ "language": "typescript", "app": "npx ts-node main.ts", "projectId": "1",
+                 "sendCrashReports": "false", "validateInstalledBinary": true,
+                 "targetVersions": { "terraform": ">=1.5.7", "opentofu": ">=1.6.0" },
+                 "terraformProviders": [
+                   "aws@~> 6.0", "random@*", { "name": "null", "version": " * " },
+                   { "name": "docker", "source": "kreuzwerker/docker" }
+                 ],
+                 "terraformModules": ["acme/vpc/aws@5.0.0", "acme/eks/aws@*"],
+                 "context": { "a": 1 } }"#,
         )
         .unwrap();
         assert_eq!(config.provider("docker").unwrap().source, "kreuzwerker/docker");
         assert_eq!(config.terraform_modules[0].version.as_deref(), Some("5.0.0"));
+        assert_eq!(config.terraform_modules[1].version, None);
+        assert_eq!(
+            ["random", "null"].map(|name| &config.provider(name).unwrap().version),
+            [&None; 2]
+        );
         assert_eq!(config.code_maker_output, "bindings");
     }
 
@@ -169,7 +185,7 @@ mod tests {
             ("[]", "must hold a JSON object"),
             ("", "must hold a JSON object"),
         ] {
-            let message = Config::parse(text).unwrap_err();
+            let message = Config::parse(text).unwrap_err().to_string();
             assert!(message.contains(expected), "{text}: {message}");
         }
     }

@@ -75,10 +75,10 @@ impl LockFile {
         if !path.exists() {
             return Ok(Self::default());
         }
-        let fix = "restore it, or delete it and run `cargo cdktf get`, which chooses the newest allowed versions";
+        let fix = "restore it, or delete it and run `cargo cdktf get`, which chooses the \
+                   newest allowed versions";
         let text = files::read_text(&path, 16)?;
-        serde_json::from_str(&text)
-            .map_err(|cause| Error::invalid(&path, format!("{cause}\n  fix: {fix}")))
+        serde_json::from_str(&text).map_err(|cause| Error::fixable(&path, cause, fix))
     }
 
     /// The text of the file.

@@ -37,7 +37,7 @@ impl Project {
         let root = root.canonicalize().map_err(Error::io("open", root))?;
         let path = root.join(Self::FILE_NAME);
         let config = Config::parse(&files::read_text(&path, 16)?)
-            .map_err(|cause| Error::invalid(&path, cause))?;
+            .map_err(|problem| Error::Invalid { path, problem })?;
         Ok(Self { root, config })
     }
 

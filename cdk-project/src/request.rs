@@ -60,12 +60,17 @@ impl ProviderRequest {
             |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric());
         if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.split('-').all(is_word) {
             return Err(format!(
-                "Terraform does not take `{name}` as a provider's name; give {} a `name` that starts with \
-                 a letter and has only letters, digits and single dashes",
+                "Terraform does not take `{name}` as a provider's name; give {} a `name` that \
+                 starts with a letter and has only letters, digits and single dashes",
                 self.source
             ));
         }
         Ok(Self { name: name.to_lowercase(), ..self })
+    }
+
+    /// The same request with another version constraint. `*` allows any version.
+    pub fn constrained(self, written: &str) -> Self {
+        Self { version: constraint(Some(written.into())), ..self }
     }
 
     /// The last part of the source address, such as `aws`.
@@ -191,7 +196,8 @@ impl TryFrom<Entry<ModuleFields>> for ModuleRequest {
             if source.starts_with('.') { source.replace('\\', "/") } else { source.to_owned() };
         if version.is_some() && !is_registry_module(&source) {
             return Err(format!(
-                "only a module from a registry takes a `version`, and {source} is not one; for Git, add `?ref=TAG`"
+                "only a module from a registry takes a `version`, and {source} is not one; \
+                 for Git, add `?ref=TAG`"
             ));
         }
         Ok(Self {
@@ -241,7 +247,8 @@ fn crate_name(name: &str, source: &str) -> Result<String, String> {
     let name = Vec::from_iter(words).join("-").to_lowercase();
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return Err(format!(
-            "the crate for `{source}` needs a name that starts with a letter: {{ \"name\": \"..\", \"source\": {source:?} }}"
+            "the crate for `{source}` needs a name that starts with a letter: \
+             {{ \"name\": \"..\", \"source\": {source:?} }}"
         ));
     }
     Ok(name)
@@ -255,8 +262,9 @@ fn is_registry_module(source: &str) -> bool {
     !is_other && !source.contains("::") && matches!(package.split('/').count(), 3 | 4)
 }
 
+/// The version constraint, unless it allows any version, which CDKTF also writes as `*`.
 fn constraint(written: Option<String>) -> Option<String> {
-    written.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    written.map(|text| text.trim().to_owned()).filter(|text| !["", "*"].contains(&&**text))
 }
 
 fn last_part(source: &str) -> &str {

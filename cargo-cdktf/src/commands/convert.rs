@@ -1,18 +1,11 @@
-use std::collections::BTreeSet;
-use std::fs;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use cdk_convert::{NeededProvider, Options, Program, Source, State};
-use cdk_deploy::Engine;
-use cdk_gen::scaffold::NewProject;
-use cdk_gen::schema::Schemas;
-use cdk_project::ProviderRequest;
+use anyhow::{Context, Result, ensure};
+use cdk_convert::{Conversion, Formatting, Program, State};
+use cdk_project::{Problem, ProviderRequest};
 
-use super::get::{generator, show};
+use super::get::{progress, show};
 use crate::{sdk, ui};
 
 /// The most text that is read from standard input.
@@ -51,10 +44,11 @@ pub struct Choices {
 }
 
 impl Choices {
-    fn options(&self) -> Options {
-        // Without an engine, a configuration that has no provider can still be converted.
-        let opentofu = Engine::find().is_ok_and(|engine| engine.name().contains("tofu"));
-        Options { native_loops: self.native_loops, move_state: self.move_state, opentofu }
+    fn conversion(&self) -> Conversion {
+        let mut conversion = Conversion { progress: progress(), ..Conversion::default() };
+        conversion.options.native_loops = self.native_loops;
+        conversion.options.move_state = self.move_state;
+        conversion
     }
 }
 
@@ -65,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     let input = std::io::stdin();
     ensure!(
         !input.is_terminal(),
-        "there is nothing to convert\n  fix: pass `DIR --out NEW`, or pipe HCL in"
+        Problem::new("there is nothing to convert", "pass `DIR --out NEW`, or pipe HCL in")
     );
     ensure!(!args.choices.move_state, "`--move-state` needs a folder to convert");
     let mut text = String::new();
@@ -78,17 +72,10 @@ pub fn run(args: Args) -> Result<()> {
         "the input is larger than the limit of {INPUT_LIMIT_MIB} MiB"
     );
 
-    let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with('{');
-    let source = Source::from_text(
-        if is_json { "<stdin>.json" } else { "<stdin>" },
-        &text,
-        args.choices.options(),
-    )?;
-    let program = convert(&source, Path::new("."), &args.provider)?;
+    let program = args.choices.conversion().text("<stdin>", &text, &args.provider)?;
     program.sources.values().for_each(|code| ui::print(code.trim_end()));
     summarize(&program);
-    let providers =
-        Vec::from_iter(source.providers()?.into_iter().map(|needed| needed.request.source));
+    let providers = Vec::from_iter(program.providers.iter().map(|request| &*request.source));
     if !providers.is_empty() {
         ui::note(format_args!("It needs `cargo cdktf provider add {}`.", providers.join(" ")));
     }
@@ -104,37 +91,22 @@ pub fn project(
     sdk: Option<&str>,
     choices: &Choices,
 ) -> Result<()> {
-    let source = Source::from_folder(folder, out, choices.options())?;
-    let (is_new, before) = (!out.exists(), entries(out));
-    if let Some(found) = before
-        .iter()
-        .find(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.'))
-    {
-        bail!("{} exists already\n  fix: choose an empty or a new folder", found.display());
+    let outcome = choices.conversion().project(folder, out, name, sdk::locate(sdk)?)?;
+    if !outcome.bindings.crates.is_empty() {
+        show(&outcome.project, &outcome.bindings, false);
     }
-    let sdk = sdk::locate(sdk)?;
-    let program = convert(&source, folder, &[])?;
-    let new = NewProject { name, sdk, sources: program.sources.clone() };
-    if let Err(error) = write(&source, &program, &new, out) {
-        // Half a project might lack its state, and would then create everything again.
-        for path in entries(out)
-            .difference(&before)
-            .filter(|path| !path.to_string_lossy().contains("default.tfstate"))
-        {
-            let _ = fs::remove_dir_all(path).or_else(|_| fs::remove_file(path));
-        }
-        let _ = is_new.then(|| fs::remove_dir(out));
-        return Err(error);
+    ui::status("Created", format_args!("a project in {}", outcome.project.root.display()));
+    summarize(&outcome.program);
+    describe_formatting(&outcome.formatting);
+    if !outcome.left_behind.is_empty() {
+        let names = outcome.left_behind.join(", ");
+        ui::status("Left", format_args!("{names}, to which the configuration does not refer"));
     }
-
-    summarize(&program);
-    if let names @ [_, ..] = source.left_behind() {
-        ui::status(
-            "Left",
-            format_args!("{}, to which the configuration does not refer", names.join(", ")),
-        );
+    if !outcome.ignored.is_empty() {
+        let names = outcome.ignored.join(", ");
+        ui::status("Ignored", format_args!("{names} in .gitignore; a clone will not have them"));
     }
-    describe_state(source.state());
+    describe_state(&outcome.state);
     let expected = if choices.native_loops { "nothing but moves" } else { "no change" };
     ui::note(format_args!(
         "\nRun `cargo cdktf diff` in {}. It should show {expected}.",
@@ -143,49 +115,18 @@ pub fn project(
     Ok(())
 }
 
-fn entries(folder: &Path) -> BTreeSet<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
-}
-
-/// Fetches all schemas at once, and converts. One of `chosen` stands for the provider of its name.
-fn convert(source: &Source, folder: &Path, chosen: &[ProviderRequest]) -> Result<Program> {
-    let mut schemas = Schemas::new(folder);
-    schemas.progress = Arc::new(|verb, subject| Box::new(ui::spinner(verb, subject)));
-    let load = |needed: &NeededProvider| {
-        let request = chosen
-            .iter()
-            .find(|request| request.name == needed.request.name)
-            .unwrap_or(&needed.request);
-        schemas.load(request, needed.locked.as_deref()).with_context(|| source.place_of(needed))
-    };
-    let needed = source.providers()?;
-    let loaded = std::thread::scope(|scope| {
-        let workers = Vec::from_iter(needed.iter().map(|needed| scope.spawn(|| load(needed))));
-        let finished = workers
-            .into_iter()
-            .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        finished.collect::<Result<Vec<_>>>()
-    });
-    Ok(source.convert(&loaded?)?)
-}
-
-fn write(source: &Source, program: &Program, new: &NewProject, out: &Path) -> Result<()> {
-    let project = new.create(out)?;
-    source.furnish(&project, program)?;
-    let mut rustfmt = Command::new("rustfmt");
-    let formatting =
-        rustfmt.args(["--edition", "2024", "src/main.rs"]).current_dir(&project.root).spawn();
-    let bindings = generator(&project).and_then(|get| Ok(get.run()?));
-    if !formatting.and_then(|mut child| child.wait()).is_ok_and(|status| status.success()) {
-        ui::warning("rustfmt did not run, so `cargo fmt` may still change the layout");
+fn describe_formatting(formatting: &Formatting) {
+    match formatting {
+        Formatting::Done => {}
+        Formatting::NotRun => {
+            ui::warning("rustfmt did not run, so `cargo fmt` may still change the layout")
+        }
+        Formatting::Skipped(files) => {
+            for file in files.iter().map(|file| file.display()) {
+                ui::warning(format_args!("{file} is not formatted: rustfmt would change a value"));
+            }
+        }
     }
-    let bindings = bindings?;
-    source.move_state()?;
-    if !bindings.crates.is_empty() {
-        show(&project, &bindings, false);
-    }
-    ui::status("Created", format_args!("a project in {}", project.root.display()));
-    Ok(())
 }
 
 fn summarize(Program { blocks, expressions, raw, notes, .. }: &Program) {
@@ -214,7 +155,8 @@ fn describe_state(state: &State) {
                 );
             }
             ui::note(
-                "Do not delete it with the old configuration. `--move-state` would move it into the project.",
+                "Do not delete it with the old configuration. `--move-state` would move it into \
+                 the project.",
             );
         }
         State::Moved(moves) => {
@@ -225,7 +167,8 @@ fn describe_state(state: &State) {
                 );
             }
             ui::note(
-                "The source folder has a new moved_to_rust.tf, which stops Terraform from running there.",
+                "The source folder has a new moved_to_rust.tf, which stops Terraform from \
+                 running there.",
             );
         }
     }

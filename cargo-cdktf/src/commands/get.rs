@@ -2,8 +2,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use cdk_gen::schema::Progress;
 use cdk_gen::{Get, Outcome, Upgrade};
-use cdk_project::Project;
+use cdk_project::{Problem, Project};
 
 use crate::ui;
 
@@ -42,17 +43,23 @@ pub fn run(args: Args) -> Result<()> {
     let stale = get.check()?.changed;
     if !stale.is_empty() {
         let list =
-            String::from_iter(stale.iter().map(|path| format!("  {}\n", shown(&project, path))));
-        bail!("these files are out of step with cdktf.json:\n{list}  fix: run `cargo cdktf get`");
+            String::from_iter(stale.iter().map(|path| format!("\n  {}", shown(&project, path))));
+        let cause = format!("these files are out of step with cdktf.json:{list}");
+        bail!(Problem::new(cause, "run `cargo cdktf get`"));
     }
     ui::status("Checked", "the bindings are up to date");
     Ok(())
 }
 
+/// Shows a spinner during each long step.
+pub fn progress() -> Progress {
+    Arc::new(|verb, subject| Box::new(ui::spinner(verb, subject)))
+}
+
 /// The generator for `project`, showing its progress.
 pub fn generator(project: &Project) -> Result<Get> {
     let mut get = Get::new(project);
-    get.schemas.progress = Arc::new(|verb, subject| Box::new(ui::spinner(verb, subject)));
+    get.schemas.progress = progress();
     // The package may be in a folder below the project's.
     if !get.manifest.exists() {
         let here = Path::new(".").canonicalize()?;
@@ -97,7 +104,7 @@ fn show_upgrade(package: &str, Upgrade { from, to, report }: &Upgrade, whole: bo
         Ok(report) => report,
         Err(cause) => {
             return ui::note(format_args!(
-                "  no report, since the schema of {from} is not to be had: {cause}"
+                "  no report, since the schema of {from} cannot be fetched: {cause}"
             ));
         }
     };

@@ -59,11 +59,13 @@ pub fn run(args: Args) -> Result<()> {
     ui::status("Created", format_args!("a project in {}", project.root.display()));
     if !providers.is_empty() {
         let added = generator(&project)?.add(&providers);
-        let advice = "the project was made without its providers; add them there with `cargo cdktf provider add`";
+        let advice = "the project was made without its providers; add them there with \
+                      `cargo cdktf provider add`";
         show(&project, &added.context(advice)?, false);
     }
     ui::note(
-        "\nThe program is src/main.rs. Run `cargo cdktf deploy` in the project's folder to apply it.",
+        "\nThe program is src/main.rs. Run `cargo cdktf deploy` in the project's folder to \
+         apply it.",
     );
     Ok(())
 }

@@ -62,7 +62,8 @@ pub fn run(args: Args) -> Result<()> {
             show(&project, &outcome, full_report);
             if outcome.changed.is_empty() {
                 ui::note(
-                    "nothing newer fits the constraints in cdktf.json; to change one, upgrade NAME@CONSTRAINT",
+                    "nothing newer fits the constraints in cdktf.json; to change one, upgrade \
+                     NAME@CONSTRAINT",
                 );
             }
         }

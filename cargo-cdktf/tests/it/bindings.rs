@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, assert_has};
 
 fn package() -> Sandbox {
     let sandbox = Sandbox::new("terraform");
@@ -50,7 +50,10 @@ fn add_check_upgrade_and_list() {
     assert!(sandbox.ok("provider upgrade").contains("nothing newer fits"));
     let printed = sandbox.ok("provider upgrade dice@3.9.0");
     assert!(
-        printed.starts_with("dice 3.1.0 -> 3.9.0\n  deprecated: random_string.number\n  new types: 0; new fields: 1\n"),
+        printed.starts_with(
+            "dice 3.1.0 -> 3.9.0\n  deprecated: random_string.number\n  \
+             new types: 0; new fields: 1\n"
+        ),
         "{printed}"
     );
 
@@ -80,6 +83,37 @@ fn a_misspelt_field_is_named() {
     sandbox.write("cdktf.json", r#"{ "terraformProvider": ["null"] }"#);
     let printed = sandbox.fails("get");
     assert!(printed.contains(
-        "cdktf.json: unknown field `terraformProvider` at line 1\n  fix: did you mean `terraformProviders`?"
+        "cdktf.json: unknown field `terraformProvider` at line 1\n  \
+         fix: did you mean `terraformProviders`?"
     ));
+}
+
+#[test]
+fn the_settings_that_cdktn_writes_are_read() {
+    let sandbox = package();
+    let config = json!({
+        "language": "typescript", "app": "npx ts-node main.ts", "projectId": "1",
+        "sendCrashReports": "false", "terraformProviders": ["null@*"], "terraformModules": [],
+        "targetVersions": { "terraform": ">=1.5.7", "opentofu": ">=1.6.0" }, "context": {},
+    });
+    sandbox.write("cdktf.json", &config.to_string());
+    assert_has(&sandbox.ok("get"), &["hashicorp/null 3."]);
+    sandbox.ok("provider add random@3.1.0");
+    assert_has(&sandbox.ok("provider upgrade random@*"), &["random 3.1.0 -> "]);
+    assert_eq!(sandbox.read_json("cdktf.json")["terraformProviders"][1], "hashicorp/random");
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_names_the_variable_that_moves_it() {
+    let mut sandbox = package();
+    // Nothing can be made below a file, even by root.
+    let home = sandbox.path("Cargo.toml").display().to_string();
+    sandbox.env.extend(
+        [("CDKTF_CACHE_DIR", ""), ("XDG_CACHE_HOME", ""), ("HOME", &home)]
+            .map(|(name, value)| (name.into(), value.into())),
+    );
+    sandbox.write("old/main.tf", r#"resource "null_resource" "a" {}"#);
+    for command in ["provider add null@3.3.0", "get", "convert old --out new"] {
+        assert_has(&sandbox.fails(command), &["Cargo.toml", "fix: set CDKTF_CACHE_DIR"]);
+    }
 }

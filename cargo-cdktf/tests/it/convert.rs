@@ -1,12 +1,14 @@
 //! Apply the HCL, convert it, run the Rust, and plan.
 
+mod strings;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
-use testkit::{Moto, Terraform};
+use testkit::{Moto, Postgres, Terraform};
 
 use crate::sandbox::{Sandbox, assert_has, assert_lacks};
 
@@ -160,7 +162,8 @@ fn a_workspace_and_paths_outside_the_folder_are_kept() {
     let sandbox = Sandbox::new("terraform");
     sandbox.write("shared/motd.txt", "hello");
     sandbox.write("shared/name/main.tf", r#"output "name" { value = "shared" }"#);
-    let wrapper = "module \"name\" { source = \"../../../shared/name\" }\noutput \"name\" { value = module.name.name }";
+    let wrapper = "module \"name\" { source = \"../../../shared/name\" }\n\
+                   output \"name\" { value = module.name.name }";
     sandbox.write("envs/prod/wrapper/main.tf", wrapper);
     sandbox.write("network/main.tf", r#"output "id" { value = "net-1" }"#);
     sandbox.write("envs/prod/README.md", "Nothing reads this.");
@@ -175,7 +178,8 @@ fn a_workspace_and_paths_outside_the_folder_are_kept() {
              config  = { path = "../../network/terraform.tfstate" }
            }
            resource "terraform_data" "it" {
-             input = [file("${path.module}/../../shared/motd.txt"), module.name.name, terraform.workspace,
+             input = [file("${path.module}/../../shared/motd.txt"), module.name.name,
+                      terraform.workspace,
                       data.terraform_remote_state.network.outputs.id]
            }"#,
     );
@@ -214,8 +218,78 @@ fn a_partial_backend_and_rules_that_live_elsewhere_are_kept() {
     old.run(&["init", "-backend-config=key=web.tfstate"]);
     old.apply();
     assert_has(&sandbox.ok("convert old --out converted-cloud"), &["the same `s3` backend"]);
+    // The group's `dynamic "ingress"` has no items, so the rule of the other resource stays.
     assert!(run(&sandbox, "converted-cloud").changes().is_empty());
+    assert_has(&sandbox.read("converted-cloud/src/main.rs"), &[".ingress(", ".keep_when_empty()"]);
     assert_has(&sandbox.read("converted-cloud/cdktf.json"), &["include", "aws_security_group"]);
+}
+
+#[test]
+fn the_golden_configurations_plan_no_change() {
+    let sandbox = Sandbox::new("terraform");
+    for (path, content) in contents(&testkit::repo_root().join("cdk-convert/tests/golden")) {
+        if path.extension().unwrap() == "tf" {
+            sandbox.write(&format!("old/{}", path.display()), str::from_utf8(&content).unwrap());
+        }
+    }
+    sandbox.write("old/windows.tf", "output \"crlf\" {\r\n  value = <<-E\r\n  a\r\n  E\r\n}\r\n");
+    sandbox.write("shared/motd.txt", "hello");
+    sandbox.write(
+        "old/outside.tf",
+        r#"variable "motd" { default = "../shared/motd.txt" }
+           output "motd" { value = file(var.motd) }"#,
+    );
+    engine_in(&sandbox, "old").apply();
+    assert_lacks(&sandbox.ok("convert old --out converted-golden"), &["rustfmt"]);
+    testkit::succeed(testkit::cargo(&sandbox.path("converted-golden")).args(["fmt", "--check"]));
+    run(&sandbox, "converted-golden").assert_settled();
+    for (path, code) in contents(&sandbox.path("converted-golden/src")) {
+        let is_wide = |line: &str| line.len() > 100;
+        assert!(!str::from_utf8(&code).unwrap().lines().any(is_wide), "{}", path.display());
+    }
+}
+
+#[test]
+fn a_fault_in_a_dynamic_block_with_no_items_is_a_warning() {
+    let sandbox = with_suite("terraform", "dead-dynamic");
+    engine_in(&sandbox, "old").init().apply();
+    let printed = sandbox.ok("convert old --out converted-dead-dynamic");
+    assert_has(&printed, &["warning", "main.tf:11: `local.forgotten` is not declared"]);
+    assert_has(&printed, &["`random_pet.gone` is not declared", "no function `uper`"]);
+    let converted = run(&sandbox, "converted-dead-dynamic");
+    converted.assert_settled();
+    let printed = converted.fail(&["plan", "-no-color", r#"-var=owners=["a"]"#]);
+    assert_has(&printed, &["`local.forgotten` is not declared"]);
+}
+
+#[test]
+fn git_takes_from_the_project_what_it_took_from_the_source() {
+    let sandbox = Sandbox::new("terraform");
+    let git = |folder: &str, args: &str| {
+        testkit::succeed(sandbox.program("git").args(["-C", folder]).args(args.split(' ')))
+    };
+    sandbox.write("repo/.gitignore", "/infra/local*.env\n/vault/\n");
+    sandbox.write("repo/infra/.gitignore", "/secrets/\n*.pem\n!public.pem\nsrc/\n/mine.tfvars\n");
+    let secret = ["secrets/key", "keys/a.pem", "local [1].env", "../vault/key", "keys/excluded"];
+    let names = [&secret[..], &["keys/public.pem", "mine.tfvars", "terraform.tfvars"]].concat();
+    names.iter().for_each(|name| sandbox.write(&format!("repo/infra/{name}"), ""));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../../vault/key", sandbox.path("repo/infra/keys/link")).unwrap();
+    sandbox.write(
+        "repo/infra/main.tf",
+        r#"output "a" { value = [file("secrets/key"), file("keys/a.pem"), "local [1].env"] }"#,
+    );
+    git("repo", "init -q");
+    sandbox.write("repo/.git/info/exclude", "excluded\n");
+    git("repo", "add -A");
+
+    assert_has(&sandbox.ok("convert repo/infra --out new"), &["Ignored", "files/secrets"]);
+    assert!(sandbox.path("new/files/secrets/key").exists());
+    sandbox.write("new/files/later.pem", "");
+    git("new", "init -q");
+    git("new", "add -A");
+    let staged = git("new", "ls-files files src *.tfvars");
+    assert_eq!(staged, "files/keys/public.pem\nsrc/main.rs\nterraform.tfvars\n");
 }
 
 #[test]
@@ -254,6 +328,9 @@ fn a_refusal_leaves_nothing_behind() {
     sandbox.write("old/moved_to_rust.tf", "");
     assert_has(&sandbox.fails("convert old --out new --move-state"), &["moved_to_rust.tf"]);
     assert!(sandbox.path("old/terraform.tfstate").exists() && !sandbox.path("new").exists());
+    sandbox.write("new/.gitignore", "mine\n");
+    sandbox.fails("convert old --out new --move-state");
+    assert_eq!(contents(&sandbox.path("new")), [(".gitignore".into(), b"mine\n".into())].into());
 }
 
 #[test]
@@ -269,6 +346,38 @@ fn standard_input_gives_the_program_of_the_manual() {
     );
 }
 
+/// `scripts/compare-conversion.py` with `args`, split at spaces.
+fn comparison(sandbox: &Sandbox, args: &str) -> Command {
+    let cargo = testkit::cargo(&sandbox.root);
+    let mut compare = sandbox.program("python3");
+    compare.envs(cargo.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    compare.arg(testkit::repo_root().join("scripts/compare-conversion.py")).args(args.split(' '));
+    compare.args(["--tool", env!("CARGO_BIN_EXE_cargo-cdktf")]);
+    compare
+}
+
+#[test]
+fn the_comparison_tool_takes_a_deployed_root_with_a_backend() {
+    let (sandbox, postgres) = (Sandbox::new("terraform"), Postgres::start());
+    sandbox.write(
+        "old/main.tf",
+        r#"terraform {
+             backend "pg" {}
+           }
+           resource "random_pet" "it" { count = 2 }
+           output "names" { value = random_pet.it[*].id }"#,
+    );
+    let old = engine_in(&sandbox, "old");
+    let server = format!("-backend-config=conn_str={}", postgres.connection_string());
+    old.run(&["init", &server, "-backend-config=schema_name=pets"]);
+    old.apply();
+    let same = ["no inputs: the same (2 resources, 1 outputs)"];
+    assert_has(&testkit::succeed(&mut comparison(&sandbox, "old --deployed")), &same);
+    // With mocks, the backend is not needed.
+    drop(postgres);
+    assert_has(&testkit::succeed(&mut comparison(&sandbox, "old")), &same);
+}
+
 #[test]
 fn the_comparison_tool_tells_equal_plans_from_different_ones() {
     let sandbox = Sandbox::new("terraform");
@@ -280,15 +389,7 @@ fn the_comparison_tool_tells_equal_plans_from_different_ones() {
         r#"variable "size" {}
            resource "random_pet" "it" { prefix = var.size == 1 ? "fixed" : path.cwd }"#,
     );
-    let cargo = testkit::cargo(&sandbox.root);
-    let mut compare: Command = sandbox.program("python3");
-    compare.envs(cargo.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    compare.arg(testkit::repo_root().join("scripts/compare-conversion.py")).args([
-        "module",
-        "one.tfvars",
-        "two.tfvars",
-    ]);
-    let printed = testkit::fail(compare.args(["--tool", env!("CARGO_BIN_EXE_cargo-cdktf")]));
+    let printed = testkit::fail(&mut comparison(&sandbox, "module one.tfvars two.tfvars"));
     assert_has(
         &printed,
         &["0 compiler warnings", "one.tfvars: the same (1 resources", "two.tfvars: DIFFERENT"],

@@ -3,25 +3,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cdk_hcl::syntax::{Attribute, Block, Entry, Expr};
+use cdk_hcl::{Checked, Location, Module};
+use cdk_project::state::{DEFAULT_WORKSPACE, LOCAL_PATHS};
 use cdk_project::{Error, files};
 use path_clean::PathClean;
 use serde_json::Value;
 
-use super::{STATE_LIMIT_MIB, WORKSPACE_FILE, way};
+use super::{STATE_LIMIT_MIB, workspace_file};
 use crate::Result;
-use crate::config::Config;
-use crate::syntax::{At, Attribute, Block, Checked, Entry, Expr};
-
-/// The settings of a local backend: the name, its default in Terraform, and its default in a
-/// project.
-const LOCAL: [(&str, &str, &str); 2] = [
-    ("path", "terraform.tfstate", "terraform.default.tfstate"),
-    ("workspace_dir", "terraform.tfstate.d", "terraform.default.tfstate.d"),
-];
-
-/// The settings that say where a state is. None of them holds a credential.
-const LOCATIONS: &str = "path workspace_dir bucket key region workspace_key_prefix dynamodb_table prefix \
-    storage_account_name container_name resource_group_name schema_name secret_suffix namespace organization hostname";
+use crate::paths::relative_path;
+use crate::rewrite::set_backend;
 
 /// Stops the engine in a folder whose state has gone, where it would otherwise create everything
 /// again.
@@ -45,78 +37,82 @@ pub enum State {
     Moved(Vec<(PathBuf, PathBuf)>),
 }
 
-/// Null if the file is missing or empty, as the engine leaves some.
-fn read_json(path: &Path) -> Value {
-    files::read_json(path, STATE_LIMIT_MIB).unwrap_or_default()
+/// Whether this is the name of a local state in a project, or of its folder of workspaces.
+pub fn is_project_state(name: &str) -> bool {
+    LOCAL_PATHS.iter().any(|(.., ending)| name_in_project(ending) == name)
+}
+
+/// What the default stack calls its state file or its folder of workspaces.
+fn name_in_project(ending: &str) -> String {
+    format!("terraform.default.{ending}")
+}
+
+/// Null if the file is missing or empty, as the engine leaves some. Anything else must be JSON.
+pub(super) fn read_json(path: &Path) -> Result<Value> {
+    if !path.exists() || fs::metadata(path).is_ok_and(|file| file.len() == 0) {
+        return Ok(Value::Null);
+    }
+    Ok(files::read_json(path, STATE_LIMIT_MIB)?)
+}
+
+/// Whether the state file at `path` has resources, or is encrypted so that it might.
+fn may_have_resources(path: &Path) -> Result<bool> {
+    let state = read_json(path)?;
+    let has_any = |name: &str| state[name].as_array().is_some_and(|all| !all.is_empty());
+    Ok(has_any("resources") || !state["encrypted_data"].is_null())
+}
+
+/// The state files at `place`, which is one of them or a folder of workspaces.
+fn files_at(place: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let found = walkdir::WalkDir::new(place).max_depth(2).into_iter().flatten();
+    found.map(walkdir::DirEntry::into_path).filter(|path| path.is_file())
 }
 
 /// The workspace that is selected in `folder`, unless it is the default one.
 pub fn workspace(folder: &Path) -> Option<String> {
-    let name = files::read_text(&folder.join(WORKSPACE_FILE), 1).ok()?;
-    Some(name.trim().to_owned()).filter(|name| !["", "default"].contains(&&**name))
+    let name = files::read_text(&workspace_file(folder), 1).ok()?;
+    Some(name.trim().to_owned()).filter(|name| !["", DEFAULT_WORKSPACE].contains(&&**name))
 }
 
 fn set(block: &mut Block, name: &str, text: Option<String>) {
-    let at = At { file: block.at.file, ..At::default() };
+    let at = Location { file: block.at.file, ..Location::default() };
     block.body.retain(|entry| entry.name() != name);
-    let setting = |text| Attribute {
-        name: name.into(),
-        value: Expr::text(text, at),
-        may_be_block: false,
-        at,
-    };
+    let setting = |text| Attribute::new(name, Expr::text(text, at), at);
     block.body.extend(text.map(setting).map(Entry::Attribute));
 }
 
-/// Takes over the location that `init -backend-config` was given. Returns the names of the other
-/// such settings.
-pub fn complete_backend(config: &mut Config, folder: &Path) -> Vec<String> {
-    let record = read_json(&folder.join(".terraform/terraform.tfstate"));
-    let is_recorded = |block: &&Block| {
-        block.labels.first().is_some_and(|kind| record["backend"]["type"] == **kind)
-    };
-    let Some(mut block) = config.settings("backend").next().filter(is_recorded).cloned() else {
-        return Vec::new();
-    };
-    let mut others = Vec::new();
-    for (name, value) in record["backend"]["config"].as_object().into_iter().flatten() {
-        let is_location = LOCATIONS.split_whitespace().any(|location| location == name);
-        match value.as_str().filter(|_| is_location) {
-            Some(text) if block.attribute(name).and_then(Expr::as_text) != Some(text) => {
-                set(&mut block, name, Some(text.into()))
-            }
-            None if !value.is_null() && block.body.iter().all(|entry| entry.name() != name) => {
-                others.push(name.clone())
-            }
-            _ => {}
-        }
-    }
-    config.set_backend(Some(block));
-    others
+/// The type of a `backend` block, or `cloud`.
+pub(super) fn backend_kind(block: &Block) -> &str {
+    block.labels.first().unwrap_or(&block.keyword)
 }
 
 /// Points a local backend at the state that `folder` has, or at the place in `project` to which it
 /// `moves`.
-pub fn keep(config: &mut Config, folder: &Path, project: &Path, moves: bool) -> Checked<State> {
-    let mut local = match config.settings("backend").chain(config.settings("cloud")).next() {
+pub fn point_at_existing(
+    module: &mut Module,
+    folder: &Path,
+    project: &Path,
+    moves: bool,
+) -> Checked<State> {
+    let mut local = match module.settings("backend").chain(module.settings("cloud")).next() {
         Some(block) if block.labels == ["local"] => block.clone(),
         Some(block) => {
-            return Ok(State::Backend(block.labels.first().unwrap_or(&block.keyword).clone()));
+            return Ok(State::Backend(backend_kind(block).into()));
         }
         None => Block {
             keyword: "backend".into(),
             labels: vec!["local".into()],
             body: Vec::new(),
-            at: At::default(),
+            at: Location::default(),
         },
     };
     let mut places = Vec::new();
-    for (setting, default, in_project) in LOCAL {
+    for (setting, default, ending) in LOCAL_PATHS {
         let written = local.attribute(setting).map_or(Ok(default), Expr::constant_text)?;
         places.push((
             setting,
             folder.join(written).clean(),
-            project.join(in_project),
+            project.join(name_in_project(ending)),
             Path::new(written).is_absolute(),
         ));
     }
@@ -132,10 +128,14 @@ pub fn keep(config: &mut Config, folder: &Path, project: &Path, moves: bool) -> 
         Some(_) => State::InPlace(existing().map(|(_, place, ..)| place.clone()).collect()),
     };
     for (setting, place, _, is_absolute) in &places {
-        let path = if *is_absolute { place.to_string_lossy().into() } else { way(project, place) };
+        let path = if *is_absolute {
+            place.to_string_lossy().into()
+        } else {
+            relative_path(project, place)
+        };
         set(&mut local, setting, matches!(state, State::InPlace(_)).then_some(path));
     }
-    config.set_backend(Some(local).filter(|local| !local.body.is_empty()));
+    set_backend(module, Some(local).filter(|local| !local.body.is_empty()));
     Ok(state)
 }
 
@@ -147,23 +147,24 @@ impl State {
             Self::InPlace(places) => places.iter().collect(),
             Self::Moved(moves) => moves.iter().map(|(from, _)| from).collect(),
         };
-        let found = places
-            .into_iter()
-            .flat_map(|place| walkdir::WalkDir::new(place).max_depth(2))
-            .flatten();
-        found.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect()
+        places.into_iter().flat_map(|place| files_at(place)).collect()
     }
 
     /// Refuses to leave resources behind, to take a state from under a running engine, or to put it
     /// over another.
     pub(crate) fn check(&self, folder: &Path) -> Result<()> {
-        let local = folder.join(LOCAL[0].1);
-        let tracks_resources =
-            || read_json(&local)["resources"].as_array().is_some_and(|all| !all.is_empty());
-        if matches!(self, Self::Backend(_)) && tracks_resources() {
-            let cause = "this state has resources, but the configuration names a backend, which may not have them\n  \
-                         fix: run `terraform init -migrate-state` there, or move the file away if it is out of date";
-            return Err(Error::invalid(&local, cause).into());
+        if let Self::Backend(_) = self {
+            let local =
+                LOCAL_PATHS.iter().flat_map(|(_, default, _)| files_at(&folder.join(default)));
+            for file in local.filter(|file| file.extension().is_some_and(|it| it == "tfstate")) {
+                if may_have_resources(&file)? {
+                    let cause = "this state has resources, but the configuration names a backend, \
+                                 which may not have them";
+                    let fix = "run `terraform init -migrate-state` there, or move the file away \
+                               if it is out of date";
+                    return Err(Error::fixable(&file, cause, fix).into());
+                }
+            }
         }
         let Self::Moved(moves) = self else { return Ok(()) };
         let name =
@@ -173,23 +174,21 @@ impl State {
             .into_iter()
             .map(|file| file.with_file_name(format!(".{}.lock.info", name(&file))));
         if let Some(lock) = locks.find(|lock| lock.exists()) {
-            return Err(Error::invalid(
-                &lock,
-                "the state is in use\n  fix: wait for Terraform to end",
-            )
-            .into());
+            return Err(
+                Error::fixable(&lock, "the state is in use", "wait for Terraform to end").into()
+            );
         }
         if let Some((link, _)) = moves.iter().find(|(from, _)| from.is_symlink()) {
-            return Err(Error::invalid(
+            return Err(Error::fixable(
                 link,
-                "this is a link, which would break\n  fix: leave the state where it is",
+                "this is a link, which would break",
+                "leave the state where it is",
             )
             .into());
         }
         match moves.iter().find(|(_, to)| to.exists()) {
             Some((_, to)) => {
-                Err(Error::invalid(to, "a state is here already\n  fix: choose a new folder")
-                    .into())
+                Err(Error::fixable(to, "a state is here already", "choose a new folder").into())
             }
             None => Ok(()),
         }
@@ -214,5 +213,25 @@ impl State {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn beside_a_backend_no_doubtful_state_passes_for_empty() {
+        let check = |name: &str, text: &str| {
+            let folder = tempfile::tempdir().unwrap();
+            files::write_if_changed(&folder.path().join(name), text.as_bytes()).unwrap();
+            State::Backend("s3".into()).check(folder.path()).is_ok()
+        };
+        assert!(
+            check("terraform.tfstate", "") && check("terraform.tfstate", r#"{"resources": []}"#)
+        );
+        assert!(!check("terraform.tfstate", r#"{"resources": [{"mo"#));
+        assert!(!check("terraform.tfstate", r#"{"encrypted_data": "a"}"#));
+        assert!(!check("terraform.tfstate.d/blue/terraform.tfstate", r#"{"resources": [{}]}"#));
     }
 }

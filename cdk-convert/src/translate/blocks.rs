@@ -1,21 +1,21 @@
 //! Locals, outputs, checks, and the blocks that change the state.
 
-use super::elements::is_kept_as_id;
+use cdk_hcl::syntax::{Entry, Expr, Kind, Step};
+use cdk_hcl::{Address, Checked, Item, ItemKind};
+
 use super::lifecycle::{append, borrowed};
 use super::types::{Members, Type};
 use super::value::Value;
-use super::{Bound, Translator};
+use super::{Bound, BoundName, Translator};
 use crate::code::{Code, row};
-use crate::config::providers::configurations;
-use crate::config::{address, referenced};
-use crate::syntax::{Block, Checked, Entry, Expr, Kind, Step};
+use crate::names::is_kept_as_id;
 
 const UNTYPED_RESOURCE: &str = "cdk_core::untyped::Resource";
 
 impl<'a> Translator<'a> {
     /// The construct id of a local, which is also its name to Terraform.
     pub(super) fn local_id(&self, item: usize) -> String {
-        let name = &self.input.config.items[item].labels[0];
+        let name = &self.input.module.items()[item].labels[0];
         if is_kept_as_id(name) {
             name.clone()
         } else {
@@ -23,7 +23,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub(super) fn local(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn local(&mut self, item: &Item) -> Checked<()> {
         let value = item.required("value")?;
         let value = match self.table(&item.labels[0], value)? {
             Some(table) => table,
@@ -37,7 +37,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    pub(super) fn output(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn output(&mut self, item: &Item) -> Checked<()> {
         item.only(
             &["value", "description", "sensitive", "depends_on", "ephemeral", "deprecated"],
             &["precondition"],
@@ -75,7 +75,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    pub(super) fn check(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn check(&mut self, item: &Item) -> Checked<()> {
         item.only(&[], &["data", "assert"])?;
         let check = Code::from("stack").method("check", [Code::string(&item.labels[0])]);
         let assert = |this: &mut Self, check: Code| {
@@ -84,10 +84,11 @@ impl<'a> Translator<'a> {
                 Ok(check.commented_method(this.comments(rule.at, item.at), "assert", condition))
             })
         };
-        let data = match (&Vec::from_iter(item.blocks("data"))[..], item.blocks("assert").next()) {
+        let scoped = item.scoped_data()?;
+        let data = match (&scoped[..], item.blocks("assert").next()) {
             (_, None) => return item.at.refuse("a check needs an `assert` block"),
             ([], _) => return assert(self, check).map(|call| self.perform(call)),
-            ([data], _) => *data,
+            ([data], _) => data,
             ([_, second, ..], _) => {
                 return second.at.refuse("a check can have only one data source");
             }
@@ -99,7 +100,10 @@ impl<'a> Translator<'a> {
         let builder = self.configure(bindings.builder.clone(), data, &bindings)?;
         let source = Code::from("check").method("data", [builder, Code::string(&data.labels[1])]);
         let statements = self.with_name(&[&data.labels[1], "checked"], |this, name| {
-            let bound = Bound::whole(&address(data), Value::named(name, bindings.handle));
+            let bound = Bound::whole(
+                data.address().map(BoundName::Item),
+                Value::named(name, bindings.handle),
+            );
             let (assertions, is_used) = this.binding(bound, |this| assert(this, "check".into()))?;
             let start = if is_used { format!("let {name} = ") } else { String::new() };
             Ok([row!["let check = ", check, ";"], row![start, source, ";"], row![assertions, ";"]])
@@ -108,7 +112,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    pub(super) fn moved(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn moved(&mut self, item: &Item) -> Checked<()> {
         item.only(&["from", "to"], &[])?;
         let (from, to) =
             (written_address(item.required("from")?)?, written_address(item.required("to")?)?);
@@ -116,7 +120,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    pub(super) fn removed(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn removed(&mut self, item: &Item) -> Checked<()> {
         item.only(&["from"], &["lifecycle", "provisioner", "connection"])?;
         // The engines differ in what they do when the block does not say.
         let mut destroys = !self.input.opentofu;
@@ -141,7 +145,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    pub(super) fn import(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn import(&mut self, item: &Item) -> Checked<()> {
         item.only(&["to", "id", "identity", "for_each", "provider"], &[])?;
         let import = match item.attribute("for_each") {
             None => self.one_import(item)?,
@@ -156,27 +160,29 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn one_import(&mut self, item: &Block) -> Checked<Code> {
-        let (config, to) = (self.input.config, item.required("to")?);
-        let target = config.target(to).map(|target| &config.items[target]);
+    fn one_import(&mut self, item: &Item) -> Checked<Code> {
+        let (module, to) = (self.input.module, item.required("to")?);
+        let target = module.target(to).map(|target| &module.items()[target]);
         if let Some(provider) = item.attribute("provider") {
-            let own = target.and_then(|target| target.attribute("provider"));
-            let implied = || {
-                target.map(|target| {
-                    format!("provider {}", target.labels[0].split('_').next().unwrap_or_default())
-                })
+            let own = match target.map(|target| (target, target.attribute("provider"))) {
+                Some((_, Some(own))) => Some(Address::of_provider(own)?),
+                Some((target, None)) => {
+                    Some(Address::new(ItemKind::Provider, [target.provider_name()?]))
+                }
+                None => None,
             };
-            let own = own.map_or_else(
-                || implied().into_iter().collect(),
-                |own| configurations("provider", own),
-            );
-            if own != configurations("provider", provider) {
+            if own != Some(Address::of_provider(provider)?) {
                 return provider.at.refuse("an import's `provider` must be that of its resource");
             }
         }
         let start = match (target, written_address(to)) {
-            (Some(resource), _) if resource.keyword == "resource" => {
-                let is_whole = matches!(&to.kind, Kind::Reference(root, steps) if referenced(root, steps).is_some_and(|(_, rest)| rest.len() < 2));
+            (Some(resource), _) if resource.kind == ItemKind::Resource => {
+                let is_whole = match &to.kind {
+                    Kind::Reference(root, steps) => {
+                        Address::at_start_of(root, steps).is_some_and(|(_, rest)| rest.len() < 2)
+                    }
+                    _ => false,
+                };
                 match self.expr(to)? {
                     value if is_whole && matches!(value.ty, Type::Object(_)) => {
                         Code::call("Import::to", [borrowed(&value)])
@@ -204,19 +210,14 @@ impl<'a> Translator<'a> {
 /// An address whose keys are all written out, as a string literal.
 fn written_address(address: &Expr) -> Checked<Code> {
     let fault = || address.at.fault("expected the address of a resource or a module");
-    let Kind::Reference(root, steps) = &address.kind else { return Err(fault()) };
-    let step = |step: &Step| match step {
-        Step::Attribute(name) => Some(format!(".{name}")),
-        Step::Index(Expr { kind: Kind::Number(digits), .. }) => Some(format!("[{digits}]")),
-        Step::Index(key) => {
-            let quoted = serde_json::Value::from(key.as_text()?).to_string();
-            Some(format!("[{}]", quoted.replace("${", "$${").replace("%{", "%%{")))
-        }
-        Step::Splat(_) => None,
+    let Kind::Reference(_, steps) = &address.kind else { return Err(fault()) };
+    let is_constant = |step: &Step| match step {
+        Step::Attribute(_) => true,
+        Step::Index(key) => matches!(key.kind, Kind::Number(_) | Kind::Text(_)),
+        Step::Splat(_) => false,
     };
-    let steps: Option<String> = steps.iter().map(step).collect();
-    Ok(Code::string(&format!(
-        "{root}{}",
-        steps.filter(|steps| !steps.is_empty()).ok_or_else(fault)?
-    )))
+    if steps.is_empty() || !steps.iter().all(is_constant) {
+        return Err(fault());
+    }
+    Ok(Code::string(&address.to_string()))
 }

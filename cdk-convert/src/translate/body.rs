@@ -1,13 +1,14 @@
 //! The arguments and nested blocks that a schema describes.
 
 use cdk_gen::model::{Field, Form, Mode, Presence};
+use cdk_hcl::constant::is_literal;
+use cdk_hcl::syntax::{Attribute, Block, Entry, Expr, Kind, json};
+use cdk_hcl::{Checked, Location};
 
 use super::Translator;
 use super::references::suggestion;
 use super::types::{Schema, Type};
 use crate::code::Code;
-use crate::config::constants::is_literal;
-use crate::syntax::{At, Attribute, Block, Checked, Entry, Expr, Kind, json};
 
 /// The name of the builder in every closure.
 pub const BUILDER: &str = "b";
@@ -19,7 +20,7 @@ pub struct Target<'s, 'a> {
     pub name: &'s str,
     /// Absent if it has no bindings.
     pub schema: Option<&'s Schema<'a>>,
-    pub at: At,
+    pub at: Location,
 }
 
 /// The first required field that `entries` do not set.
@@ -61,7 +62,7 @@ impl<'a> Translator<'a> {
             Entry::Attribute(attribute) => {
                 ("set_argument", self.argument(&attribute.value, &Type::Dynamic)?)
             }
-            Entry::Block(block) => ("set_block", self.nested(block, None, false)?),
+            Entry::Block(block) => ("set_block", self.nested(block, None, None)?),
         };
         Ok((setter.into(), vec![Code::string(entry.name()), value]))
     }
@@ -74,7 +75,7 @@ impl<'a> Translator<'a> {
     ) -> Checked<Vec<(String, Vec<Code>)>> {
         let Some(field) = schema.shape.field(entry.name()) else {
             let mut fault = entry.unexpected(target.name);
-            fault.cause +=
+            fault.problem.cause +=
                 &suggestion(entry.name(), schema.shape.fields.iter().map(|field| &*field.name));
             return Err(fault);
         };
@@ -95,10 +96,6 @@ impl<'a> Translator<'a> {
         };
         self.note_deprecation(&field.docs, &field.name);
         let inner = field.ty.objects().first().and_then(|object| schema.nested(object));
-        let is_keyed = matches!(
-            field.form,
-            Form::Block { mode: Mode::Map, .. } | Form::Object { mode: Mode::Map, .. }
-        );
         let blocks = match (entry, field.form) {
             (Entry::Attribute(attribute), Form::Value) => {
                 let value =
@@ -117,7 +114,7 @@ impl<'a> Translator<'a> {
                 }
             }
             (Entry::Attribute(attribute), Form::Block { .. }) if attribute.may_be_block => {
-                json::blocks(attribute, usize::from(is_keyed))?
+                json::blocks(attribute, usize::from(is_keyed(field.form)))?
             }
             (
                 Entry::Block(block),
@@ -125,7 +122,7 @@ impl<'a> Translator<'a> {
             ) => {
                 return Ok(vec![(
                     setter.clone(),
-                    vec![self.nested(block, inner.as_ref(), is_keyed)?],
+                    vec![self.nested(block, inner.as_ref(), Some(field.form))?],
                 )]);
             }
             (Entry::Attribute(_), _) => {
@@ -142,7 +139,9 @@ impl<'a> Translator<'a> {
         }
         blocks
             .iter()
-            .map(|block| Ok((setter.clone(), vec![self.nested(block, inner.as_ref(), is_keyed)?])))
+            .map(|block| {
+                Ok((setter.clone(), vec![self.nested(block, inner.as_ref(), Some(field.form))?]))
+            })
             .collect()
     }
 
@@ -158,12 +157,13 @@ impl<'a> Translator<'a> {
         Ok(Code::closure(BUILDER, set))
     }
 
-    /// The closure that builds a nested block, or those of a `dynamic` block.
+    /// The closure that builds a nested block, or those of a `dynamic` block. `schema` and `form`
+    /// are absent if it has no bindings.
     fn nested(
         &mut self,
         block: &Block,
         schema: Option<&Schema<'a>>,
-        is_keyed: bool,
+        form: Option<Form>,
     ) -> Checked<Code> {
         let fill = |this: &mut Self, name: &str, content: &Block, key: Option<&Expr>| {
             let mut builder = Code::from(BUILDER);
@@ -178,7 +178,7 @@ impl<'a> Translator<'a> {
         };
         if block.keyword != "dynamic" {
             block.expect_labels(if schema.is_some() {
-                is_keyed.into()
+                form.is_some_and(is_keyed).into()
             } else {
                 block.labels.len().min(1)
             })?;
@@ -200,14 +200,23 @@ impl<'a> Translator<'a> {
         };
         let key = block.attribute("labels").map(Expr::items).transpose()?.and_then(<[Expr]>::first);
         let collection = self.expr(block.required("for_each")?)?.collection();
+        let was_in_dynamic = std::mem::replace(&mut self.in_dynamic, true);
         let (body, each) =
             self.each_parameter(iterator, &collection.ty, |this| fill(this, name, content, key))?;
+        self.in_dynamic = was_in_dynamic;
         let repeat = Code::closure(format!("{BUILDER}, {each}"), body);
-        Ok(Code::closure(
-            BUILDER,
-            Code::from(BUILDER).method("for_each", [collection.argument(), repeat]),
-        ))
+        let mut blocks = Code::from(BUILDER).method("for_each", [collection.argument(), repeat]);
+        // With no items, HCL leaves such an attribute alone, where a plain `for_each` empties it.
+        if let Some(Form::Object { .. }) = form {
+            blocks = blocks.method("keep_when_empty", []);
+        }
+        Ok(Code::closure(BUILDER, blocks))
     }
+}
+
+/// Whether each block of this form has a key as its label.
+fn is_keyed(form: Form) -> bool {
+    matches!(form, Form::Block { mode: Mode::Map, .. } | Form::Object { mode: Mode::Map, .. })
 }
 
 /// The objects of an attribute as blocks, if they are written out and the typed builder takes them

@@ -1,6 +1,8 @@
 //! Resources, data sources, ephemeral resources, actions, module calls and provider configurations.
 
 use cdk_gen::model::{self, Docs, Field, Kind, Presence, Shape};
+use cdk_hcl::syntax::Entry;
+use cdk_hcl::{BUILT_IN_PROVIDER, Checked, Item, ItemKind};
 
 use super::body::{BUILDER, Target, missing};
 use super::references::suggestion;
@@ -8,9 +10,7 @@ use super::types::{Members, Schema, Type};
 use super::value::Value;
 use super::{Bound, Translator};
 use crate::code::Code;
-use crate::config::providers::{BUILT_IN, provider_of};
-use crate::config::{address, loops};
-use crate::syntax::{Block, Checked, Entry};
+use crate::names::is_kept_as_id;
 
 /// What the bindings have for one type of element.
 pub(super) struct Bindings<'a> {
@@ -55,21 +55,21 @@ pub fn built_in_shape() -> Shape {
     Shape { fields: fields.map(field).into(), writable: true }
 }
 
-/// Whether Terraform reads this entry itself, in a block of the kind `keyword`.
-fn is_meta(keyword: &str, entry: &Entry) -> bool {
-    match (keyword, entry) {
+/// Whether Terraform reads this entry itself, in a block of the kind `kind`.
+fn is_meta(kind: ItemKind, entry: &Entry) -> bool {
+    match (kind, entry) {
         (_, Entry::Attribute(attribute)) if ["count", "for_each"].contains(&&*attribute.name) => {
             true
         }
-        ("module", Entry::Attribute(attribute)) => {
+        (ItemKind::Module, Entry::Attribute(attribute)) => {
             ["source", "providers", "depends_on"].contains(&&*attribute.name)
         }
-        ("action", _) => ["provider", "config"].contains(&entry.name()),
+        (ItemKind::Action, _) => ["provider", "config"].contains(&entry.name()),
         (_, Entry::Attribute(attribute)) => ["provider", "depends_on"].contains(&&*attribute.name),
-        ("resource", Entry::Block(block)) => {
+        (ItemKind::Resource, Entry::Block(block)) => {
             ["lifecycle", "provisioner", "connection"].contains(&&*block.keyword)
         }
-        ("data" | "ephemeral", Entry::Block(block)) => block.keyword == "lifecycle",
+        (ItemKind::Data | ItemKind::Ephemeral, Entry::Block(block)) => block.keyword == "lifecycle",
         _ => false,
     }
 }
@@ -95,17 +95,17 @@ impl<'a> Translator<'a> {
         Bindings { builder, arguments: Some(home.of(&element.names, &element.shape)), handle }
     }
 
-    pub(super) fn bindings(&mut self, item: &Block) -> Checked<Bindings<'a>> {
-        let kind = match &*item.keyword {
-            "module" => return self.module_bindings(item),
-            "resource" => Kind::Resource,
-            "data" => Kind::DataSource,
-            "ephemeral" => Kind::Ephemeral,
+    pub(super) fn bindings(&mut self, item: &Item) -> Checked<Bindings<'a>> {
+        let kind = match item.kind {
+            ItemKind::Module => return self.module_bindings(item),
+            ItemKind::Resource => Kind::Resource,
+            ItemKind::Data => Kind::DataSource,
+            ItemKind::Ephemeral => Kind::Ephemeral,
             _ => Kind::Action,
         };
-        let (name, type_name) = (provider_of(item)?, &*item.labels[0]);
+        let (name, type_name) = (item.provider_name()?, &*item.labels[0]);
         match (name, kind, type_name) {
-            (BUILT_IN, Kind::Resource, "terraform_data") => {
+            (BUILT_IN_PROVIDER, Kind::Resource, "terraform_data") => {
                 let schema =
                     Schema { shape: self.input.built_in, shapes: None, module: String::new() };
                 let handle = Type::object("TerraformData", Members::Generated(schema.clone()));
@@ -115,7 +115,7 @@ impl<'a> Translator<'a> {
                     handle,
                 });
             }
-            (BUILT_IN, Kind::DataSource, "terraform_remote_state") => {
+            (BUILT_IN_PROVIDER, Kind::DataSource, "terraform_remote_state") => {
                 return Ok(Bindings::untyped("data_source", "DataSource", &[type_name]));
             }
             _ => {}
@@ -137,7 +137,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn module_bindings(&mut self, call: &Block) -> Checked<Bindings<'a>> {
+    fn module_bindings(&mut self, call: &Item) -> Checked<Bindings<'a>> {
         let source = call.required("source")?.constant_text()?;
         let Some(module) = self.input.bindings.modules.get(&call.labels[0]) else {
             return Ok(Bindings::untyped("module", "Module", &[source]));
@@ -149,9 +149,9 @@ impl<'a> Translator<'a> {
         Ok(Bindings { builder, arguments: Some(home.of(&module.names, &module.inputs)), handle })
     }
 
-    pub(super) fn element(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn element(&mut self, item: &Item) -> Checked<()> {
         let bindings = self.bindings(item)?;
-        let name = &item.labels[item.labels.len() - 1];
+        let name = item.name();
         let (start, handle) = (bindings.builder.clone(), bindings.handle.clone());
         let repeat = |method, over: Code, (body, parameter): (Code, String)| {
             start.method(method, [over, Code::closure(format!("{BUILDER}, {parameter}"), body)])
@@ -173,10 +173,10 @@ impl<'a> Translator<'a> {
                 (repeat("count", count, body), handle.list())
             }
             (None, Some(collection)) => {
-                let config = self.input.config;
-                if let Some(data) = config
+                let module = self.input.module;
+                if let Some(data) = module
                     .target(collection)
-                    .filter(|data| config.items[*data].keyword == loops::DATA)
+                    .filter(|data| self.input.loops.data(&module.items()[*data]).is_some())
                 {
                     return self.native_loop(item, data, &bindings);
                 }
@@ -197,20 +197,20 @@ impl<'a> Translator<'a> {
     pub(super) fn configure(
         &mut self,
         builder: Code,
-        item: &Block,
+        item: &Item,
         bindings: &Bindings<'a>,
     ) -> Checked<Code> {
         // The bindings of a module have its version.
-        let is_version = |entry: &Entry| item.keyword == "module" && entry.name() == "version";
+        let is_version = |entry: &Entry| item.kind == ItemKind::Module && entry.name() == "version";
         let entries =
             item.body.iter().filter(|entry| !(is_version(entry) && bindings.arguments.is_some()));
         let (meta, mut own): (Vec<&Entry>, Vec<&Entry>) =
-            entries.partition(|entry| is_meta(&item.keyword, entry));
-        if item.keyword == "action" {
+            entries.partition(|entry| is_meta(item.kind, entry));
+        if item.kind == ItemKind::Action {
             own.first().map_or(Ok(()), |entry| Err(entry.unexpected("action")))?;
             own.extend(item.blocks("config").flat_map(|config| &config.body));
         }
-        let name = if item.keyword == "module" { &address(item) } else { &item.labels[0] };
+        let name = if item.kind == ItemKind::Module { &item.to_string() } else { &item.labels[0] };
         let mut builder = self.fill(
             builder,
             &own,
@@ -220,21 +220,21 @@ impl<'a> Translator<'a> {
         for entry in meta {
             builder = self.meta_argument(builder, entry, item, &bindings.handle)?;
         }
-        let name = &item.labels[item.labels.len() - 1];
+        let name = item.name();
         if !is_kept_as_id(name) {
             builder = builder.method("logical_id", [Code::string(name)]);
         }
         Ok(builder)
     }
 
-    pub(super) fn provider(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn provider(&mut self, item: &Item) -> Checked<()> {
         let name = &item.labels[0];
         let provider = self.input.bindings.providers.get(name);
         let Some((provider, element)) =
             provider.and_then(|found| Some((found, found.element(Kind::Provider, name)?)))
         else {
             return match item.body.first() {
-                None if name == BUILT_IN => Ok(()),
+                None if name == BUILT_IN_PROVIDER => Ok(()),
                 _ => item.at.refuse(format!("the provider `{name}` cannot be configured")),
             };
         };
@@ -265,9 +265,4 @@ impl<'a> Translator<'a> {
         self.define(builder.method("add_to", [self.stack()]), bindings.handle);
         Ok(())
     }
-}
-
-/// Whether the construct id `name` gives the same name in the address.
-pub(super) fn is_kept_as_id(name: &str) -> bool {
-    name.is_ascii() && name.len() <= 255 && name != "Default"
 }

@@ -1,10 +1,12 @@
 //! Templates, operators and conditionals.
 
+use cdk_hcl::Checked;
+use cdk_hcl::syntax::{Expr, Kind};
+
 use super::Translator;
 use super::types::{Place, Type};
 use super::value::{Form, Value};
 use crate::code::{Code, row};
-use crate::syntax::{Checked, Expr, Kind};
 
 const SUM: u8 = 1;
 const PRODUCT: u8 = 2;
@@ -16,6 +18,19 @@ impl<'a> Translator<'a> {
         if let Some(outside) = self.path_outside(expr)? {
             return Ok(outside);
         }
+        let has_branches = match &expr.kind {
+            Kind::Conditional(_) | Kind::For(_) | Kind::Binary("&&" | "||", _) => true,
+            Kind::Call(call) => matches!(&*call.name, "try" | "can"),
+            _ => false,
+        };
+        let was_in_branch = self.in_branch;
+        self.in_branch |= has_branches;
+        let value = self.expr_by_kind(expr);
+        self.in_branch = was_in_branch;
+        value
+    }
+
+    fn expr_by_kind(&mut self, expr: &Expr) -> Checked<Value<'a>> {
         match &expr.kind {
             Kind::Null => Ok(Value {
                 in_object: Some("null".into()),
@@ -62,7 +77,7 @@ impl<'a> Translator<'a> {
         Ok(self.typed(expr, wanted, Place::Argument)?.argument())
     }
 
-    /// Terraform code that the typed API cannot say.
+    /// Terraform code that the typed API has no form for.
     pub(super) fn raw(&mut self, code: &str, ty: &Type<'a>) -> Value<'a> {
         self.out.raw += 1;
         Value::call(Code::call("Expr::raw", [Code::string(code)]), Type::Unchecked).exactly(ty)
@@ -130,7 +145,7 @@ impl<'a> Translator<'a> {
                 condition.method("text_if", [first.argument()], Type::String)
             }
             _ => {
-                let (first, second) = alike(first, second);
+                let (first, second) = with_common_type(first, second);
                 condition.method("then_else", [first.argument(), second.argument()], first.ty)
             }
         })
@@ -138,7 +153,7 @@ impl<'a> Translator<'a> {
 }
 
 /// Two alternatives, of which the second fits the type of the first.
-pub(super) fn alike<'a>(first: Value<'a>, second: Value<'a>) -> (Value<'a>, Value<'a>) {
+pub(super) fn with_common_type<'a>(first: Value<'a>, second: Value<'a>) -> (Value<'a>, Value<'a>) {
     if second.ty.fits(&first.ty, Place::Operand) {
         (first, second)
     } else if first.ty.is_primitive() && second.ty == Type::Dynamic {
@@ -153,9 +168,9 @@ pub(super) fn alike<'a>(first: Value<'a>, second: Value<'a>) -> (Value<'a>, Valu
 
 /// Only primitive and dynamic values are compared with Terraform's own `==`.
 fn equality<'a>(method: &str, left: Value<'a>, right: Value<'a>) -> Value<'a> {
-    let is_turned = left.is_plain() && !right.is_plain()
+    let is_swapped = left.is_plain() && !right.is_plain()
         || left.ty != Type::Dynamic && right.ty == Type::Dynamic;
-    let (left, right) = if is_turned { (right, left) } else { (left, right) };
+    let (left, right) = if is_swapped { (right, left) } else { (left, right) };
     left.or_dynamic(|ty| ty.is_primitive() && *ty == right.ty).method(
         method,
         [right.argument()],

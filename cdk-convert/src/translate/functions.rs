@@ -1,116 +1,16 @@
 //! Calls of Terraform's functions and of those of providers.
 
+use cdk_hcl::syntax::{Call, Expr, Kind};
+use cdk_hcl::{Checked, Location};
+
 use super::Translator;
-use super::expression::alike;
+use super::core_api::{METHODS, OTHER_COUNTS, SIGNATURES, rust_name};
+use super::expression::with_common_type;
 use super::literals::list;
 use super::references::suggestion;
 use super::types::{Place, Type};
 use super::value::Value;
 use crate::code::Code;
-use crate::syntax::{At, Call, Checked, Expr, Kind};
-
-/// The signatures in `cdk_core::fns`: the functions, their parameters, and their result.
-///
-/// | Word | As a parameter | In a result |
-/// |---|---|---|
-/// | `string`, `list.string`, `any`, … | That type | That type |
-/// | `path` | A string that names a file | |
-/// | `sequence`, `indexed`, `mapping`, `sized` | Any list or set; any list; any map; any of those or a string | |
-/// | `same` | Any value | Its type |
-/// | `item`, `inner`, `leaf` | An item of the collection before | Its item; that item's item; what `flatten` leaves |
-/// | `dynamic` | Any value, with its type forgotten | |
-/// | `..word` | All remaining arguments, as one list | |
-const SIGNATURES: &[(&str, &str, &str)] = &[
-    ("plantimestamp timestamp uuid", "", "string"),
-    (
-        "base64decode base64encode base64gunzip base64gzip base64sha256 base64sha512 basename chomp cidrnetmask \
-         dirname lower md5 pathexpand sha1 sha256 sha512 strrev title trimspace upper urldecode urlencode",
-        "string",
-        "string",
-    ),
-    (
-        "formatdate rsadecrypt textdecodebase64 textencodebase64 timeadd trim trimprefix trimsuffix uuidv5",
-        "string string",
-        "string",
-    ),
-    ("cidrcontains endswith startswith strcontains", "string string", "bool"),
-    (
-        "abspath file filebase64 filebase64sha256 filebase64sha512 filemd5 filesha1 filesha256 filesha512",
-        "path",
-        "string",
-    ),
-    ("fileexists", "path", "bool"),
-    ("fileset", "path string", "set.string"),
-    ("templatefile", "path any", "string"),
-    ("templatestring", "string any", "string"),
-    (
-        "jsonencode yamlencode tostring provider::terraform::encode_expr provider::terraform::encode_tfvars",
-        "any",
-        "string",
-    ),
-    ("jsondecode yamldecode provider::terraform::decode_tfvars", "string", "any"),
-    ("csvdecode", "string", "list.map.string"),
-    ("can issensitive tobool", "any", "bool"),
-    ("tonumber", "any", "number"),
-    ("abs ceil floor signum", "number", "number"),
-    ("log pow", "number number", "number"),
-    ("max min", "..number", "number"),
-    ("sum", "list.number", "number"),
-    ("range", "number number", "list.number"),
-    ("parseint", "string number", "number"),
-    ("timecmp", "string string", "number"),
-    ("bcrypt cidrhost", "string number", "string"),
-    ("cidrsubnet substr", "string number number", "string"),
-    ("cidrsubnets", "string ..number", "list.string"),
-    ("indent", "number string", "string"),
-    ("replace", "string string string", "string"),
-    ("split", "string string", "list.string"),
-    ("join", "string list.string", "string"),
-    ("regex", "string string", "any"),
-    ("regexall", "string string", "list.any"),
-    ("format", "string ..same", "string"),
-    ("formatlist", "string ..same", "list.string"),
-    ("alltrue anytrue", "list.bool", "bool"),
-    ("compact sort", "list.string", "list.string"),
-    ("transpose", "map.list.string", "map.list.string"),
-    ("length", "sized", "number"),
-    ("chunklist", "sequence number", "list.list.item"),
-    ("contains", "sequence item", "bool"),
-    ("index", "indexed item", "number"),
-    ("distinct reverse tolist", "sequence", "list.item"),
-    ("toset", "sequence", "set.item"),
-    ("flatten", "sequence", "list.leaf"),
-    ("one", "sequence", "item"),
-    ("element", "indexed number", "item"),
-    ("slice", "indexed number number", "list.item"),
-    ("zipmap", "list.string indexed", "map.item"),
-    ("keys", "mapping", "list.string"),
-    ("values", "mapping", "list.item"),
-    ("tomap", "mapping", "map.item"),
-    ("lookup", "mapping string item", "item"),
-    ("matchkeys", "sequence dynamic dynamic", "list.item"),
-    ("setsubtract", "dynamic dynamic", "set.any"),
-    ("setproduct", "..dynamic", "list.any"),
-    ("coalesce try", "..same", "item"),
-    ("coalescelist concat", "..indexed", "list.inner"),
-    ("setintersection setunion", "..sequence", "set.inner"),
-    ("merge", "..mapping", "map.inner"),
-    ("ephemeralasnull nonsensitive sensitive", "same", "same"),
-];
-
-/// Functions that take other numbers of arguments than `cdk_core::fns` has for them.
-const OTHER_COUNTS: &[(&str, usize)] = &[("bcrypt", 1), ("lookup", 2), ("range", 1), ("range", 3)];
-
-/// Functions that are also methods of their first argument, with the name that they have there.
-const METHODS: &[(&str, &str)] = &[
-    ("length", "len"),
-    ("keys", "keys"),
-    ("values", "values"),
-    ("lookup", "lookup"),
-    ("lower", "lower"),
-    ("upper", "upper"),
-    ("replace", "replace"),
-];
 
 /// Whether a value of the type `ty` is what the word for a kind of collection asks for.
 fn is_kind(word: &str, ty: &Type<'_>) -> bool {
@@ -144,7 +44,7 @@ fn type_of<'a>(word: &str, subject: &Type<'a>) -> Type<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn call(&mut self, call: &Call, at: At) -> Checked<Value<'a>> {
+    pub(super) fn call(&mut self, call: &Call, at: Location) -> Checked<Value<'a>> {
         let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
         self.read_secret |= name == "sensitive";
         if let Some(value) = self.special_call(name, call, at)? {
@@ -158,7 +58,9 @@ impl<'a> Translator<'a> {
                 Some((provider, function)) => self.provider_call(provider, function, call, at),
                 None => {
                     let meant = suggestion(name, SIGNATURES.iter().flat_map(names));
-                    at.refuse(format!("Terraform has no function `{name}`{meant}"))
+                    let fault = at.fault(format!("Terraform has no function `{name}`{meant}"));
+                    self.tolerate(fault, self.in_branch || self.in_dynamic)?;
+                    self.untyped_call(name, call, at)
                 }
             };
         };
@@ -172,8 +74,8 @@ impl<'a> Translator<'a> {
             let is_valid =
                 call.spread || OTHER_COUNTS.contains(&(name, count)) || name == "join" && count > 2;
             if !is_valid {
-                return at
-                    .refuse(format!("`{name}` takes {} arguments, not {count}", parameters.len()));
+                let cause = format!("`{name}` takes {} arguments, not {count}", parameters.len());
+                self.tolerate(at.fault(cause), self.in_branch || self.in_dynamic)?;
             }
             return Ok(self
                 .untyped_call(name, call, at)?
@@ -230,13 +132,16 @@ impl<'a> Translator<'a> {
         {
             return Ok(values[0].method(method, arguments.skip(1), result));
         }
-        let function =
-            if name == "try" { "try_" } else { name.rsplit("::").next().unwrap_or(name) };
-        Ok(Value::call(Code::call(&format!("fns::{function}"), arguments), result))
+        Ok(Value::call(Code::call(&format!("fns::{}", rust_name(name)), arguments), result))
     }
 
     /// The calls that have a better or a different spelling than the table gives.
-    fn special_call(&mut self, name: &str, call: &Call, at: At) -> Checked<Option<Value<'a>>> {
+    fn special_call(
+        &mut self,
+        name: &str,
+        call: &Call,
+        at: Location,
+    ) -> Checked<Option<Value<'a>>> {
         let numbers = |this: &mut Self| {
             let number =
                 |argument| Ok(this.typed(argument, &Type::Number, Place::Operand)?.argument());
@@ -248,7 +153,8 @@ impl<'a> Translator<'a> {
             }
             _ if call.spread => return Ok(None),
             ("try", [attempt, fallback]) => {
-                let (attempt, fallback) = alike(self.expr(attempt)?, self.expr(fallback)?);
+                let (attempt, fallback) =
+                    with_common_type(self.expr(attempt)?, self.expr(fallback)?);
                 attempt.method("or_on_error", [fallback.argument()], attempt.ty.clone())
             }
             ("join", [separator, items]) if !matches!(items.kind, Kind::Tuple(_)) => {
@@ -270,8 +176,10 @@ impl<'a> Translator<'a> {
                 Value::call(Code::call("fns::range_by", numbers(self)?), Type::Number.list())
             }
             ("convert", [value, constraint]) => {
-                let (value, ty) =
-                    (self.expr(value)?, self.constraint(constraint, "converted", "")?);
+                let (value, ty) = (
+                    self.expr(value)?,
+                    self.declared_type(&cdk_hcl::Constraint::parse(constraint)?, "converted", "")?,
+                );
                 Value::call(
                     Code::call(&format!("fns::convert::<{}>", ty.name()), [value.argument()]),
                     ty,
@@ -291,7 +199,7 @@ impl<'a> Translator<'a> {
         &mut self,
         arguments: &[Expr],
         spread: bool,
-        at: At,
+        at: Location,
         wanted: Option<&Type<'a>>,
         accepts: impl Fn(&Type<'a>) -> bool,
     ) -> Checked<Value<'a>> {
@@ -314,7 +222,7 @@ impl<'a> Translator<'a> {
         Ok(all.exactly(&Type::Dynamic))
     }
 
-    fn untyped_call(&mut self, name: &str, call: &Call, at: At) -> Checked<Value<'a>> {
+    fn untyped_call(&mut self, name: &str, call: &Call, at: Location) -> Checked<Value<'a>> {
         let arguments = self.remaining(&call.arguments, call.spread, at, None, |_| true)?;
         Ok(Value::call(
             Code::call("fns::call", [Code::string(name), arguments.argument()]),
@@ -327,7 +235,7 @@ impl<'a> Translator<'a> {
         provider: &str,
         name: &str,
         call: &Call,
-        at: At,
+        at: Location,
     ) -> Checked<Value<'a>> {
         let Some(model) = self.input.bindings.providers.get(provider) else {
             return at.refuse(format!("the provider `{provider}` is not in `required_providers`"));

@@ -1,20 +1,14 @@
 //! Meta-arguments: ordering, providers, `lifecycle` and provisioners.
 
+use cdk_hcl::syntax::{Block, Entry, Expr, Kind, Step};
+use cdk_hcl::{Checked, Item, ItemKind};
 use heck::ToUpperCamelCase;
 
+use super::core_api::{CONNECTION_FLAGS, CONNECTION_NUMBERS, CONNECTION_STRINGS, EVENTS};
 use super::types::{Place, Type};
 use super::value::Value;
-use super::{Bound, Translator, returned};
+use super::{Bound, BoundName, Translator, returned};
 use crate::code::Code;
-use crate::config::address;
-use crate::syntax::{Block, Checked, Entry, Expr, Kind, Step};
-
-/// The settings of `connection`, but for its `host`, by their types.
-const CONNECTION_NUMBERS: &str = "port bastion_port proxy_port";
-const CONNECTION_FLAGS: &str = "agent https insecure use_ntlm";
-const CONNECTION_STRINGS: &str = "type user password timeout script_path private_key certificate agent_identity \
-    host_key target_platform bastion_host bastion_host_key bastion_user bastion_password bastion_private_key \
-    bastion_certificate proxy_scheme proxy_host proxy_user_name proxy_user_password cacert";
 
 /// Method calls that are yet to be added to a builder.
 type Calls = Vec<(&'static str, Vec<Code>)>;
@@ -24,7 +18,7 @@ impl<'a> Translator<'a> {
         &mut self,
         builder: Code,
         entry: &Entry,
-        item: &Block,
+        item: &Item,
         handle: &Type<'a>,
     ) -> Checked<Code> {
         let calls: Calls = match (entry, entry.name()) {
@@ -83,7 +77,7 @@ impl<'a> Translator<'a> {
             .collect()
     }
 
-    fn lifecycle_rule(&mut self, rule: &Entry, item: &Block, handle: &Type<'a>) -> Checked<Calls> {
+    fn lifecycle_rule(&mut self, rule: &Entry, item: &Item, handle: &Type<'a>) -> Checked<Calls> {
         let flag = |method, value: &Expr| {
             Ok(vec![(method, vec![value.constant_bool()?.to_string().into()])])
         };
@@ -97,7 +91,7 @@ impl<'a> Translator<'a> {
                 };
                 Ok(vec![("postcondition", vec![self.with_self(item, handle, check)?])])
             }
-            _ if item.keyword != "resource" => Err(rule.unexpected("lifecycle")),
+            _ if item.kind != ItemKind::Resource => Err(rule.unexpected("lifecycle")),
             (Entry::Attribute(rule), "create_before_destroy") => {
                 flag("create_before_destroy", &rule.value)
             }
@@ -135,7 +129,7 @@ impl<'a> Translator<'a> {
     fn action_trigger(&mut self, trigger: &Block) -> Checked<Calls> {
         trigger.only(&["events", "actions", "condition"], &[])?;
         let event = |event: &Expr| match event.as_keyword() {
-            Some(name @ ("before_create" | "after_create" | "before_update" | "after_update")) => {
+            Some(name) if EVENTS.split(' ').any(|known| known == name) => {
                 Ok(Code::from(format!("Event::{}", name.to_upper_camel_case())))
             }
             _ => event.at.refuse("expected an event, such as `after_create`"),
@@ -148,14 +142,14 @@ impl<'a> Translator<'a> {
         let condition = trigger
             .attribute("condition")
             .map_or(Ok("true".into()), |holds| self.argument(holds, &Type::Bool))?;
-        let call = |action: &Expr| match self.expr(action)? {
-            value
-                if value.ty.name().contains("::action::")
-                    && matches!(value.ty, Type::Object(_)) =>
-            {
-                Ok(("action_trigger", vec![events.clone(), borrowed(&value), condition.clone()]))
+        let module = self.input.module;
+        let call = |action: &Expr| {
+            let kind = module.target(action).map(|target| module.items()[target].kind);
+            let value = self.expr(action)?;
+            if kind != Some(ItemKind::Action) || !matches!(value.ty, Type::Object(_)) {
+                return action.at.refuse("expected one action");
             }
-            _ => action.at.refuse("expected one action"),
+            Ok(("action_trigger", vec![events.clone(), borrowed(&value), condition.clone()]))
         };
         trigger.required("actions")?.items()?.iter().map(call).collect()
     }
@@ -181,15 +175,15 @@ impl<'a> Translator<'a> {
     /// instance.
     pub(super) fn with_self(
         &mut self,
-        item: &Block,
+        item: &Item,
         handle: &Type<'a>,
         inside: impl FnOnce(&mut Self, &str) -> Checked<Code>,
     ) -> Checked<Code> {
         let is_repeated = item.attribute("count").or(item.attribute("for_each")).is_some();
-        let own_address = if is_repeated { String::new() } else { address(item) };
-        let bound = |name: &str| Bound::whole(name, Value::named("this", handle.clone()));
-        let ((body, by_address), by_self) = self.binding(bound("self"), |this| {
-            this.binding(bound(&own_address), |this| inside(this, "this"))
+        let own_address = item.address().filter(|_| !is_repeated).map(BoundName::Item);
+        let bound = |name| Bound::whole(name, Value::named("this", handle.clone()));
+        let ((body, by_address), by_self) = self.binding(bound(Some("self".into())), |this| {
+            this.binding(bound(own_address), |this| inside(this, "this"))
         })?;
         Ok(Code::closure(if by_self || by_address { "this" } else { "_" }, body))
     }

@@ -1,11 +1,13 @@
 //! Numbers, lists and objects.
 
+use cdk_hcl::constant::integer;
+use cdk_hcl::syntax::{Expr, Kind};
+use cdk_hcl::{Checked, Location};
+
 use super::Translator;
 use super::types::{Place, Type};
 use super::value::{Form, Value};
 use crate::code::{Code, row};
-use crate::config::constants::integer;
-use crate::syntax::{At, Checked, Expr, Kind};
 
 /// A float holds any number of this many digits exactly enough to print it again.
 const FLOAT_DIGITS: usize = 15;
@@ -14,7 +16,7 @@ const FLOAT_DIGITS: usize = 15;
 pub(super) type Item<'a> = (Value<'a>, Vec<String>);
 
 impl<'a> Translator<'a> {
-    pub(super) fn number(&mut self, digits: &str, at: At) -> Checked<Value<'a>> {
+    pub(super) fn number(&mut self, digits: &str, at: Location) -> Checked<Value<'a>> {
         let mantissa = digits.split(['e', 'E']).next().unwrap_or(digits).replace(['-', '.'], "");
         let is_exact = |float: &f64| {
             let is_short = mantissa.trim_matches('0').len() <= FLOAT_DIGITS;
@@ -39,7 +41,7 @@ impl<'a> Translator<'a> {
     pub(super) fn items(
         &mut self,
         items: &[Expr],
-        at: At,
+        at: Location,
         wanted: Option<&Type<'a>>,
     ) -> Checked<Vec<Item<'a>>> {
         let values = items.iter().map(|item| Ok((self.expr(item)?, self.comments(item.at, at))));
@@ -49,7 +51,7 @@ impl<'a> Translator<'a> {
     pub(super) fn tuple(
         &mut self,
         items: &[Expr],
-        at: At,
+        at: Location,
         wanted: Option<&Type<'a>>,
     ) -> Checked<Value<'a>> {
         let values = self.items(items, at, wanted)?;
@@ -73,7 +75,7 @@ impl<'a> Translator<'a> {
     pub(super) fn object(
         &mut self,
         entries: &[(Expr, Expr)],
-        at: At,
+        at: Location,
         wanted: Option<&Type<'a>>,
     ) -> Checked<Value<'a>> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
@@ -81,13 +83,13 @@ impl<'a> Translator<'a> {
             keys.push(self.typed(key, &Type::String, Place::Operand)?.code);
             values.push((
                 self.expr(value)?,
-                self.comments(At { last_line: value.at.last_line, ..key.at }, at),
+                self.comments(Location { last_line: value.at.last_line, ..key.at }, at),
             ));
         }
         let values = fit(values, wanted);
         let entries = |open, separator, code: fn(&Value<'a>) -> Code| {
             let entry = |(key, (value, comments)): (&Code, &Item<'a>)| {
-                row![key.clone(), separator, code(value)].below(comments.clone())
+                row![key.clone(), separator, code(value)].with_comments(comments.clone())
             };
             Code::list(open, keys.iter().zip(&values).map(entry), " }")
         };
@@ -133,7 +135,11 @@ fn common_type<'a>(items: &[Item<'a>]) -> Option<Type<'a>> {
 }
 
 fn spell<'a>(open: &str, items: &[Item<'a>], code: impl Fn(&Value<'a>) -> Code) -> Code {
-    Code::list(open, items.iter().map(|(value, comments)| code(value).below(comments.clone())), "]")
+    Code::list(
+        open,
+        items.iter().map(|(value, comments)| code(value).with_comments(comments.clone())),
+        "]",
+    )
 }
 
 /// A `list!` if the items have one type that `accepts`, and otherwise a dynamic list.

@@ -1,10 +1,12 @@
 //! `for` expressions.
 
+use cdk_hcl::Checked;
+use cdk_hcl::syntax::{Expr, For, ForResult, Kind};
+
 use super::types::{Place, Type};
 use super::value::Value;
 use super::{Translator, returned};
 use crate::code::Code;
-use crate::syntax::{Checked, Expr, For, ForResult, Kind};
 
 /// What a closure of a loop is given.
 #[derive(Clone, Copy, PartialEq)]
@@ -113,27 +115,40 @@ impl<'a> Translator<'a> {
         key: Option<&Expr>,
         (result, wanted): (&Expr, Option<Type<'a>>),
     ) -> Checked<(Code, Type<'a>)> {
-        let key_name = each.key_name.as_deref().unwrap_or("unused key");
-        let (((body, ty), item), index) =
-            self.parameter((key_name, key_name), over.key(), |this, index| {
-                this.parameter((&each.value_name, &each.value_name), over.item(), |this, item| {
-                    let own = [index, item];
-                    let first = key
-                        .map(|key| this.typed(key, &Type::String, Place::Argument))
-                        .transpose()?;
-                    let value = this.typed(
-                        result,
-                        wanted.as_ref().unwrap_or(&Type::Dynamic),
-                        Place::Argument,
-                    )?;
-                    let last = returned(&value, &own, false);
-                    let Some((first, key)) = first.zip(key) else { return Ok((last, value.ty)) };
-                    let is_shared = [key_name, &each.value_name]
-                        .iter()
-                        .any(|name| key.mentions(name) && result.mentions(name));
-                    Ok((Code::list("(", [returned(&first, &own, is_shared), last], ")"), value.ty))
-                })
-            })?;
+        let key_name = each.key_name.as_deref();
+        let (((body, ty), item), index) = self.parameter(
+            (key_name.map(Into::into), key_name.unwrap_or("unused_key")),
+            over.key(),
+            |this, index| {
+                this.parameter(
+                    (Some(each.value_name.as_str().into()), &each.value_name),
+                    over.item(),
+                    |this, item| {
+                        let own = [index, item];
+                        let first = key
+                            .map(|key| this.typed(key, &Type::String, Place::Argument))
+                            .transpose()?;
+                        let value = this.typed(
+                            result,
+                            wanted.as_ref().unwrap_or(&Type::Dynamic),
+                            Place::Argument,
+                        )?;
+                        let last = returned(&value, &own, false);
+                        let Some((first, key)) = first.zip(key) else {
+                            return Ok((last, value.ty));
+                        };
+                        let is_shared = key_name
+                            .into_iter()
+                            .chain([&*each.value_name])
+                            .any(|name| key.mentions(name) && result.mentions(name));
+                        Ok((
+                            Code::list("(", [returned(&first, &own, is_shared), last], ")"),
+                            value.ty,
+                        ))
+                    },
+                )
+            },
+        )?;
         let field = |field: &str, name: &str| {
             if field == name { field.into() } else { format!("{field}: {name}") }
         };

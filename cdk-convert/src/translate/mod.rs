@@ -6,6 +6,7 @@
 
 mod blocks;
 mod body;
+pub mod core_api;
 mod elements;
 mod expression;
 mod functions;
@@ -23,22 +24,24 @@ mod variables;
 use std::collections::BTreeSet;
 
 use cdk_gen::model::Shape;
+use cdk_hcl::syntax::Comments;
+use cdk_hcl::{Address, Checked, Fault, ItemKind, Location, Module};
 pub use elements::built_in_shape;
-pub use paths::{Paths, is_path, relative_start};
+
 use types::Type;
 use value::{Form, Value};
 
 use crate::code::Code;
-use crate::config::loops::DATA;
-use crate::config::{Config, LOCAL};
 use crate::outline::Outline;
+use crate::paths::Paths;
 use crate::requests::Bindings;
-use crate::syntax::{At, Checked, Comments, Fault};
+use crate::rewrite::loops::NativeLoops;
 
 /// What the translation works from.
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
-    pub config: &'a Config,
+    pub module: &'a Module,
+    pub loops: &'a NativeLoops,
     pub bindings: &'a Bindings,
     pub paths: &'a Paths,
     /// The schema of `terraform_data`.
@@ -89,9 +92,24 @@ struct Defined<'a> {
     rows: Option<records::Rows<'a>>,
 }
 
+/// What a reference can start with to mean something in scope.
+#[derive(PartialEq)]
+enum BoundName {
+    Word(String),
+    /// The address of the block around it, or of the data source of a check.
+    Item(Address),
+}
+
+impl From<&str> for BoundName {
+    fn from(word: &str) -> Self {
+        Self::Word(word.into())
+    }
+}
+
 /// A name that a loop or a block binds.
 struct Bound<'a> {
-    name: String,
+    /// Absent if the configuration cannot refer to it.
+    name: Option<BoundName>,
     /// What the name stands for by itself; `each`, `count` and an iterator have only members.
     whole: Option<Value<'a>>,
     members: Vec<(&'static str, Value<'a>)>,
@@ -111,10 +129,15 @@ struct Translator<'a> {
     read_secret: bool,
     /// Whether Terraform wants plain data here, which it does not evaluate.
     in_constant: bool,
+    /// Whether this is a part of an expression that Terraform may never evaluate, such as a branch.
+    in_branch: bool,
+    /// Whether this is the content of a `dynamic` block, which Terraform checks only for the items
+    /// that there are.
+    in_dynamic: bool,
 }
 
 pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Translation> {
-    let items = &input.config.items;
+    let items = input.module.items();
     let order = Vec::from_iter(outline.parts.iter().flat_map(|part| part.items.clone()));
     let statements = items.iter().map(|_| Statement::default()).collect();
     let mut translator = Translator {
@@ -122,7 +145,7 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
         outline,
         out: Translation {
             statements,
-            comments: input.config.comments.clone(),
+            comments: input.module.comments.clone(),
             ..Translation::default()
         },
         defined: vec![None; items.len()],
@@ -130,6 +153,8 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
         scope: Vec::new(),
         read_secret: false,
         in_constant: false,
+        in_branch: false,
+        in_dynamic: false,
     };
     order.into_iter().try_for_each(|item| translator.item(item))?;
     Ok(translator.out)
@@ -138,19 +163,25 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
 impl<'a> Translator<'a> {
     fn item(&mut self, index: usize) -> Checked<()> {
         (self.item, self.read_secret) = (index, false);
-        let item = &self.input.config.items[index];
-        match &*item.keyword {
-            "terraform" => self.settings(item),
-            "variable" => self.variable(item),
-            LOCAL => self.local(item),
-            DATA => self.loop_data(item),
-            "output" => self.output(item),
-            "provider" => self.provider(item),
-            "moved" => self.moved(item),
-            "import" => self.import(item),
-            "removed" => self.removed(item),
-            "check" => self.check(item),
-            _ => self.element(item),
+        let item = &self.input.module.items()[index];
+        match item.kind {
+            ItemKind::Terraform => self.settings(item),
+            ItemKind::Variable => self.variable(item),
+            ItemKind::Local => match self.input.loops.data(item) {
+                Some(data) => self.loop_data(item, data.is_set),
+                None => self.local(item),
+            },
+            ItemKind::Output => self.output(item),
+            ItemKind::Provider => self.provider(item),
+            ItemKind::Moved => self.moved(item),
+            ItemKind::Import => self.import(item),
+            ItemKind::Removed => self.removed(item),
+            ItemKind::Check => self.check(item),
+            ItemKind::Resource
+            | ItemKind::Data
+            | ItemKind::Ephemeral
+            | ItemKind::Action
+            | ItemKind::Module => self.element(item),
         }?;
         self.statement().comments = self.out.comments.take(item.at);
         Ok(())
@@ -181,13 +212,23 @@ impl<'a> Translator<'a> {
         if self.outline.parts.len() == 1 { "&stack" } else { "stack" }.into()
     }
 
-    fn note(&mut self, at: At, text: impl Into<String>) {
+    fn note(&mut self, at: Location, text: impl Into<String>) {
         self.out.notes.push(at.fault(text));
+    }
+
+    /// Lets `fault` pass with a warning if Terraform `may_skip` the code that has it.
+    fn tolerate(&mut self, mut fault: Fault, may_skip: bool) -> Checked<()> {
+        if !may_skip {
+            return Err(fault);
+        }
+        fault.problem.fix = "mend or delete it; a plan fails once Terraform evaluates it".into();
+        self.out.notes.push(fault);
+        Ok(())
     }
 
     /// The comments of something at `at` inside something at `around`, unless both start on one
     /// line.
-    fn comments(&mut self, at: At, around: At) -> Vec<String> {
+    fn comments(&mut self, at: Location, around: Location) -> Vec<String> {
         if (at.file, at.line) == (around.file, around.line) {
             Vec::new()
         } else {
@@ -198,11 +239,11 @@ impl<'a> Translator<'a> {
     /// Runs `inside` with a Rust name that hides no other.
     fn with_name<R>(
         &mut self,
-        wishes: &[&str],
+        candidates: &[&str],
         inside: impl FnOnce(&mut Self, &str) -> Checked<R>,
     ) -> Checked<R> {
         let part = self.part();
-        let name = self.outline.parts[part].names.value(wishes);
+        let name = self.outline.parts[part].names.value(candidates);
         let result = inside(self, &name);
         self.outline.parts[part].names.release(&name);
         result
@@ -223,11 +264,11 @@ impl<'a> Translator<'a> {
     /// or `_`.
     fn parameter<R>(
         &mut self,
-        (name, wish): (&str, &str),
+        (name, rust_name): (Option<BoundName>, &str),
         ty: Type<'a>,
         inside: impl FnOnce(&mut Self, &str) -> Checked<R>,
     ) -> Checked<(R, String)> {
-        self.with_name(&[wish, &format!("{wish}_item")], |this, parameter| {
+        self.with_name(&[rust_name, &format!("{rust_name}_item")], |this, parameter| {
             let bound = Bound::whole(name, Value::named(parameter, ty));
             let (result, is_used) = this.binding(bound, |this| inside(this, parameter))?;
             Ok((result, if is_used { parameter } else { "_" }.into()))
@@ -251,12 +292,12 @@ impl<'a> Translator<'a> {
 }
 
 impl<'a> Bound<'a> {
-    fn whole(name: &str, value: Value<'a>) -> Self {
-        Self { whole: Some(value), ..Self::members(name, Vec::new()) }
+    fn whole(name: Option<BoundName>, value: Value<'a>) -> Self {
+        Self { name, whole: Some(value), members: Vec::new(), is_used: false }
     }
 
     fn members(name: &str, members: Vec<(&'static str, Value<'a>)>) -> Self {
-        Self { name: name.into(), whole: None, members, is_used: false }
+        Self { name: Some(name.into()), whole: None, members, is_used: false }
     }
 }
 

@@ -1,81 +1,13 @@
-//! Paths. Terraform ran in the source folder, and now runs in the stack's folder.
-//!
-//! The files of the source folder are copied into the stack's, so a path inside it keeps its text,
-//! and an argument that holds one plans no change. Only paths that leave the folder are rewritten.
+//! Expressions that hold paths.
 
-use std::path::PathBuf;
+use cdk_hcl::syntax::{Expr, Kind};
+use cdk_hcl::{Checked, Location};
 
 use super::Translator;
 use super::types::{Place, Type};
 use super::value::{Form, Value};
 use crate::code::Code;
-use crate::folder::carried::is_never_copied;
-use crate::syntax::{At, Checked, Expr, Kind};
-
-/// How the project reaches what the source folder had around it.
-#[derive(Default)]
-pub struct Paths {
-    /// The source folder, unless the configuration came as text.
-    pub source: Option<PathBuf>,
-    /// What a path inside the source folder starts with in the project. Empty, or with a final
-    /// slash.
-    pub inside: String,
-    /// The source folder as seen from the project, in the same form.
-    pub outside: String,
-    /// Whether the modules inside the source folder are used there, and not through their copies.
-    pub modules_stay: bool,
-    /// What the stack copies from the project into its folder.
-    pub copied: Vec<String>,
-}
-
-impl Paths {
-    /// `relative`, which starts in the source folder, as seen from the project.
-    pub fn in_project(&self, relative: &str) -> String {
-        let relative = relative.trim_start_matches("./");
-        let relative = if relative == "." { "" } else { relative };
-        if !stays_behind(relative) {
-            return Some(format!("{}{relative}", self.inside))
-                .filter(|path| !path.is_empty())
-                .unwrap_or(".".into());
-        }
-        // The source folder's own name cancels against the first step up.
-        let (mut way, mut rest) = (self.outside.as_str(), relative);
-        while let Some(below) =
-            rest.strip_prefix("../").filter(|_| !way.is_empty() && !way.ends_with("../"))
-        {
-            (way, rest) =
-                (way.trim_end_matches('/').trim_end_matches(|letter| letter != '/'), below);
-        }
-        format!("{way}{rest}")
-    }
-}
-
-/// Whether the project has no copy of what is at `relative`.
-fn stays_behind(relative: &str) -> bool {
-    relative == ".." || relative.starts_with("../") || relative.split('/').any(is_never_copied)
-}
-
-/// Whether `expr` is `path.` and one of `names`.
-pub fn is_path(expr: &Expr, names: &[&str]) -> bool {
-    matches!(expr.kind, Kind::Reference(..))
-        && matches!(expr.dotted().as_deref(), Ok(["path", name]) if names.contains(name))
-}
-
-/// The text that a path starts with, after any `path.module`, and the parts after that text.
-pub fn relative_start(path: &Expr) -> Option<(&str, &[Expr])> {
-    let (text, rest) = match &path.kind {
-        Kind::Template(parts) => match &parts[..] {
-            [folder, text, rest @ ..] if is_path(folder, &["module", "root", "cwd"]) => {
-                return Some((text.as_text()?.strip_prefix('/')?, rest));
-            }
-            _ => parts.split_first()?,
-        },
-        _ => (path, &[][..]),
-    };
-    // The same test as that of `cdk-core`'s file functions.
-    let is_rooted = |text: &&str| text.starts_with(['/', '\\', '~']) || text.get(1..2) == Some(":");
-    Some((text.as_text().filter(|text| !is_rooted(text))?, rest))
-}
+use crate::paths::{is_path, relative_start, stays_behind};
 
 impl<'a> Translator<'a> {
     /// The argument of something that reads a file, and that takes relative text to be in the
@@ -114,17 +46,15 @@ impl<'a> Translator<'a> {
         if !stays_behind(start) || !is_certain && !is_there() {
             return Ok(None);
         }
-        if self.in_constant {
-            self.note(
-                expr.at,
-                format!("`{start}` is not copied, and this constant no longer leads to it"),
-            );
-            return Ok(None);
-        }
         self.note(
             expr.at,
             format!("`{start}` is not copied, so the path to it changes; a plan may show that"),
         );
+        if self.in_constant {
+            // A constant cannot call a function, and the stack's folder is one below the project's.
+            let path = format!("../{}", self.input.paths.in_project(start));
+            return Ok(Some(Value::new(Code::string(&path), Type::String, Form::Plain)));
+        }
         Ok(Some(Value::call(
             Code::call("path::project", [self.path_argument(expr)?.code]),
             Type::String,
@@ -146,7 +76,7 @@ impl<'a> Translator<'a> {
         Some(Value::new(Code::string(name), Type::String, Form::Plain))
     }
 
-    pub(super) fn note_absolute_path(&mut self, at: At) {
+    pub(super) fn note_absolute_path(&mut self, at: Location) {
         self.note(at, "this absolute path now leads into the project; a plan may show that");
     }
 }

@@ -1,15 +1,16 @@
 //! Constant objects of one shape as Rust structs, and Rust loops over them.
 
+use cdk_hcl::constant::{integer, is_literal};
+use cdk_hcl::syntax::{Expr, Kind, Step};
+use cdk_hcl::{Checked, Item, ItemKind, Location};
+
 use super::elements::Bindings;
 use super::types::{Member, Type};
 use super::value::{Form, Value};
 use super::variables::Field;
 use super::{Bound, Defined, Translator};
 use crate::code::{Code, row};
-use crate::config::address;
-use crate::config::constants::{integer, is_literal};
 use crate::names::singular;
-use crate::syntax::{At, Block, Checked, Expr, Kind, Step};
 
 /// Constants of one Rust type.
 struct Column<'a> {
@@ -59,7 +60,7 @@ fn shared_attributes<'e>(rows: &[&'e Expr]) -> Option<Vec<&'e str>> {
             && has_all
             && row.entries().is_ok_and(|entries| entries.len() == names.len())
     };
-    let is_name = |name: &&str| name.is_ascii() && hcl_edit::Ident::try_new(*name).is_ok();
+    let is_name = |name: &&str| name.is_ascii() && cdk_hcl::syntax::is_identifier(name);
     ((1..=MAX_FIELDS).contains(&names.len())
         && names.iter().all(is_name)
         && rows.iter().all(is_alike))
@@ -82,7 +83,7 @@ impl<'a> Translator<'a> {
         let Some(Column { ty, cells, .. }) = self.records(name, &rows)? else { return Ok(None) };
         let entries = keys.iter().zip(cells).zip(&rows).map(|((key, cell), row)| {
             let entry = key.map_or(cell.clone(), |key| row![Code::string(key), " => ", cell]);
-            entry.below(self.comments(row.at, value.at))
+            entry.with_comments(self.comments(row.at, value.at))
         });
         Ok(Some(match value.kind {
             Kind::Tuple(_) => Value::new(Code::list("[", entries, "]"), ty.list(), Form::Plain),
@@ -110,9 +111,10 @@ impl<'a> Translator<'a> {
         let path = self.outline.types.type_name(&[&singular(name)]);
         let ty = self.declare(path.clone(), fields);
         let record = |(index, row): (usize, &&Expr)| {
-            let cell = |(member, column): (&Member<'a>, &Vec<(Code, At)>)| {
+            let cell = |(member, column): (&Member<'a>, &Vec<(Code, Location)>)| {
                 let (code, at) = &column[index];
-                row![format!("{}: ", member.getter), code.clone()].below(self.comments(*at, row.at))
+                row![format!("{}: ", member.getter), code.clone()]
+                    .with_comments(self.comments(*at, row.at))
             };
             Code::list(format!("{path} {{ "), ty.fields().iter().zip(&columns).map(cell), " }")
         };
@@ -144,9 +146,8 @@ impl<'a> Translator<'a> {
     }
 
     /// The array that one or more Rust loops run over.
-    pub(super) fn loop_data(&mut self, item: &Block) -> Checked<()> {
-        let is_set = item.attribute("keys").is_some();
-        let data = item.required(if is_set { "keys" } else { "value" })?;
+    pub(super) fn loop_data(&mut self, item: &Item, is_set: bool) -> Checked<()> {
+        let data = item.required("value")?;
         let (keys, rows): (Vec<_>, Vec<_>) =
             data.entries()?.iter().map(|(key, row)| (key.as_text(), row)).unzip();
         let name = self.outline.places[self.item].1.clone();
@@ -180,7 +181,7 @@ impl<'a> Translator<'a> {
             cells
                 .into_iter()
                 .zip(&rows)
-                .map(|(cell, row)| cell.below(self.comments(row.at, item.at))),
+                .map(|(cell, row)| cell.with_comments(self.comments(row.at, item.at))),
         );
         let start = if needs_type { format!("Vec::<{spelling}>::from([") } else { "vec![".into() };
         let statement = self.statement();
@@ -195,7 +196,7 @@ impl<'a> Translator<'a> {
     /// `for_each`.
     pub(super) fn native_loop(
         &mut self,
-        item: &Block,
+        item: &Item,
         data: usize,
         bindings: &Bindings<'a>,
     ) -> Checked<()> {
@@ -203,36 +204,20 @@ impl<'a> Translator<'a> {
         let Some(Rows { item: ty, key }) = defined.and_then(|defined| defined.rows) else {
             return item.at.refuse("this `for_each` refers to its own block");
         };
-        let (one, name) =
-            (singular(&self.outline.places[data].1), &item.labels[item.labels.len() - 1]);
+        let one = singular(&self.outline.places[data].1);
         let (pattern, key, element) = self.with_name(&[&one, "item"], |this, one| {
             this.with_name(&["key", "item_key"], |this, beside| {
-                let spelt = match &key {
-                    Key::Itself => one.into(),
-                    Key::Field(getter) => format!("{one}.{getter}"),
-                    Key::Beside => beside.into(),
+                let (pattern, key) = match &key {
+                    Key::Itself => (one.into(), one.into()),
+                    Key::Field(getter) => (one.into(), format!("{one}.{getter}")),
+                    Key::Beside if reads_each_value(item) => {
+                        (format!("({beside}, {one})"), beside.into())
+                    }
+                    Key::Beside => (format!("({beside}, _)"), beside.into()),
                 };
                 let form = if matches!(ty, Type::Object(_)) { Form::Record } else { Form::Plain };
-                let members = vec![("key", Value::new(&*spelt, Type::String, Form::Plain)), ("value", Value::new(one, ty, form))];
-                let configure = |this: &mut Self| this.configure(bindings.builder.clone(), item, bindings);
-                let (mut builder, _) = this.binding(Bound::members("each", members), configure)?;
-                let mut reads_item = false;
-                item.walk(&mut |expr| {
-                    reads_item |= matches!(&expr.kind, Kind::Reference(root, steps) if root == "each" && steps.first().and_then(Step::name) != Some("key"));
-                });
-                let pattern = match key {
-                    Key::Beside => format!("({beside}, {})", if reads_item { one } else { "_" }),
-                    _ => one.into(),
-                };
-
-                let format = |before: String, style: &str, after: &str| match spelt.contains('.') {
-                    true => Code::call("format!", [Code::string(&format!("{before}{{{style}}}{after}")), spelt.clone().into()]),
-                    false => Code::call("format!", [Code::string(&format!("{before}{{{spelt}{style}}}{after}"))]),
-                };
-                if ["resource", "module"].contains(&&*item.keyword) {
-                    builder = builder.method("moved_from", [format(format!("{}[", address(item)), ":?", "]")]);
-                }
-                Ok((pattern, Code::from(&*spelt), builder.method("add_to", [this.stack(), format(format!("{name}-"), "", "")])))
+                let element = this.loop_element(item, bindings, &key, Value::new(one, ty, form))?;
+                Ok((pattern, Code::from(key), element))
             })
         })?;
 
@@ -254,4 +239,41 @@ impl<'a> Translator<'a> {
         statement.if_unused = Some(Code::block(head, vec![row![element, ";"]]));
         Ok(())
     }
+
+    /// The element that one turn of a Rust loop adds. `key` is the Rust code for `each.key`.
+    fn loop_element(
+        &mut self,
+        item: &Item,
+        bindings: &Bindings<'a>,
+        key: &str,
+        value: Value<'a>,
+    ) -> Checked<Code> {
+        let members = vec![("key", Value::new(key, Type::String, Form::Plain)), ("value", value)];
+        let configure = |this: &mut Self| this.configure(bindings.builder.clone(), item, bindings);
+        let (mut builder, _) = self.binding(Bound::members("each", members), configure)?;
+        // `format!` captures a variable by its name, but not a field.
+        let (captured, passed) = if key.contains('.') { ("", Some(key)) } else { (key, None) };
+        let format = |pattern: String| {
+            Code::call(
+                "format!",
+                [Code::string(&pattern)].into_iter().chain(passed.map(Into::into)),
+            )
+        };
+        if matches!(item.kind, ItemKind::Resource | ItemKind::Module) {
+            builder = builder.method("moved_from", [format(format!("{item}[{{{captured}:?}}]"))]);
+        }
+        let id = format(format!("{}-{{{captured}}}", item.name()));
+        Ok(builder.method("add_to", [self.stack(), id]))
+    }
+}
+
+/// Whether `item` reads more of `each` than its key.
+fn reads_each_value(item: &Item) -> bool {
+    let mut found = false;
+    item.walk(&mut |expr| {
+        if let Kind::Reference(root, steps) = &expr.kind {
+            found |= root == "each" && steps.first().and_then(Step::name) != Some("key");
+        }
+    });
+    found
 }

@@ -1,23 +1,42 @@
 //! References, and the attributes, indexes and splats after them.
 
+use cdk_hcl::syntax::{Expr, Kind, Step};
+use cdk_hcl::{Address, Checked, Item, ItemKind, Location};
+
 use super::types::{Members, Place, Type};
 use super::value::{Form, Value};
-use super::{Defined, Translator, returned};
+use super::{BoundName, Defined, Translator, returned};
 use crate::code::{Code, row};
-use crate::config::{LOCAL, address, referenced};
-use crate::syntax::{At, Checked, Expr, Kind, Step};
 
 impl<'a> Translator<'a> {
-    pub(super) fn reference(&mut self, root: &str, steps: &[Step], at: At) -> Checked<Value<'a>> {
+    pub(super) fn reference(
+        &mut self,
+        root: &str,
+        steps: &[Step],
+        at: Location,
+    ) -> Checked<Value<'a>> {
         let value = self.look_up(root, steps, at)?;
         self.read_secret |= value.ty.holds_secret();
         Ok(value)
     }
 
     /// A reference whose value is only looked into, so that the secrets in it are not read yet.
-    pub(super) fn look_up(&mut self, root: &str, steps: &[Step], at: At) -> Checked<Value<'a>> {
-        let (start, rest) = self.start(root, steps, at)?;
-        self.follow(start, rest)
+    pub(super) fn look_up(
+        &mut self,
+        root: &str,
+        steps: &[Step],
+        at: Location,
+    ) -> Checked<Value<'a>> {
+        match self.start(root, steps, at) {
+            Ok((start, rest)) => self.follow(start, rest),
+            Err(fault) => {
+                // The reference itself cannot stay, because outside a `dynamic` block Terraform
+                // refuses it unevaluated. This call fails with the cause if it is ever evaluated.
+                let call = Code::call("fns::tobool", [Code::string(&fault.problem.cause)]);
+                self.tolerate(fault, self.in_dynamic)?;
+                Ok(Value::call(call, Type::Bool).exactly(&Type::Dynamic))
+            }
+        }
     }
 
     /// What a reference starts from, and the steps after that.
@@ -25,10 +44,11 @@ impl<'a> Translator<'a> {
         &mut self,
         root: &str,
         steps: &'s [Step],
-        at: At,
+        at: Location,
     ) -> Checked<(Value<'a>, &'s [Step])> {
         let first = steps.first().and_then(Step::name);
-        if let Some(bound) = self.scope.iter_mut().rev().find(|bound| bound.name == root) {
+        let word = Some(root.into());
+        if let Some(bound) = self.scope.iter_mut().rev().find(|bound| bound.name == word) {
             bound.is_used = true;
             let member = bound.members.iter().find(|(name, _)| Some(*name) == first);
             return match (&bound.whole, member, first) {
@@ -63,14 +83,13 @@ impl<'a> Translator<'a> {
             }
             _ => {}
         }
-        let Some((address, rest)) = referenced(root, steps) else {
-            return at.refuse(format!(
-                "`{root}` is not a variable of any loop around it, nor a whole reference"
-            ));
+        let Some((address, rest)) = Address::at_start_of(root, steps) else {
+            return at.refuse(format!("`{root}` is not a loop's variable or a complete reference"));
         };
         // A block can name itself in a validation or a provisioner, and a check its own data
         // source.
-        if let Some(bound) = self.scope.iter_mut().rev().find(|bound| bound.name == address)
+        let name = Some(BoundName::Item(address.clone()));
+        if let Some(bound) = self.scope.iter_mut().rev().find(|bound| bound.name == name)
             && let Some(value) = &bound.whole
         {
             bound.is_used = true;
@@ -87,13 +106,13 @@ impl<'a> Translator<'a> {
         ))
     }
 
-    fn declared(&self, address: &str, at: At) -> Checked<usize> {
-        let config = self.input.config;
-        config.find(address).ok_or_else(|| {
-            let known = Vec::from_iter(config.items.iter().map(self::address));
+    fn declared(&self, address: &Address, at: Location) -> Checked<usize> {
+        let module = self.input.module;
+        module.find(address).ok_or_else(|| {
+            let known = Vec::from_iter(module.items().iter().map(Item::to_string));
             at.fault(format!(
                 "`{address}` is not declared{}",
-                suggestion(address, known.iter().map(String::as_str))
+                suggestion(&address.to_string(), known.iter().map(String::as_str))
             ))
         })
     }
@@ -119,25 +138,28 @@ impl<'a> Translator<'a> {
     }
 
     /// An item that comes later, because it is in a cycle that Terraform allows.
-    fn read_ahead(&mut self, item: usize, at: At) -> Checked<Value<'a>> {
-        let block = &self.input.config.items[item];
-        if item == self.item && block.keyword != "module" {
-            return at.refuse(format!("`{}` refers to itself", address(block)));
+    fn read_ahead(&mut self, item: usize, at: Location) -> Checked<Value<'a>> {
+        let block = &self.input.module.items()[item];
+        if item == self.item && block.kind != ItemKind::Module {
+            return at.refuse(format!("`{block}` refers to itself"));
         }
-        let address = if block.keyword == LOCAL {
+        let address = if block.kind == ItemKind::Local {
             format!("local.{}", self.local_id(item))
         } else {
-            address(block)
+            block.to_string()
         };
         Ok(self.raw(&address, &Type::Dynamic))
     }
 
     /// The whole element or value that an entry of `depends_on` or `actions` names, as an argument.
     pub(super) fn dependency(&mut self, entry: &Expr) -> Checked<Code> {
-        let Kind::Reference(root, steps) = entry.unquoted()?.kind else {
+        let address = match &entry.unquoted()?.kind {
+            Kind::Reference(root, steps) => Address::at_start_of(root, steps).map(|(it, _)| it),
+            _ => None,
+        };
+        let Some(address) = address else {
             return entry.at.refuse("expected the address of a resource or a module");
         };
-        let address = referenced(&root, &steps).map_or(root, |(address, _)| address);
         match self.declared(&address, entry.at)? {
             item if item == self.item => entry.at.refuse(format!("`{address}` refers to itself")),
             item => Ok(self.read(item).0.argument()),
@@ -146,7 +168,7 @@ impl<'a> Translator<'a> {
 
     /// The provider configuration called `name`, such as `aws.west`, as an argument.
     pub(super) fn configuration(&mut self, name: &Expr) -> Checked<Code> {
-        let item = self.declared(&format!("provider {}", name.dotted()?.join(".")), name.at)?;
+        let item = self.declared(&Address::of_provider(name)?, name.at)?;
         Ok(self.read(item).0.argument())
     }
 

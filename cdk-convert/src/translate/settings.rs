@@ -1,32 +1,13 @@
 //! The `terraform` block.
 
+use cdk_hcl::Checked;
+use cdk_hcl::syntax::{self, Block, Entry, Expr};
 use heck::ToUpperCamelCase;
 
 use super::Translator;
+use super::core_api::BACKENDS;
 use super::types::Type;
 use crate::code::{Code, row};
-use crate::syntax::{self, Block, Checked, Entry, Expr};
-
-/// The backends that `cdk_core::backend` has a builder for, and the most common of their settings,
-/// which are all strings. Others are set by name.
-const BACKENDS: &[(&str, &str)] = &[
-    ("local", "path workspace_dir"),
-    ("s3", "bucket key region workspace_key_prefix acl kms_key_id dynamodb_table profile"),
-    ("gcs", "bucket prefix impersonate_service_account kms_encryption_key"),
-    (
-        "azurerm",
-        "storage_account_name container_name key resource_group_name subscription_id tenant_id",
-    ),
-    ("pg", "conn_str schema_name"),
-    (
-        "http",
-        "address update_method lock_address lock_method unlock_address unlock_method username",
-    ),
-    ("consul", "path address scheme datacenter"),
-    ("kubernetes", "secret_suffix namespace host config_path config_context"),
-    ("remote", "hostname organization"),
-    ("cloud", "hostname organization"),
-];
 
 impl Translator<'_> {
     pub(super) fn settings(&mut self, item: &Block) -> Checked<()> {

@@ -1,16 +1,15 @@
 //! Input variables, and the structs for their object types.
 
-use super::Translator;
+use cdk_gen::model::LONGEST_TUPLE;
+use cdk_hcl::constant::evaluate;
+use cdk_hcl::syntax::{Entry, Expr, Kind};
+use cdk_hcl::{Checked, Constraint, Item, Module, ObjectAttribute};
+
 use super::lifecycle::append;
 use super::types::{Member, Members, Place, Type};
+use super::{BoundName, Translator};
 use crate::code::{Code, row};
-use crate::config::constants::evaluate;
-use crate::config::{Config, address};
 use crate::names::{self, singular};
-use crate::syntax::{Block, Checked, Entry, Expr, Kind};
-
-/// The longest tuple that `cdk-core` has a type for.
-const LONGEST_TUPLE: usize = 8;
 
 /// A field of a struct that is yet to be declared.
 pub(super) struct Field<'a> {
@@ -23,7 +22,7 @@ pub(super) struct Field<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn variable(&mut self, item: &Block) -> Checked<()> {
+    pub(super) fn variable(&mut self, item: &Item) -> Checked<()> {
         let flags = ["sensitive", "nullable", "ephemeral"];
         item.only(
             &[&["type", "default", "description", "deprecated", "const"], &flags[..]].concat(),
@@ -32,7 +31,7 @@ impl<'a> Translator<'a> {
         let name = &item.labels[0];
         let declared = item
             .attribute("type")
-            .map(|constraint| self.constraint(constraint, name, ""))
+            .map(|constraint| self.declared_type(&Constraint::parse(constraint)?, name, ""))
             .transpose()?;
         let start = declared.as_ref().map_or("Variable::untyped()".into(), |ty| {
             format!("Variable::<{}>::builder()", ty.name())
@@ -54,10 +53,11 @@ impl<'a> Translator<'a> {
                     ),
                 },
                 (Entry::Block(rule), _) => {
-                    let (parts, value) =
-                        self.parameter((&address(item), "value"), ty.clone(), |this, value| {
-                            this.condition(rule, Some(value))
-                        })?;
+                    let (parts, value) = self.parameter(
+                        (item.address().map(BoundName::Item), "value"),
+                        ty.clone(),
+                        |this, value| this.condition(rule, Some(value)),
+                    )?;
                     ("validation", vec![Code::closure(value, Code::list("(", parts, ")"))])
                 }
             };
@@ -89,63 +89,52 @@ impl<'a> Translator<'a> {
 
     /// The type that a constraint names. Its struct, if it has one, is named after `name` inside
     /// `owner`.
-    pub(super) fn constraint(
+    pub(super) fn declared_type(
         &mut self,
-        constraint: &Expr,
+        constraint: &Constraint<'_>,
         name: &str,
         owner: &str,
     ) -> Checked<Type<'a>> {
-        let item = |this: &mut Self, item| this.constraint(item, &singular(name), owner);
-        Ok(match as_call(constraint) {
-            ("string", []) => Type::String,
-            ("number", []) => Type::Number,
-            ("bool", []) => Type::Bool,
-            ("any", []) => Type::Dynamic,
-            ("list", []) => Type::Dynamic.list(),
-            ("map", []) => Type::Dynamic.map(),
-            ("list", [inner]) => item(self, inner)?.list(),
-            ("set", [inner]) => item(self, inner)?.set(),
-            ("map", [inner]) => item(self, inner)?.map(),
-            ("tuple", [items]) => match items.items()? {
-                items if (1..=LONGEST_TUPLE).contains(&items.len()) => Type::Tuple(
-                    items.iter().map(|inner| item(self, inner)).collect::<Checked<_>>()?,
-                ),
-                _ => {
-                    return items.at.refuse(format!(
-                        "a tuple type must have 1 to {LONGEST_TUPLE} items to be converted"
-                    ));
-                }
-            },
-            ("object", [attributes]) => {
-                let path = self.outline.types.type_name(&[name, &format!("{owner}_{name}")]);
-                let field = |(key, constraint): &(Expr, Expr)| {
-                    let mut field = self.field(key.constant_text()?, constraint, &path)?;
-                    field.comments = self.comments(
-                        crate::syntax::At { last_line: constraint.at.last_line, ..key.at },
-                        attributes.at,
-                    );
-                    Ok(field)
-                };
-                let fields = attributes.entries()?.iter().map(field).collect::<Checked<_>>()?;
-                self.declare(path, fields)
+        let mut item = |item| self.declared_type(item, &singular(name), owner);
+        Ok(match constraint {
+            Constraint::String => Type::String,
+            Constraint::Number => Type::Number,
+            Constraint::Bool => Type::Bool,
+            Constraint::Any => Type::Dynamic,
+            Constraint::List(inner) => item(inner)?.list(),
+            Constraint::Set(inner) => item(inner)?.set(),
+            Constraint::Map(inner) => item(inner)?.map(),
+            Constraint::Tuple(items, _) if (1..=LONGEST_TUPLE).contains(&items.len()) => {
+                Type::Tuple(items.iter().map(item).collect::<Checked<_>>()?)
             }
-            _ => {
-                return constraint.at.refuse("expected a type, such as `string` or `list(number)`");
+            Constraint::Tuple(_, at) => {
+                let cause =
+                    format!("a tuple type must have 1 to {LONGEST_TUPLE} items to be converted");
+                return at.refuse(cause);
+            }
+            Constraint::Object(attributes, at) => {
+                let path = self.outline.types.type_name(&[name, &format!("{owner}_{name}")]);
+                let fields = attributes.iter().map(|attribute| self.field(attribute, &path, *at));
+                let fields = fields.collect::<Checked<_>>()?;
+                self.declare(path, fields)
             }
         })
     }
 
-    fn field(&mut self, name: &str, constraint: &Expr, owner: &str) -> Checked<Field<'a>> {
-        let (constraint, default, is_optional) = match as_call(constraint) {
-            ("optional", [inner] | [inner, Expr { kind: Kind::Null, .. }]) => (inner, None, true),
-            ("optional", [inner, default]) => (inner, Some(default), false),
-            _ => (constraint, None, false),
-        };
-        let ty = self.constraint(constraint, name, owner)?;
-        let default = default.map(|default| self.constant(default, &ty)).transpose()?;
+    /// The field for `attribute` in the struct `owner`, whose type is written at `around`.
+    fn field(
+        &mut self,
+        attribute: &ObjectAttribute<'_>,
+        owner: &str,
+        around: cdk_hcl::Location,
+    ) -> Checked<Field<'a>> {
+        let ty = self.declared_type(&attribute.constraint, attribute.name, owner)?;
+        let default = attribute.default.map(|default| self.constant(default, &ty)).transpose()?;
+        let may_be_null = attribute.is_optional && default.is_none();
         let spelling =
-            if is_optional { format!("Option<{}>", ty.field_name()) } else { ty.field_name() };
-        Ok(Field { name: name.into(), ty, spelling, default, comments: Vec::new() })
+            if may_be_null { format!("Option<{}>", ty.field_name()) } else { ty.field_name() };
+        let comments = self.comments(attribute.at, around);
+        Ok(Field { name: attribute.name.into(), ty, spelling, default, comments })
     }
 
     /// Adds a struct to the program.
@@ -167,7 +156,7 @@ impl<'a> Translator<'a> {
                         .chain([format!("pub {getter}: {spelling}").into()])
                         .collect(),
                 )
-                .below(comments),
+                .with_comments(comments),
             );
             members.push(Member { name, getter, ty });
         }
@@ -181,14 +170,5 @@ impl<'a> Translator<'a> {
 
 fn plain_data(expr: &Expr) -> Checked<Expr> {
     let cause = "this must be a constant; write out its value";
-    evaluate(expr, &Config::default()).ok_or_else(|| expr.at.fault(cause))
-}
-
-/// A keyword, or a call and its arguments.
-fn as_call(expr: &Expr) -> (&str, &[Expr]) {
-    match &expr.kind {
-        Kind::Reference(keyword, steps) if steps.is_empty() => (keyword, &[]),
-        Kind::Call(call) => (&call.name, &call.arguments),
-        _ => ("", &[]),
-    }
+    evaluate(expr, &Module::default()).ok_or_else(|| expr.at.fault(cause))
 }

@@ -48,7 +48,8 @@ impl Dependency<'_> {
 impl CargoManifest {
     pub fn open(path: &Path) -> Result<Self> {
         if !path.exists() {
-            let fix = "run this in the folder of the Rust package that uses the bindings, or `cargo cdktf init` to make one";
+            let fix = "run this in the folder of the Rust package that uses the bindings, or \
+                       `cargo cdktf init` to make one";
             return Err(Error::request(format!("there is no {}", path.display()), fix));
         }
         let (document, uses_crlf) = read(path)?;
@@ -103,9 +104,9 @@ impl CargoManifest {
         // provider.
         let is_taken = |key: &str| {
             let is_ours = |folder: PathBuf| !folder.exists() || Folder(folder).is_generated();
-            let mut namesakes =
+            let mut same_name =
                 self.dependencies().filter(|found| found.key.replace('_', "-") == key);
-            namesakes.any(|found| !found.folder().is_some_and(is_ours))
+            same_name.any(|found| !found.folder().is_some_and(is_ours))
         };
         let mut key = package.to_owned();
         while is_taken(&key) {
@@ -150,7 +151,7 @@ impl CargoManifest {
 
     /// Turns incremental compilation off for `package`, unless the user has settings for it. A
     /// generated crate is never edited, so its incremental cache only adds a third to the build.
-    pub fn build_in_one_go(&mut self, package: &str) {
+    pub fn disable_incremental(&mut self, package: &str) {
         // Cargo takes profiles only from a workspace's root.
         if self.workspace.as_ref().is_some_and(|(root, _)| *root != self.path) {
             return;

@@ -18,7 +18,7 @@ impl ConfigText {
     pub fn open(root: &Path) -> Result<Self> {
         let path = root.join(Project::FILE_NAME);
         let text = files::read_text(&path, 16)?;
-        let config = Config::parse(&text).map_err(|cause| Error::invalid(&path, cause))?;
+        let config = parse(&path, &text)?;
         Ok(Self { path, config, text, edited: false })
     }
 
@@ -44,7 +44,8 @@ impl ConfigText {
         let changes = [
             (
                 "version",
-                request.version.as_deref().filter(|_| request.version != old.version).map(text),
+                (request.version != old.version)
+                    .then(|| text(request.version.as_deref().unwrap_or("*"))),
             ),
             (
                 "include",
@@ -78,11 +79,14 @@ impl ConfigText {
             .map_err(|cause| Error::invalid(&self.path, cause))?;
         change(root.object_value_or_set().array_value_or_set("terraformProviders"));
         self.text = root.to_string();
-        self.config =
-            Config::parse(&self.text).map_err(|cause| Error::invalid(&self.path, cause))?;
+        self.config = parse(&self.path, &self.text)?;
         self.edited = true;
         Ok(())
     }
+}
+
+fn parse(path: &Path, text: &str) -> cdk_project::Result<Config> {
+    Config::parse(text).map_err(|problem| Error::Invalid { path: path.into(), problem })
 }
 
 /// The shortest way to write `request`.

@@ -63,12 +63,12 @@ impl Folder {
     }
 
     /// Refuses a folder that holds somebody else's files.
-    pub fn claim(&self) -> Result<()> {
+    pub fn check_replaceable(&self) -> Result<()> {
         let replaced = [self.code_path(), self.manifest_path()];
         let would_overwrite =
             replaced.iter().any(|path| path.symlink_metadata().is_ok() && !is_marked(path));
-        if would_overwrite || !(self.is_generated() || is_vacant(&self.0, 2)) {
-            return Err(Error::ForeignFolder(self.0.clone()));
+        if would_overwrite || !(self.is_generated() || is_unused(&self.0, 2)) {
+            return Err(Error::foreign_folder(&self.0));
         }
         Ok(())
     }
@@ -104,12 +104,12 @@ fn is_marked(path: &Path) -> bool {
 }
 
 /// Whether `folder` holds no more than a killed first run leaves behind.
-fn is_vacant(folder: &Path, depth: usize) -> bool {
-    let is_debris = |path: PathBuf| {
+fn is_unused(folder: &Path, depth: usize) -> bool {
+    let is_leftover = |path: PathBuf| {
         path.extension().is_some_and(|extension| extension == "draft")
-            || (depth > 1 && path.is_dir() && is_vacant(&path, depth - 1))
+            || (depth > 1 && path.is_dir() && is_unused(&path, depth - 1))
     };
     !folder.exists()
         || fs::read_dir(folder)
-            .is_ok_and(|entries| entries.flatten().map(|entry| entry.path()).all(is_debris))
+            .is_ok_and(|entries| entries.flatten().map(|entry| entry.path()).all(is_leftover))
 }

@@ -20,13 +20,15 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
         let (package, path) = (names::package(name), run.get.schemas.root.join(source));
         let text = files::read_text(&path, LIMIT_MIB)?.replace("\r\n", "\n");
         let inputs = serde_json::json!([name, source, digest(&text)]).to_string();
-        let code = match run.without_generating(&package, Some(inputs.clone())) {
+        let code = match run.code_if_no_work(&package, Some(inputs.clone())) {
             Some(code) => code,
             None => {
                 let _step = (run.get.schemas.progress)("Generating", &package);
-                let documents = json::roots(&path, &text, name).and_then(Documents::new);
-                let documents =
-                    documents.map_err(|cause| cdk_project::Error::invalid(&path, cause))?;
+                let roots = json::roots(&path, &text, name).map_err(|problem| {
+                    cdk_project::Error::Invalid { path: path.clone(), problem }
+                })?;
+                let documents = Documents::new(roots)
+                    .map_err(|cause| cdk_project::Error::invalid(&path, cause))?;
                 Code::New(stamp(&inputs, &documents_code(&documents, source)))
             }
         };

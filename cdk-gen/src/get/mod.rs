@@ -77,7 +77,7 @@ pub struct Upgrade {
     pub from: String,
     /// The version now.
     pub to: String,
-    /// What changed, unless the old version's schema could not be had.
+    /// What changed, unless the old version's schema could not be fetched.
     pub report: Result<Report>,
 }
 
@@ -95,7 +95,7 @@ struct Run<'a> {
 impl Run<'_> {
     /// The state of `package`'s code, unless it has to be generated. `inputs` is all that the code
     /// depends on, if that is known without the work.
-    fn without_generating(&self, package: &str, inputs: Option<String>) -> Option<Code> {
+    fn code_if_no_work(&self, package: &str, inputs: Option<String>) -> Option<Code> {
         if self.get.force {
             None
         } else if inputs.is_some_and(|inputs| self.get.folder(package).is_current(&inputs)) {
@@ -127,7 +127,8 @@ impl Get {
     /// `edit` changes `cdktf.json` in memory, and returns the names of the providers to upgrade.
     fn write(&self, edit: impl FnOnce(&mut ConfigText) -> Result<Vec<String>>) -> Result<Outcome> {
         let key = digest(&self.folder("").0.to_string_lossy());
-        let _only_writer = files::lock(&self.schemas.cache.join("locks").join(key))?;
+        let _only_writer =
+            files::lock(&self.schemas.cache.join("locks").join(key)).map_err(Error::cache)?;
         let mut config = ConfigText::open(&self.schemas.root)?;
         let upgrading = edit(&mut config)?;
         let (outcome, writes) = self.plan(&config, &upgrading, false)?;
@@ -140,8 +141,8 @@ impl Get {
         Ok(outcome)
     }
 
-    /// The files to write come in an order that leaves a project that builds, wherever it is cut
-    /// short.
+    /// Works out the files to write. Their order leaves a project that builds, even if the writing
+    /// is interrupted.
     fn plan(
         &self,
         config: &ConfigText,
@@ -155,7 +156,7 @@ impl Get {
         let mut crates = providers::plan(&run, &mut lock)?;
         crates.extend(modules::plan(&run, &mut lock)?);
         crates.extend(json_schemas::plan(&run, &mut lock)?);
-        refuse_namesakes(&crates)?;
+        refuse_duplicate_packages(&crates)?;
 
         let mut changes = Changes::default();
         let dropped = old_lock.names().filter(|name| lock.names().all(|kept| kept != *name));
@@ -163,35 +164,40 @@ impl Get {
         unused.retain(|folder| crates.iter().all(|kept| self.folder(&kept.package).0 != *folder));
         unused.iter().try_for_each(|folder| manifest.stop_depending_on(folder))?;
         unused.retain(|folder| folder.exists());
-        let crates =
-            crates.into_iter().map(|generated| self.place(generated, &mut manifest, &mut changes));
+        let crates = crates
+            .into_iter()
+            .map(|generated| self.stage_crate(generated, &mut manifest, &mut changes));
         let crates = crates.collect::<Result<_>>()?;
 
-        changes.offer(&manifest.path, manifest.edited_text());
-        changes.offer(&config.path, config.edited_text());
-        changes.offer(&root.join(LockFile::FILE_NAME), (lock != old_lock).then(|| lock.to_text()));
+        changes.write_if_different(&manifest.path, manifest.edited_text());
+        changes.write_if_different(&config.path, config.edited_text());
+        changes.write_if_different(
+            &root.join(LockFile::FILE_NAME),
+            (lock != old_lock).then(|| lock.to_text()),
+        );
         Ok((Outcome { crates, changed: changes.paths, unused }, changes.writes))
     }
 
-    fn place(
+    /// Adds the files of one crate to `changes`, and its dependency to `manifest`.
+    fn stage_crate(
         &self,
         generated: Generated,
         manifest: &mut CargoManifest,
         changes: &mut Changes,
     ) -> Result<CrateOutcome> {
         let (folder, earlier_changes) = (self.folder(&generated.package), changes.paths.len());
-        folder.claim()?;
+        folder.check_replaceable()?;
         let cargo_toml = generated::manifest(&generated, &manifest.cdk_core_from(&folder.0)?);
         let Generated { package, origin, code, upgrade, .. } = generated;
         if matches!(&code, Code::New(text) if text.len() > LARGE_CRATE_BYTES) {
-            manifest.build_in_one_go(&package);
+            manifest.disable_incremental(&package);
         }
         match code {
             Code::Current => {}
             Code::Stale => changes.paths.push(folder.code_path()),
-            Code::New(text) => changes.offer(&folder.code_path(), Some(text)),
+            Code::New(text) => changes.write_if_different(&folder.code_path(), Some(text)),
         }
-        changes.offer(&folder.manifest_path(), Some(cargo_toml));
+        changes.write_if_different(&folder.manifest_path(), Some(cargo_toml));
         let (dependency, changed) =
             (manifest.depend_on(&package, &folder.0)?, changes.paths.len() > earlier_changes);
         Ok(CrateOutcome { package, dependency, origin, folder: folder.0, changed, upgrade })
@@ -210,7 +216,7 @@ struct Changes {
 
 impl Changes {
     /// Notes that `path` should hold `text`, unless it does, with whatever line endings.
-    fn offer(&mut self, path: &std::path::Path, text: Option<String>) {
+    fn write_if_different(&mut self, path: &std::path::Path, text: Option<String>) {
         let differs =
             |text: &String| !fs::read_to_string(path).is_ok_and(|old| old.lines().eq(text.lines()));
         if let Some(text) = text.filter(differs) {
@@ -220,7 +226,7 @@ impl Changes {
     }
 }
 
-fn refuse_namesakes(crates: &[Generated]) -> Result<()> {
+fn refuse_duplicate_packages(crates: &[Generated]) -> Result<()> {
     let mut seen = HashSet::new();
     match crates.iter().find(|generated| !seen.insert(generated.package.replace('_', "-"))) {
         Some(Generated { package, origin, .. }) => Err(Error::request(

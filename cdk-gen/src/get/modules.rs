@@ -72,20 +72,17 @@ fn plan_one(run: &Run<'_>, request: &ModuleRequest, package: &str) -> Result<(Co
 
     let recorded = run.lock.module_for(request).filter(|_| !run.upgrading.contains(&request.name));
     let wanted = recorded.unwrap_or(&unresolved);
-    if let Some(code) = run.without_generating(package, recorded.map(inputs)) {
+    if let Some(code) = run.code_if_no_work(package, recorded.map(inputs)) {
         return Ok((code, wanted.clone()));
     }
     let workspace = Workspace::new(schemas)?;
     let (folder, locked) = download(schemas, &workspace, wanted)?;
     generate(&folder, locked).map_err(|error| match error {
         // The workspace is gone by the time anyone reads this.
-        Error::File(cdk_project::Error::Invalid { path, problem: cause }) => {
+        Error::File(cdk_project::Error::Invalid { path, problem }) => {
             let file = path.strip_prefix(&folder).unwrap_or(&path).display();
-            cdk_project::Error::invalid(
-                Path::new(format!("{} {file}", request.source).trim_end()),
-                cause,
-            )
-            .into()
+            let path = format!("{} {file}", request.source).trim_end().into();
+            cdk_project::Error::Invalid { path, problem }.into()
         }
         other => other,
     })
@@ -123,7 +120,7 @@ fn download(
     }
     let _step = (schemas.progress)("Fetching", &subject);
     workspace.configure(&json!({ "module": { "requested": call } }))?;
-    let (output, complaint) = workspace.run(&["get", "-no-color"])?;
+    let (output, errors) = workspace.run(&["get", "-no-color"])?;
 
     // Once it has the module, Terraform refuses a call that lacks the required inputs, and then
     // writes no `modules.json`. So only its output tells whether it got the module, and which
@@ -136,12 +133,14 @@ fn download(
         let fix = if schemas.root.join(&wanted.source).is_dir() {
             format!("a local path starts with `./`: write `./{}`", wanted.source)
         } else if wanted.version.is_some() || wanted.commit.is_some() {
-            "check your access; if what cdktf.lock records is gone, run `cargo cdktf get --upgrade-modules`".into()
+            "check your access; if what cdktf.lock records is gone, run \
+             `cargo cdktf get --upgrade-modules`"
+                .into()
         } else {
             "check the address, the version and your access".into()
         };
         return Err(Error::request(
-            format!("cannot get the module {subject}\n{}", complaint.unwrap_or(output)),
+            format!("cannot get the module {subject}\n{}", errors.unwrap_or(output)),
             fix,
         ));
     };

@@ -12,15 +12,7 @@ use crate::{Result, digest, provider_code};
 /// The crate of each provider, all worked on at once. Records the chosen versions in `lock`.
 pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
     let requests = &run.config.terraform_providers;
-    let planned = std::thread::scope(|scope| {
-        let workers =
-            Vec::from_iter(requests.iter().map(|request| scope.spawn(|| plan_one(run, request))));
-        Vec::from_iter(
-            workers.into_iter().map(|worker| {
-                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            }),
-        )
-    });
+    let planned = crate::in_parallel(requests, |request| plan_one(run, request));
     let mut crates = Vec::new();
     for (request, planned) in requests.iter().zip(planned) {
         let (generated, version) = planned?;
@@ -68,7 +60,7 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
     let is_settled =
         wanted.is_some() || saved.is_some() || request.source == "terraform.io/builtin/terraform";
     if !is_overridden
-        && let Some(code) = run.without_generating(&package, is_settled.then(|| inputs(wanted)))
+        && let Some(code) = run.code_if_no_work(&package, is_settled.then(|| inputs(wanted)))
     {
         return Ok((generated(wanted, code, None), wanted.map(Into::into)));
     }

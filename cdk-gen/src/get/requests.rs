@@ -16,7 +16,7 @@ impl Get {
             for request in requests {
                 match text.config.provider(&request.name).cloned() {
                     Some(old) => text.update(&merged(old, request)?)?,
-                    None => text.append(&self.constrained(request)?)?,
+                    None => text.append(&self.with_newest_series(request)?)?,
                 }
             }
             Ok(Vec::new())
@@ -43,7 +43,7 @@ impl Get {
                 let (provider, constraint) = target.split_once('@').unwrap_or((target, ""));
                 let mut request = find(&text.config, provider)?.clone();
                 if !constraint.trim().is_empty() {
-                    request.version = Some(constraint.trim().to_owned());
+                    request = request.constrained(constraint);
                     text.update(&request)?;
                 }
                 names.push(request.name);
@@ -52,7 +52,8 @@ impl Get {
         })
     }
 
-    fn constrained(&self, request: &ProviderRequest) -> Result<ProviderRequest> {
+    /// `request` with `~> major.minor` of the newest version, unless it has a constraint.
+    fn with_newest_series(&self, request: &ProviderRequest) -> Result<ProviderRequest> {
         let mut request = request.clone();
         if request.version.is_none() {
             let newest = self.schemas.load(&request, None)?.version;

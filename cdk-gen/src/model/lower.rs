@@ -6,14 +6,11 @@ use cdk_project::ProviderRequest;
 
 use super::names::{self, TypeNames};
 use super::{
-    Docs, Element, Field, Form, Function, Kind, Mode, Object, Parameter, Presence, Provider, Shape,
-    ShapeId, Type,
+    Docs, Element, Field, Form, Function, Kind, LONGEST_TUPLE, Mode, Object, Parameter, Presence,
+    Provider, Shape, ShapeId, Type,
 };
 use crate::Result;
 use crate::schema::{Schema, raw};
-
-/// The longest tuple that `cdk-core` has a type for.
-pub const LONGEST_TUPLE: usize = 8;
 
 pub fn kinds(schema: &Schema) -> [(Kind, &raw::Unparsed); 4] {
     [

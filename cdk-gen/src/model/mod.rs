@@ -17,6 +17,9 @@ use crate::schema::Schema;
 pub use module::Module;
 use names::TypeNames;
 
+/// The longest tuple that `cdk-core` has a type for.
+pub const LONGEST_TUPLE: usize = 8;
+
 /// The types and functions of one generated crate.
 #[derive(Debug)]
 pub struct Provider {

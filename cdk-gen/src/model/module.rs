@@ -1,16 +1,15 @@
 //! A Terraform module as Rust sees it.
 
-use std::collections::BTreeMap;
 use std::ops::Index;
 use std::path::Path;
 
+use cdk_hcl::syntax::{self, Expr};
+use cdk_hcl::{Checked, Constraint, Dialect, Item, ItemKind, ObjectAttribute, constant};
 use cdk_project::ModuleRequest;
-use hcl::{Expression, ObjectKey};
 
-use super::lower::{LONGEST_TUPLE, Shapes, collect, field, name_fields, name_objects};
+use super::lower::{Shapes, collect, field, name_fields, name_objects};
 use super::names::{self, TypeNames};
-use super::{Docs, Field, Form, Kind, Mode, Presence, Shape, ShapeId, Type};
-use crate::schema::module::{Declaration, Interface};
+use super::{Docs, Field, Form, Kind, LONGEST_TUPLE, Mode, Presence, Shape, ShapeId, Type};
 
 /// The one type of a module's generated crate.
 #[derive(Debug)]
@@ -41,10 +40,22 @@ impl Module {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn read(request: &ModuleRequest, folder: &Path) -> crate::Result<Self> {
-        let Interface { variables, outputs, provider_aliases } = Interface::read(folder)?;
+        // Both engines must be able to run a call of the module.
+        let files = cdk_hcl::read_folder(folder, Dialect::Either)?;
+        let interface = cdk_hcl::Module::parse_interface(&files).and_then(|interface| {
+            Self::of_interface(request, &interface).map_err(|fault| fault.locate(&files))
+        });
+        Ok(interface.map_err(cdk_project::Error::from)?)
+    }
+
+    fn of_interface(request: &ModuleRequest, interface: &cdk_hcl::Module) -> Checked<Self> {
+        let aliases = interface.requirements()?.into_values().flat_map(|needed| needed.aliases);
+        let mut provider_aliases = Vec::from_iter(aliases.map(|alias| alias.names.join(".")));
+        provider_aliases.sort();
+        provider_aliases.dedup();
         let mut shapes = Shapes::default();
-        let mut inputs = declared(&mut shapes, &variables, true)?;
-        let mut outputs = declared(&mut shapes, &outputs, false)?;
+        let mut inputs = declared(&mut shapes, interface.of_kind(ItemKind::Variable), true)?;
+        let mut outputs = declared(&mut shapes, interface.of_kind(ItemKind::Output), false)?;
         inputs.fields.iter_mut().for_each(|input| input.getter = None);
         // An input and an output may share a name, and their types share a module.
         let of_inputs = inputs.fields.iter_mut().map(|input| (input.name.clone(), &mut input.ty));
@@ -58,7 +69,7 @@ impl Module {
             names: names::types(&[&request.name], &["missing"]).remove(0),
             inputs,
             outputs,
-            provider_aliases: provider_aliases.into_iter().collect(),
+            provider_aliases,
             shapes: shapes.named,
         })
     }
@@ -77,35 +88,28 @@ impl Index<ShapeId> for Module {
     }
 }
 
-fn declared(
+/// The shape of a module's variables, which are `writable`, or of its outputs.
+fn declared<'a>(
     shapes: &mut Shapes,
-    declarations: &BTreeMap<String, Declaration>,
+    items: impl Iterator<Item = &'a Item>,
     writable: bool,
-) -> crate::Result<Shape> {
+) -> Checked<Shape> {
+    let mut items = Vec::from_iter(items);
+    items.sort_by_key(|item| item.name());
     let mut fields = Vec::new();
-    for (name, declaration) in declarations {
-        let constraint =
-            declaration.arguments.get("type").map_or(Ok(Constraint::ANY), Constraint::parse);
-        let constraint = constraint.map_err(|cause| {
-            cdk_project::Error::invalid(
-                &declaration.file,
-                format!("in the type of `{name}`, {cause}"),
-            )
-        })?;
-        let description = declaration.text("description").unwrap_or_default();
-        let default = declaration.arguments.get("default");
-        let plain = constraint.field(shapes, name, default, writable);
+    for item in items {
+        let constraint = item.attribute("type").map_or(Ok(Constraint::Any), Constraint::parse)?;
+        let flag = |name| matches!(text(item, name).as_deref(), Some("true" | "1"));
+        let (description, default) = (text(item, "description"), item.attribute("default"));
+        let shown_default = default.filter(|_| !flag("sensitive"));
         fields.push(Field {
-            sensitive: declaration.flag("sensitive"),
-            write_only: writable && declaration.flag("ephemeral"),
+            sensitive: flag("sensitive"),
+            write_only: writable && flag("ephemeral"),
             docs: Docs {
-                description: with_default(
-                    description,
-                    default.filter(|_| !declaration.flag("sensitive")),
-                ),
-                deprecation: declaration.text("deprecated"),
+                description: with_default(description.unwrap_or_default(), shown_default),
+                deprecation: text(item, "deprecated"),
             },
-            ..plain
+            ..Lowering { shapes, writable }.field(item.name(), &constraint, default.is_some())
         });
     }
     let mut shape = Shape { fields, writable };
@@ -114,144 +118,91 @@ fn declared(
     Ok(shape)
 }
 
+/// A constant argument as text, to which Terraform converts any primitive.
+fn text(item: &Item, name: &str) -> Option<String> {
+    let value = constant::evaluate(item.attribute(name)?, &cdk_hcl::Module::default())?;
+    match value.kind {
+        syntax::Kind::Text(text) => Some(text),
+        syntax::Kind::Null => None,
+        _ => Some(value.to_string()),
+    }
+}
+
 /// `description`, and then the default if that fits on a line.
-fn with_default(description: String, default: Option<&Expression>) -> String {
-    let code = default.filter(|default| **default != Expression::Null).map(Expression::to_string);
-    let code = code.map(|code| Vec::from_iter(code.lines().map(str::trim)).join(" "));
+fn with_default(description: String, default: Option<&Expr>) -> String {
+    let code = default.filter(|it| !matches!(it.kind, syntax::Kind::Null)).map(Expr::to_string);
     match code.filter(|code| code.len() <= 80 && !code.contains('`')) {
         Some(code) => format!("{}\n\nDefault: `{code}`", description.trim_end()),
         None => description,
     }
 }
 
-/// A type constraint.
-enum Constraint<'a> {
-    Plain(Type),
-    Collection(Mode, Box<Self>),
-    Tuple(Vec<Self>),
-    /// Each attribute has a default, null unless it is given, if it is `optional`.
-    Object(BTreeMap<&'a str, (Self, Option<&'a Expression>)>),
+/// Turns type constraints into the model's types.
+struct Lowering<'a> {
+    shapes: &'a mut Shapes,
+    writable: bool,
 }
 
-impl<'a> Constraint<'a> {
-    const ANY: Self = Self::Plain(Type::Dynamic);
-
-    fn parse(code: &'a Expression) -> Result<Self, String> {
-        let collection = |mode, item| Ok(Self::Collection(mode, Box::new(item)));
-        match call(code) {
-            ("string", []) => Ok(Self::Plain(Type::String)),
-            ("number", []) => Ok(Self::Plain(Type::Number)),
-            ("bool", []) => Ok(Self::Plain(Type::Bool)),
-            ("any", []) => Ok(Self::ANY),
-            ("list", []) => collection(Mode::List, Self::ANY),
-            ("map", []) => collection(Mode::Map, Self::ANY),
-            ("list", [item]) => collection(Mode::List, Self::parse(item)?),
-            ("set", [item]) => collection(Mode::Set, Self::parse(item)?),
-            ("map", [item]) => collection(Mode::Map, Self::parse(item)?),
-            ("tuple", [Expression::Array(items)]) => {
-                items.iter().map(Self::parse).collect::<Result<_, _>>().map(Self::Tuple)
-            }
-            ("object", [Expression::Object(attributes)]) => attributes
-                .iter()
-                .map(|(key, ty)| Self::attribute(key, ty))
-                .collect::<Result<_, _>>()
-                .map(Self::Object),
-            _ => Err(format!(
-                "`{code}` is not a type constraint\n  \
-                 fix: write `string`, `number`, `bool`, `any`, `list(..)`, `set(..)`, `map(..)`, `tuple([..])` or `object({{..}})`"
-            )),
-        }
-    }
-
-    fn attribute(
-        key: &'a ObjectKey,
-        code: &'a Expression,
-    ) -> Result<(&'a str, (Self, Option<&'a Expression>)), String> {
-        let name = match key {
-            ObjectKey::Identifier(name) => name.as_str(),
-            ObjectKey::Expression(Expression::Variable(name)) => name.as_str(),
-            // These are names too, though they parse as values.
-            ObjectKey::Expression(Expression::Null) => "null",
-            ObjectKey::Expression(Expression::Bool(true)) => "true",
-            ObjectKey::Expression(Expression::Bool(false)) => "false",
-            _ => return Err("each attribute of an object needs a bare name".into()),
-        };
-        let (ty, default) = match call(code) {
-            ("optional", [ty]) => (ty, Some(&Expression::Null)),
-            ("optional", [ty, default]) => (ty, Some(default)),
-            _ => (code, None),
-        };
-        Ok((name, (Self::parse(ty)?, default)))
-    }
-
-    fn field(
-        &self,
-        shapes: &mut Shapes,
-        name: &str,
-        default: Option<&Expression>,
-        writable: bool,
-    ) -> Field {
-        let presence = match (writable, default) {
+impl Lowering<'_> {
+    fn field(&mut self, name: &str, constraint: &Constraint<'_>, is_optional: bool) -> Field {
+        let presence = match (self.writable, is_optional) {
             (false, _) => Presence::Computed,
-            (true, None) => Presence::Required,
-            (true, Some(_)) => Presence::Optional,
+            (true, false) => Presence::Required,
+            (true, true) => Presence::Optional,
         };
-        let (mode, item) = match self {
-            Self::Collection(mode, item) => (*mode, &**item),
+        let (mode, item) = match constraint {
+            Constraint::List(item) => (Mode::List, &**item),
+            Constraint::Set(item) => (Mode::Set, &**item),
+            Constraint::Map(item) => (Mode::Map, &**item),
             single => (Mode::Single, single),
         };
         let (ty, form) = match item {
-            Self::Object(attributes) if writable => (
-                collect(mode, Self::object(shapes, attributes, true)),
+            Constraint::Object(attributes, _) if self.writable => (
+                collect(mode, self.object(attributes)),
                 Form::Object { mode, needs_all_fields: false },
             ),
-            _ => (self.ty(shapes, writable), Form::Value),
+            _ => (self.ty(constraint), Form::Value),
         };
         field(name.into(), ty, form, presence)
     }
 
     /// The type of a field that has no builder. If it is written, its objects are dynamic, so that
     /// `object!` fits.
-    fn ty(&self, shapes: &mut Shapes, writable: bool) -> Type {
-        match self {
-            Self::Plain(ty) => ty.clone(),
-            Self::Collection(mode, item) => collect(*mode, item.ty(shapes, writable)),
-            Self::Object(attributes) if !writable => Self::object(shapes, attributes, false),
-            Self::Tuple(items) if (1..=LONGEST_TUPLE).contains(&items.len()) => {
-                let items = Vec::from_iter(items.iter().map(|item| item.ty(shapes, writable)));
+    fn ty(&mut self, constraint: &Constraint<'_>) -> Type {
+        match constraint {
+            Constraint::String => Type::String,
+            Constraint::Number => Type::Number,
+            Constraint::Bool => Type::Bool,
+            Constraint::List(item) => collect(Mode::List, self.ty(item)),
+            Constraint::Set(item) => collect(Mode::Set, self.ty(item)),
+            Constraint::Map(item) => collect(Mode::Map, self.ty(item)),
+            Constraint::Object(attributes, _) if !self.writable => self.object(attributes),
+            Constraint::Tuple(items, _) if (1..=LONGEST_TUPLE).contains(&items.len()) => {
+                let items = Vec::from_iter(items.iter().map(|item| self.ty(item)));
                 // A tuple fits only a tuple of the very same types.
                 let is_primitive =
                     |item: &Type| matches!(item, Type::String | Type::Number | Type::Bool);
-                if !writable || items.iter().all(is_primitive) {
+                if !self.writable || items.iter().all(is_primitive) {
                     Type::Tuple(items)
                 } else {
                     Type::Dynamic
                 }
             }
-            Self::Object(_) | Self::Tuple(_) => Type::Dynamic,
+            Constraint::Any | Constraint::Object(..) | Constraint::Tuple(..) => Type::Dynamic,
         }
     }
 
-    fn object(
-        shapes: &mut Shapes,
-        attributes: &BTreeMap<&str, (Self, Option<&Expression>)>,
-        writable: bool,
-    ) -> Type {
-        let fields = attributes.iter().map(|(name, (constraint, default))| Field {
-            docs: Docs { description: with_default(String::new(), *default), deprecation: None },
-            ..constraint.field(shapes, name, *default, writable)
+    fn object(&mut self, attributes: &[ObjectAttribute<'_>]) -> Type {
+        let mut attributes = Vec::from_iter(attributes);
+        attributes.sort_by_key(|attribute| attribute.name);
+        let fields = attributes.into_iter().map(|attribute| Field {
+            docs: Docs {
+                description: with_default(String::new(), attribute.default),
+                deprecation: None,
+            },
+            ..self.field(attribute.name, &attribute.constraint, attribute.is_optional)
         });
-        let shape = Shape { fields: fields.collect(), writable };
-        shapes.object(shape)
-    }
-}
-
-/// A keyword, or a call and its arguments.
-fn call(code: &Expression) -> (&str, &[Expression]) {
-    match code {
-        Expression::Variable(keyword) => (keyword.as_str(), &[]),
-        Expression::FuncCall(call) => (call.name.name.as_str(), &call.args),
-        Expression::Parenthesis(inner) => call(inner),
-        _ => ("", &[]),
+        let shape = Shape { fields: fields.collect(), writable: self.writable };
+        self.shapes.object(shape)
     }
 }

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use cdk_project::Problem;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -26,17 +27,21 @@ pub enum Purpose {
 }
 
 /// The schemas in `text`, which is the content of `path`. A plain one is called `name`.
-pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, String> {
+pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, Problem> {
     let documents: Vec<Value> = if text.trim_start().starts_with('{') {
-        vec![serde_json::from_str(text).map_err(|cause| cause.to_string())?]
+        vec![serde_json::from_str(text).map_err(|cause| Problem::new(cause, ""))?]
     } else {
         // Kubernetes has fields called `y` and `on`.
         let options = serde_saphyr::options! {
             strict_booleans: true,
-            budget: serde_saphyr::budget! { max_depth: 128, max_events: 10_000_000, max_nodes: 10_000_000 },
+            budget: serde_saphyr::budget! {
+                max_depth: 128,
+                max_events: 10_000_000,
+                max_nodes: 10_000_000,
+            },
         };
         serde_saphyr::from_multiple_with_options(text, options)
-            .map_err(|cause| cause.to_string())?
+            .map_err(|cause| Problem::new(cause, ""))?
     };
     if let [schema] = &documents[..]
         && schema.get("apiVersion").is_none()
@@ -59,10 +64,9 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, String> {
     for definition in objects.filter(|object| object["kind"] == "CustomResourceDefinition") {
         let Definition { group, names, versions } = Definition::deserialize(&definition["spec"])
             .map_err(|cause| {
-                format!(
-                    "in the definition {}: {cause}\n  fix: use one of `apiextensions.k8s.io/v1`",
-                    definition["metadata"]["name"]
-                )
+                let cause =
+                    format!("in the definition {}: {cause}", definition["metadata"]["name"]);
+                Problem::new(cause, "use one of `apiextensions.k8s.io/v1`")
             })?;
         roots.extend(versions.into_iter().filter(|version| version.served).map(|version| Root {
             name: names.kind.clone(),
@@ -71,10 +75,9 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, String> {
         }));
     }
     if roots.is_empty() {
-        return Err(
-            "this is neither a JSON Schema nor a CustomResourceDefinition with a served version"
-                .into(),
-        );
+        let cause =
+            "this is neither a JSON Schema nor a CustomResourceDefinition with a served version";
+        return Err(Problem::new(cause, ""));
     }
     Ok(roots)
 }
@@ -115,7 +118,13 @@ fn as_written(schema: serde_json::Map<String, Value>) -> Value {
         (json!({ "type": "string" }), json!({ "additionalProperties": { "type": "string" } }));
     let metadata = json!({
         "required": ["name"],
-        "properties": { "name": text, "namespace": text, "labels": texts, "annotations": texts, "finalizers": { "items": text } },
+        "properties": {
+            "name": text,
+            "namespace": text,
+            "labels": texts,
+            "annotations": texts,
+            "finalizers": { "items": text },
+        },
     });
     properties.insert("metadata".into(), metadata);
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);

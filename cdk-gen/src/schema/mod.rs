@@ -1,8 +1,7 @@
 //! Provider schemas: from Terraform, from the cache, or from a saved file.
 
 pub(crate) mod json;
-pub(crate) mod module;
-mod outline;
+
 mod overrides;
 pub(crate) mod raw;
 mod source;
@@ -12,7 +11,7 @@ mod workspace;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cdk_project::files;
+use cdk_project::{Problem, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -104,6 +103,7 @@ pub(crate) fn without_default_host(address: &str) -> &str {
 }
 
 fn unusable(origin: &str, cause: String) -> Error {
-    let fix = "save the whole output of `terraform providers schema -json`, run in a folder that uses the provider";
-    Error::Schema { origin: origin.to_owned(), cause, fix }
+    let fix = "save the whole output of `terraform providers schema -json`, run in a folder that \
+               uses the provider";
+    Error::Schema(Problem::new(format!("{origin} is not a usable provider schema: {cause}"), fix))
 }

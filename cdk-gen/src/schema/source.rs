@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use cdk_engine::Engine;
+use cdk_hcl::ProviderLocks;
 use cdk_project::{ProviderRequest, env, files};
 use regex::Regex;
 use serde_json::json;
@@ -70,8 +71,11 @@ impl Schemas {
         let scratch = Scratch::new(self, request, constraint)?;
         let version = if is_overridden { None } else { scratch.install()? };
         let entry = version.as_ref().map(|version| self.cache_entry(&engine, request, version));
-        let _only_writer =
-            entry.as_ref().map(|entry| files::lock(&entry.with_extension("lock"))).transpose()?;
+        let _only_writer = entry
+            .as_ref()
+            .map(|entry| files::lock(&entry.with_extension("lock")))
+            .transpose()
+            .map_err(Error::cache)?;
         if let Some(schema) =
             version.as_ref().and_then(|version| self.cached(&engine, request, version))
         {
@@ -81,7 +85,7 @@ impl Schemas {
         let schema =
             Schema::parse(&json, &request.source, &format!("the answer of {}", request.source))?;
         if let Some(entry) = entry {
-            files::write_if_changed(&entry, json.as_bytes())?;
+            files::write_if_changed(&entry, json.as_bytes()).map_err(Error::cache)?;
         }
         Ok(Schema { version, ..schema })
     }
@@ -153,18 +157,14 @@ impl<'a> Scratch<'a> {
 
     /// Returns the version that the engine chose. Its built-in provider has none.
     fn install(&self) -> Result<Option<String>> {
-        static SELECTION: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?m)^provider .*\{\s*version\s*= "(.*)""#).expect("the pattern is valid")
-        });
         let _step = (self.schemas.progress)("Installing", &self.provider);
         self.run(&["init", "-backend=false", "-no-color"])?;
-        let path = self.folder.path().join(".terraform.lock.hcl");
-        let lock = if path.exists() { files::read_text(&path, 1)? } else { String::new() };
-        let Some(selection) = SELECTION.captures(&lock) else { return Ok(None) };
+        let locks = ProviderLocks::read(self.folder.path())?;
+        let version = locks.providers().first().map(|provider| provider.version.clone());
         // `init` has just verified the package. Without checksums the next command does not read
         // all of it again.
-        files::write_if_changed(&path, format!("{}\n}}\n", &selection[0]).as_bytes())?;
-        Ok(Some(selection[1].to_owned()))
+        locks.drop_hashes()?;
+        Ok(version)
     }
 
     fn schema(&self) -> Result<String> {
@@ -175,7 +175,7 @@ impl<'a> Scratch<'a> {
     fn run(&self, args: &[&str]) -> Result<String> {
         match self.folder.run(args)? {
             (output, None) => Ok(output),
-            (_, Some(printed)) => Err(Error::Provider { provider: self.provider.clone(), printed }),
+            (_, Some(printed)) => Err(Error::provider(&self.provider, &printed)),
         }
     }
 }

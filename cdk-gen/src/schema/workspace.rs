@@ -8,7 +8,7 @@ use cdk_engine::Engine;
 use cdk_project::files;
 
 use super::Schemas;
-use crate::Result;
+use crate::{Error, Result};
 
 const SCRATCH_PREFIX: &str = "cdktf-install-";
 
@@ -30,10 +30,8 @@ impl<'a> Workspace<'a> {
                     .prefix(SCRATCH_PREFIX)
                     .tempdir_in(std::path::absolute(&schemas.cache)?)
             })
-            .map_err(cdk_project::Error::io(
-                "write to the cache (CDKTF_CACHE_DIR moves it) in",
-                &schemas.cache,
-            ))?;
+            .map_err(cdk_project::Error::io("write to", &schemas.cache))
+            .map_err(Error::cache)?;
         Ok(Self { project: &schemas.root, engine, folder })
     }
 
@@ -47,7 +45,7 @@ impl<'a> Workspace<'a> {
         Ok(())
     }
 
-    /// Returns the engine's output and, if it failed, its complaint as quoted lines.
+    /// Returns the engine's output and, if it failed, its errors as quoted lines.
     pub fn run(&self, args: &[&str]) -> Result<(String, Option<String>)> {
         // Started in the project, where version managers and a local mirror are looked for.
         let mut command = self.engine.command(self.project);
@@ -60,8 +58,8 @@ impl<'a> Workspace<'a> {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let lines =
             stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  | {line}"));
-        let complaint = (!output.status.success()).then(|| Vec::from_iter(lines).join("\n"));
-        Ok((String::from_utf8_lossy(&output.stdout).into_owned(), complaint))
+        let errors = (!output.status.success()).then(|| Vec::from_iter(lines).join("\n"));
+        Ok((String::from_utf8_lossy(&output.stdout).into_owned(), errors))
     }
 }
 

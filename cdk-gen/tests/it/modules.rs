@@ -147,6 +147,16 @@ fn how_files_are_saved_makes_no_difference() {
 }
 
 #[test]
+fn a_key_that_a_json_file_repeats_counts_each_time() {
+    let sandbox = project(json!(["./db"]));
+    let text = r#"{ "variable": { "first": {} }, "variable": { "second": {} } }"#;
+    sandbox.write("db/main.tf.json", text);
+    let module = Module::read(&"./db".parse().unwrap(), &sandbox.root.join("db")).unwrap();
+    let names = Vec::from_iter(module.inputs.fields.iter().map(|input| &input.name));
+    assert_eq!(names, ["first", "second"]);
+}
+
+#[test]
 fn only_a_change_of_the_interface_regenerates() {
     let sandbox = project(json!(["./db"]));
     let get = || sandbox.watched_get("terraform");
@@ -178,22 +188,22 @@ fn faults_in_a_module_name_their_cause() {
         format!("variable \"a\" {{ type = {}string{} }}", "list(".repeat(5000), ")".repeat(5000));
     for (file, text, expected) in [
         ("more.tf", "variable \"a\" {", "more.tf"),
-        ("more.tf", "variable \"size\" {}", "the variable `size` is also in"),
-        ("more.tf", "variable {}", "needs exactly one name"),
+        ("more.tf", "variable \"size\" {}", "`var.size` is declared twice"),
+        ("more.tf", "variable {}", "takes 1 labels, not 0"),
         ("more.tf", "output \"a b\" {}", "\"a b\" is not a name"),
         (
             "more.tf",
             "variable \"a\" { type = list(text) }",
-            "in the type of `a`, `text` is not a type constraint",
+            "more.tf: line 1: `text` is not a type constraint",
         ),
         ("more.tf", "variable \"a\" { type = optional(string) }", "is not a type constraint"),
         ("more.tf", &deep, "nesting depth"),
         (
             "more.tf.json",
             r#"{ "variable": { "a": { "type": "list(" } } }"#,
-            "in the type of the variable `a`",
+            "more.tf.json: line 1: ",
         ),
-        ("override.tf", "variable \"a\" {}", "no variable `a` for this file to override"),
+        ("override.tf", "variable \"a\" {}", "no `var.a` for this block to override"),
     ] {
         let sandbox = project(json!(["./db"]));
         sandbox.write("db/main.tf", "variable \"size\" {}\n");

@@ -17,7 +17,7 @@ use crate::{Checked, Location};
 const MAX_STEPS: usize = 64;
 
 pub(super) fn parse(text: &str, lines: &Lines, comments: &mut Comments) -> Checked<Body> {
-    let body = parser::parse_body(&scan::prepare(text, lines, comments)).map_err(|error| {
+    let body = parser::parse_body(&scan::prepare(text, lines, comments)?).map_err(|error| {
         let offset = error.location().offset();
         lines.at(offset..offset).fault(error.message())
     })?;

@@ -5,6 +5,7 @@
 //! original.
 
 use super::{Comments, Lines};
+use crate::Checked;
 
 /// No whole number of this many digits is too large for the parser.
 const SAFE_DIGITS: usize = 18;
@@ -49,10 +50,13 @@ pub(super) struct Token<'a> {
 }
 
 /// The text for the parser. It adds the comments to `comments`.
-pub(super) fn prepare(text: &str, lines: &Lines, comments: &mut Comments) -> String {
+pub(super) fn prepare(text: &str, lines: &Lines, comments: &mut Comments) -> Checked<String> {
     let mut scanner = Scanner::of_body(text);
     let (mut last_code_line, mut waiting) = (0, Vec::new());
     for token in scanner.by_ref().filter(|token| !token.is_text && !token.first.is_whitespace()) {
+        if token.comment.is_none() && text[token.start..].starts_with("/*") {
+            return lines.at(token.start..token.start).refuse("this comment is never closed");
+        }
         let line = lines.line(token.start);
         waiting.extend(token.comment);
         last_code_line = if token.comment.is_none() { line } else { last_code_line };
@@ -61,7 +65,7 @@ pub(super) fn prepare(text: &str, lines: &Lines, comments: &mut Comments) -> Str
         }
     }
     comments.add(lines.file, usize::MAX, waiting.drain(..));
-    scanner.finish()
+    Ok(scanner.finish())
 }
 
 impl<'a> Iterator for Scanner<'a> {
@@ -171,7 +175,7 @@ impl<'a> Scanner<'a> {
             (')' | ']' | '}', _) => self.leave(1),
             ('"', _) => self.enter(Inside::Quotes, 1),
             (_, Some(end)) if !end.is_empty() => self.enter(Inside::Heredoc(end), line(rest).len()),
-            // What is left of a comment that never ends is for the parser to refuse.
+            // A comment that never ends takes all that is left.
             _ if rest.starts_with("/*") => self.offset = self.text.len(),
             _ if first.is_ascii_digit() => self.number(),
             _ if first.is_alphabetic() || first == '_' => self.offset += word(rest).len(),

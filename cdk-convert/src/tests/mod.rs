@@ -1,8 +1,11 @@
-//! What needs no engine: refusals, limits, and the forms in which people save files.
+//! Tests of the whole translation that need no engine.
 
-use cdk_convert::{Options, Source};
+mod core_contract;
+mod golden;
 
-fn convert(name: &str, text: &str) -> cdk_convert::Result<String> {
+use crate::{Options, Source};
+
+fn convert(name: &str, text: &str) -> crate::Result<String> {
     let program = Source::from_text(name, text, Options::default())?.convert(&[])?;
     Ok(program.sources.into_values().collect())
 }
@@ -17,7 +20,7 @@ fn each_fault_names_its_file_and_line() {
         ("variable \"a b\" {}", "not a name"),
         ("variable \"first\" {}", "declared twice; the first time is main.tf:1"),
         ("variable \"a\" { colour = 1 }", "no argument `colour`"),
-        ("variable \"a\" { type = text }", "expected a type"),
+        ("variable \"a\" { type = text }", "`text` is not a type constraint"),
         ("variable \"a\" { default = var.first }", "must be a constant"),
         ("output \"a\" {}", "needs `value`"),
         ("output \"a\" { value = var.frist }", "did you mean `var.first`"),
@@ -35,7 +38,7 @@ fn each_fault_names_its_file_and_line() {
             "is not declared",
         ),
         ("moved { from = 1 }", "expected the address"),
-        ("/* never closed", ""),
+        ("/* never closed", "this comment is never closed"),
     ] {
         let message = convert("main.tf", &format!("variable \"first\" {{}}\n{hcl}\n"))
             .unwrap_err()
@@ -49,17 +52,15 @@ fn each_fault_names_its_file_and_line() {
 }
 
 #[test]
-fn line_endings_and_a_byte_order_mark_change_nothing() {
+fn line_endings_and_a_byte_order_mark_change_only_heredocs() {
     let native = "# Größe 日本\nlocals {\n  größe = <<-EOT\n    é ${1} # text\n    EOT\n}\n/* 🦀 */\n\
                   output \"a\" {\n  value = local.größe // ünd\n}";
     let json = "{\n  \"output\": { \"a\": { \"value\": \"Größe ${1}\" } }\n}\n";
     for (name, clean) in [("main.tf", native), ("main.tf.json", json)] {
         let expected = convert(name, clean).unwrap();
         assert!(expected.contains("Größe"));
-        assert_eq!(
-            convert(name, &format!("\u{feff}{}", clean.replace('\n', "\r\n"))).unwrap(),
-            expected
-        );
+        let windows = convert(name, &format!("\u{feff}{}", clean.replace('\n', "\r\n"))).unwrap();
+        assert_eq!(windows, expected.replace("# text\\n", "# text\\r\\n"));
     }
     let code = convert("main.tf", native).unwrap();
     assert!(
@@ -114,4 +115,26 @@ fn text_and_comments_stay_what_they_are() {
     .unwrap();
     assert!(code.contains("// / one \\u{202e}\n    // ! two"), "{code}");
     assert!(code.contains(r##"template!("\"# \r {{x}} {}", 1)"##), "{code}");
+}
+
+fn notes(text: &str) -> Vec<String> {
+    let source = Source::from_text("main.tf", text, Options::default()).unwrap();
+    source.convert(&[]).unwrap().notes
+}
+
+#[test]
+fn a_heredoc_with_carriage_returns_is_named() {
+    let notes = notes("locals {\r\n  a = \"\\r\\n\"\r\n  b = <<E\r\n${1}\r\n${2}\r\nE\r\n}\r\n");
+    assert!(matches!(&notes[..], [only] if only.starts_with("main.tf:3: this heredoc has CRLF")));
+}
+
+#[test]
+fn a_wrong_call_that_terraform_may_never_evaluate_is_a_warning() {
+    for code in ["true ? 1 : uper(1)", "[for a in [] : upper(a, a)]", "try(1, uper(1))"] {
+        let notes = notes(&format!("locals {{ a = {code} }}"));
+        assert!(
+            matches!(&notes[..], [only] if only.contains("once Terraform evaluates")),
+            "{code}"
+        );
+    }
 }

@@ -39,8 +39,8 @@ fn each_edit_of_a_data_file_during_a_run_is_deployed() {
 
 #[test]
 fn files_that_a_deploy_writes_do_not_keep_it_running() {
-    let command = "mkdir -p cdktf.stacks terraform.web.files; \
-                   echo run | tee -a log cdktf.stacks/web terraform.web.files/key";
+    let command = "mkdir -p cdktf.stacks terraform.web.tfstate.files; \
+                   echo run | tee -a log cdktf.stacks/web terraform.web.tfstate.files/key";
     let stacks = json!({"web": stack(TEXT, "${timestamp()}", command)});
     let sandbox = Sandbox::with_stacks("terraform", stacks);
     sandbox.write("text", "one");
@@ -69,7 +69,7 @@ fn a_new_project_ignores_files_of_variables_and_watch_still_sees_them() {
         "db.auto.tfvars",
         "db.auto.tfvars.json",
         "environments/prod.tfvars",
-        "terraform.web.files/key.pem",
+        "terraform.web.tfstate.files/key.pem",
     ];
     let ignored = succeed(testkit::git(&sandbox.root).arg("check-ignore").args(private));
     assert_eq!(Vec::from_iter(ignored.lines()), private);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use cdk_project::Project;
+use cdk_project::{Project, Record};
 use globset::{Glob, GlobSet};
 
 use crate::ui;
@@ -15,7 +15,7 @@ use crate::ui;
 const INTERVAL: Duration = Duration::from_millis(300);
 
 /// What Cargo, synthesis and deploys write in the project folder, besides the output folder.
-const GENERATED: [&str; 4] = ["target", "cdktf.stacks", "terraform.*.files", "*.tfstate*"];
+const GENERATED: [&str; 3] = ["target", Record::FOLDER, "*.tfstate*"];
 
 pub struct WatchedFiles {
     root: PathBuf,

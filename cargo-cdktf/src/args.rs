@@ -81,14 +81,6 @@ pub fn announce(assembly: Assembly, app_has_run: bool) -> Assembly {
             Level::Error => ui::error(text),
         }
     }
-    for stack in assembly.dropped() {
-        ui::warning(format_args!(
-            "stack {0} has left the program, but its resources may still exist\n  \
-             fix: run `cargo cdktf destroy {0}`; if it has none, delete its configuration from {1}",
-            stack.name,
-            stack.folder.display()
-        ));
-    }
     assembly
 }
 
@@ -127,15 +119,18 @@ pub struct PlanArgs {
     /// Only bring the state up to date with the real resources
     #[arg(long)]
     refresh_only: bool,
-    /// Copy the state if a stack's backend has changed
+    /// Move the state if a stack's backend has changed
     #[arg(long)]
     migrate_state: bool,
-    /// Go ahead without the stacks that the chosen ones need, or that need them
+    /// Go ahead although a dependency is not up to date, or another stack uses what is deleted
     #[arg(long)]
     ignore_missing_stack_dependencies: bool,
-    /// Go ahead although a state with resources belongs to no stack
+    /// Start a stack from an empty state although an earlier state may have its resources
     #[arg(long)]
     ignore_stray_state: bool,
+    /// Also apply .tf files in a stack's folder that the program did not put there
+    #[arg(long)]
+    allow_extra_configuration: bool,
     /// More arguments for `terraform plan`, such as -target=ADDRESS
     #[arg(last = true, value_name = "TERRAFORM_ARGS")]
     plan_args: Vec<String>,
@@ -161,6 +156,7 @@ impl PlanArgs {
             migrate_state: self.migrate_state,
             ignore_missing_dependencies: self.ignore_missing_stack_dependencies,
             ignore_stray_state: self.ignore_stray_state,
+            allow_extra_configuration: self.allow_extra_configuration,
             plan_args: self.plan_args.clone(),
         })
     }

@@ -5,7 +5,8 @@ use std::sync::Mutex;
 
 use anyhow::{Result, anyhow, ensure};
 use cdk_deploy::{
-    Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Stack, Stage, Step,
+    Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Problem, Stack,
+    Stage, Step,
 };
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
@@ -38,8 +39,13 @@ impl Reporter {
     pub fn approving(stacks: &StackArgs, command: &str, auto_approve: bool) -> Result<Self> {
         ensure!(
             auto_approve || ui::can_ask(),
-            "`{command}` needs approval, and there is no terminal to ask on; nothing was changed\n  \
-             fix: pass `--auto-approve`, or see the plan with `cargo cdktf diff`"
+            "{}",
+            Problem::new(
+                format_args!(
+                    "`{command}` needs approval, and there is no terminal to ask on; nothing was changed"
+                ),
+                "pass `--auto-approve`, or see the plan with `cargo cdktf diff`"
+            )
         );
         Ok(Self { asks: !auto_approve, ..Self::new(stacks)? })
     }
@@ -101,6 +107,9 @@ impl Reporter {
 
     fn show(&self, stack: &Stack, event: Event<'_>) {
         let stack = &stack.name;
+        if self.json && matches!(event, Event::Idle) {
+            return;
+        }
         if self.json {
             let mut object = json!(event);
             object["stack"] = json!(stack);
@@ -125,15 +134,27 @@ impl Reporter {
             Event::Planned(plan) if self.asks && plan.has_changes => {}
             Event::Planned(plan) => ui::print(render::plan(plan)),
             Event::Applied(plan) => ui::print(render::applied(plan)),
-            Event::Deferred { dependency } => {
+            Event::Deferred { dependency, reason } => {
                 ui::print(format_args!(
-                    "Stack {stack}: can be planned once {dependency} is deployed"
+                    "Stack {stack}: cannot be planned until {dependency} is deployed"
                 ));
+                match reason {
+                    Some(Error::Rejected(errors)) => {
+                        errors.iter().for_each(|one| ui::note(render::diagnostic(stack, one)))
+                    }
+                    Some(error) => ui::note(error),
+                    None => {}
+                }
             }
             Event::Failed(Error::Rejected(errors)) => {
                 errors.iter().for_each(|one| ui::note(render::diagnostic(stack, one)))
             }
-            Event::Failed(error @ (Error::Declined | Error::Interrupted | Error::Blocked(_))) => {
+            Event::Failed(
+                error @ (Error::Declined
+                | Error::Interrupted
+                | Error::Blocked(_)
+                | Error::DeletesHeld(_)),
+            ) => {
                 ui::styled_status(NOTABLE, "Stopped", format_args!("{stack}: {error}"));
             }
             Event::Failed(error) => ui::error(format_args!("in stack {stack}: {error}")),
@@ -182,6 +203,8 @@ fn step_verb(step: Step) -> &'static str {
         Step::Init => "Initializing",
         Step::Validate => "Validating",
         Step::Plan => "Planning",
+        Step::Preview => "Previewing",
+        Step::Check => "Checking",
         Step::Apply => "Applying",
     }
 }

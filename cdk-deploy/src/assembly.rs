@@ -1,22 +1,21 @@
-//! Running the app, and reading what it wrote.
+//! Reading what the app wrote, and choosing among its stacks.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use cdk_project::{Manifest, Project};
+use cdk_project::files::real_path;
+use cdk_project::{Manifest, Project, Record};
 use globset::Glob;
 
-use crate::local_state::LocalState;
 use crate::{Error, Result, Stack, app};
 
 /// The stacks in a project's output folder.
 #[derive(Debug, Clone)]
 pub struct Assembly {
     root: PathBuf,
+    output_dir: PathBuf,
     stacks: Vec<Stack>,
     dropped: Vec<Stack>,
-    /// Stacks that have left the program and have no resources of their own.
-    retired: Vec<Stack>,
 }
 
 impl Assembly {
@@ -33,7 +32,7 @@ impl Assembly {
 
     /// Reads what the last synthesis wrote.
     pub fn read(project: &Project) -> Result<Self> {
-        let output_dir = project.output_dir();
+        let output_dir = real_path(&project.output_dir());
         let manifest_file = output_dir.join(Manifest::FILE_NAME);
         if !manifest_file.exists() {
             let cause = format!("there is no {}", manifest_file.display());
@@ -41,35 +40,24 @@ impl Assembly {
         }
         let manifest = Manifest::read(&output_dir)?;
         let open = |entry| Stack::new(&output_dir, entry);
-        let mut dropped = manifest
-            .dropped_stacks(&output_dir)
-            .into_iter()
-            .map(open)
-            .collect::<Result<Vec<_>>>()?;
-        let names = Vec::from_iter(
-            manifest.stacks.keys().chain(dropped.iter().map(|stack| &stack.name)).cloned(),
-        );
-        for stack in &mut dropped {
-            stack.dependencies = stack.config()?.producers(&names).cloned().collect();
+        let in_folder = manifest.dropped_stacks(&output_dir).into_iter().map(open);
+        let mut dropped = in_folder.collect::<Result<Vec<_>>>()?;
+        let record = Record::of_project(&project.root)?;
+        let is_recorded = |name: &str, forgotten| {
+            record.entries().any(|entry| entry.stack == name && entry.forgotten == forgotten)
+        };
+        dropped.retain(|stack| is_recorded(&stack.name, false) || !is_recorded(&stack.name, true));
+        for entry in record.entries().filter(|entry| !entry.forgotten) {
+            let is_known = manifest.stacks.contains_key(&entry.stack)
+                || dropped.iter().any(|stack| stack.name == entry.stack);
+            if !is_known {
+                dropped.push(Stack::named(&output_dir, &entry.stack)?);
+            }
         }
         let stacks = manifest.stacks.into_values().map(open).collect::<Result<_>>()?;
         let stacks = in_dependency_order(stacks)
             .map_err(|cause| cdk_project::Error::invalid(&manifest_file, cause))?;
-        let live = stacks
-            .iter()
-            .filter(|_| !dropped.is_empty())
-            .map(StateAddress::of)
-            .collect::<Result<Vec<_>>>()?;
-        let mut assembly =
-            Self { root: project.root.clone(), stacks, dropped: Vec::new(), retired: Vec::new() };
-        for stack in dropped {
-            // If a live stack has taken its state over, destroying it would destroy that stack.
-            let state = StateAddress::of(&stack)?;
-            let is_stranded =
-                !state.is_surely_empty() && !live.iter().any(|live| live.is_same(&state));
-            if is_stranded { &mut assembly.dropped } else { &mut assembly.retired }.push(stack);
-        }
-        Ok(assembly)
+        Ok(Self { root: project.root.clone(), output_dir, stacks, dropped })
     }
 
     /// The program's stacks, each after those that it depends on.
@@ -77,8 +65,8 @@ impl Assembly {
         &self.stacks
     }
 
-    /// Stacks that have left the program but may still have resources. They can be destroyed by
-    /// name.
+    /// Stacks that have left the program and may still have resources. They can be destroyed by
+    /// name. [`Deployer::survey`](crate::Deployer::survey) looks into their states.
     pub fn dropped(&self) -> &[Stack] {
         &self.dropped
     }
@@ -86,26 +74,10 @@ impl Assembly {
     /// The stacks that any of the glob `patterns` match. With no pattern there must be exactly one
     /// stack.
     pub fn select(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<&Stack>> {
-        let names =
-            || self.stacks.iter().map(|stack| stack.name.as_str()).collect::<Vec<_>>().join(", ");
-        if let Some(stack) = self
-            .retired
-            .iter()
-            .find(|stack| patterns.iter().any(|name| name.as_ref() == stack.name))
-        {
-            return Err(Error::refused(
-                format_args!(
-                    "stack {} has left the program, and its state is empty or another stack's now",
-                    stack.name
-                ),
-                format_args!("there is nothing to destroy; delete {}", stack.config_file.display()),
-            ));
-        }
+        let names = || Vec::from_iter(self.stacks.iter().map(|stack| &*stack.name)).join(", ");
         if self.stacks.is_empty() {
-            return Err(Error::refused(
-                "the app has no stacks",
-                "add a resource to one, before `app.synth()`",
-            ));
+            let fix = "add a resource to one, before `app.synth()`";
+            return Err(Error::refused("the app has no stacks", fix));
         }
         if patterns.is_empty() && self.stacks.len() > 1 {
             return Err(Error::refused(
@@ -119,60 +91,31 @@ impl Assembly {
             let glob =
                 Glob::new(pattern).map_err(|cause| Error::refused(cause, fix()))?.compile_matcher();
             let matches = |index: &usize| glob.is_match(&self.stacks[*index].name);
-            if (0..self.stacks.len()).filter(matches).map(|index| chosen[index] = true).count() == 0
-            {
+            let matching = Vec::from_iter((0..self.stacks.len()).filter(matches));
+            if matching.is_empty() {
                 return Err(Error::refused(format_args!("no stack matches `{pattern}`"), fix()));
             }
+            matching.into_iter().for_each(|index| chosen[index] = true);
         }
-        Ok(self
-            .stacks
-            .iter()
-            .zip(chosen)
-            .filter_map(|(stack, chosen)| chosen.then_some(stack))
-            .collect())
+        Ok(self.stacks.iter().zip(chosen).filter_map(|(stack, is)| is.then_some(stack)).collect())
+    }
+
+    /// The program's stack of this name.
+    pub(crate) fn stack(&self, name: &str) -> Option<&Stack> {
+        self.stacks.iter().find(|stack| stack.name == name)
     }
 
     pub(crate) fn root(&self) -> &Path {
         &self.root
     }
-}
 
-/// Where a stack keeps its state.
-enum StateAddress {
-    Local(LocalState),
-    /// The backend's type, and the settings that tell one state from another, as credentials do
-    /// not.
-    Remote(String, Vec<serde_json::Value>),
-}
-
-impl StateAddress {
-    const KEYS: &str = "address bucket container_name conn_str key organization path prefix schema_name \
-                        secret_suffix storage_account_name workspaces";
-
-    fn of(stack: &Stack) -> Result<Self> {
-        let config = stack.config()?;
-        let (kind, settings) = config.backend();
-        let remote = || {
-            Self::Remote(
-                kind.into(),
-                Self::KEYS.split(' ').map(|key| settings[key].clone()).collect(),
-            )
-        };
-        Ok(LocalState::new(&stack.folder, (kind, settings)).map_or_else(remote, Self::Local))
+    pub(crate) fn output_dir(&self) -> &Path {
+        &self.output_dir
     }
 
-    fn is_surely_empty(&self) -> bool {
-        matches!(self, Self::Local(state) if state.files_with_resources().is_empty())
-    }
-
-    fn is_same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Local(one), Self::Local(other)) => one.has_same_file(other),
-            (Self::Remote(kind, one), Self::Remote(other_kind, other)) => {
-                (kind, one) == (other_kind, other)
-            }
-            _ => false,
-        }
+    /// A path as messages show it: from the project folder, if it is inside.
+    pub(crate) fn shorten(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.root).unwrap_or(path).to_owned()
     }
 }
 

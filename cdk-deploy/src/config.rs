@@ -5,6 +5,8 @@ use std::path::Path;
 
 use cdk_project::cross_stack::import_name;
 use cdk_project::files;
+use cdk_project::json::entries;
+use cdk_project::manifest::METADATA;
 use serde_json::Value;
 
 use crate::Result;
@@ -16,37 +18,14 @@ pub struct Config {
     pub tree: Value,
 }
 
-/// Parses the text of the file at `path`, which is JSON or HCL as its name says.
-pub fn parse(path: &Path, text: &str) -> Result<Value> {
-    let tree = match path.extension() {
-        Some(extension) if extension == "json" => {
-            serde_json::from_str(text).map_err(|cause| cause.to_string())
-        }
-        _ => hcl::from_str(text).map_err(|cause| match cause {
-            // The parser's own text quotes the line, which may hold a secret.
-            hcl::Error::Parse(cause) => {
-                format!("line {}: {}", cause.location().line(), cause.message())
-            }
-            cause => cause.to_string(),
-        }),
-    };
-    Ok(tree.map_err(|cause| cdk_project::Error::invalid(path, cause))?)
-}
-
-/// The entries of an object, or of a list of objects, which the JSON syntax allows in its place.
-pub fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let objects = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    objects.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.as_str(), value))
-}
-
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let text = files::read_text(path, 1024)?;
-        let mut tree = parse(path, &text)?;
+        let mut tree = cdk_hcl::to_json::configuration(path, &text)?;
         // HCL has no place for the metadata, which is in a file beside it.
         if tree["//"].is_null()
             && let Ok(Value::Object(metadata)) =
-                files::read_json(&path.with_file_name("metadata.json"), 1024)
+                files::read_json(&path.with_file_name(METADATA), 1024)
             && let Some(sections) = tree.as_object_mut()
         {
             sections.extend(metadata.into_iter().filter(|(key, _)| key == "//"));
@@ -59,16 +38,6 @@ impl Config {
         entries(&self.tree["terraform"])
             .find(|(key, _)| *key == name)
             .map_or(&Value::Null, |(_, value)| value)
-    }
-
-    /// The backend's type and settings.
-    pub fn backend(&self) -> (&str, &Value) {
-        match self.setting("cloud") {
-            Value::Null => {
-                entries(self.setting("backend")).next().unwrap_or(("local", &Value::Null))
-            }
-            cloud => ("cloud", cloud),
-        }
     }
 
     pub fn variables(&self) -> impl Iterator<Item = (&str, &Value)> {
@@ -88,10 +57,30 @@ impl Config {
         )
     }
 
-    /// Those of `stacks` whose outputs this one reads.
-    pub fn producers<'a>(&self, stacks: &'a [String]) -> impl Iterator<Item = &'a String> {
-        let states = entries(&self.tree["data"]["terraform_remote_state"]);
-        let imports: HashSet<_> = states.map(|(name, _)| name).collect();
-        stacks.iter().filter(move |stack| imports.contains(&*import_name(stack)))
+    /// Whether it reads the outputs of the stack `producer`.
+    pub fn reads_stack(&self, producer: &str) -> bool {
+        !self.tree["data"]["terraform_remote_state"][import_name(producer)].is_null()
+    }
+
+    /// Whether it reads the output `export` of the stack `producer`.
+    pub fn reads_export(&self, producer: &str, export: &str) -> bool {
+        let reference = format!("{}.outputs.{export}", import_name(producer));
+        let goes_on = |next: char| next.is_alphanumeric() || "_-".contains(next);
+        let mut ends =
+            self.text.match_indices(&reference).map(|(start, _)| start + reference.len());
+        ends.any(|end| !self.text[end..].starts_with(goes_on))
+    }
+
+    /// The address in `field` of each top-level block of a kind, such as the `from` of each
+    /// `removed`.
+    pub fn addresses_in(&self, keyword: &str, field: &str) -> HashSet<&str> {
+        let addresses = entries(&self.tree[keyword]).filter(|(name, _)| *name == field);
+        let texts = addresses.filter_map(|(_, address)| address.as_str());
+        // CDKTF writes them as templates.
+        texts
+            .map(|text| {
+                text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).unwrap_or(text)
+            })
+            .collect()
     }
 }

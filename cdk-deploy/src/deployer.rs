@@ -1,26 +1,26 @@
 //! The commands, each over a choice of stacks.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use cdk_project::manifest::Level;
-
+use crate::context::Context;
+use crate::rollout::{self, Approval, check_annotations};
 use crate::schedule::{self, Order};
-use crate::session::{self, Goal, Session};
-use crate::variables::Variables;
+use crate::session::{Session, WhenBusy};
+use crate::survey::{self, Survey};
 use crate::{
-    Action, Assembly, Diagnostic, Engine, Error, Event, Interrupt, Options, Outputs, Plan, Result,
-    Stack,
+    Assembly, Engine, Error, Event, Finding, Interrupt, Options, Outputs, Plan, Result, Review,
+    Stack, Summary, maintenance,
 };
-use crate::{Summary, local_state};
 
 type Observer<'a> = Box<dyn Fn(&Stack, Event<'_>) + Sync + 'a>;
 
 /// Runs an engine on the stacks of an assembly.
 ///
 /// Each command takes glob patterns, as [`Assembly::select`] does, and returns a result for each
-/// stack by name. If a stack fails, those that depend on it are not started, the others finish, and
-/// the error is [`Error::Unfinished`].
+/// stack by name. One that uses a state first makes a [survey](Self::survey), and fails with
+/// [`Error::AtRisk`] on a blocking finding. If a stack fails, those that depend on it are not
+/// started, the others finish, and the error is [`Error::Unfinished`].
 pub struct Deployer<'a> {
     pub(crate) assembly: &'a Assembly,
     pub(crate) engine: Engine,
@@ -59,203 +59,122 @@ impl<'a> Deployer<'a> {
 
     /// Has the engine check each stack. This needs neither state nor credentials.
     pub fn validate(&self, patterns: &[impl AsRef<str>]) -> Result<()> {
-        let stacks = self.assembly.select(patterns)?;
+        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
         check_annotations(&stacks)?;
-        self.each(&stacks, Order::Any, |session| session.validate()).map(drop)
+        survey::check_data_dirs(&context)?;
+        let job = |stack| Session::open(&context, stack, WhenBusy::Wait)?.validate();
+        let ended = |stack: &Stack, result: &Result<()>| {
+            context.emit(stack, result.as_ref().map_or_else(Event::Failed, |()| Event::Finished))
+        };
+        schedule::run(&stacks, &Order::default(), self.options.parallelism, job, ended)
+            .all()
+            .map(drop)
     }
 
-    /// Plans each stack, and changes nothing. A stack that reads a value that is still to be
-    /// deployed has no plan.
-    pub fn diff(&self, patterns: &[impl AsRef<str>]) -> Result<BTreeMap<String, Option<Plan>>> {
-        let stacks = self.assembly.select(patterns)?;
-        check_annotations(&stacks)?;
-        if let (Err(Error::Refused(crate::Problem { cause, fix })), [first, ..]) =
-            (self.check_no_stray_state(&stacks), &stacks[..])
-        {
-            (self.observer)(first, Event::Warning(&Diagnostic::warning(cause, fix)));
+    /// Compares the program, the record of stacks and the states, and plans nothing.
+    pub fn survey(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<Finding>> {
+        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
+        let survey = Survey::new(&context, &stacks)?;
+        let mut findings = survey.of_project();
+        for stack in stacks {
+            findings.extend(survey.of_stack(stack)?.findings);
         }
-        let exports = Mutex::new(BTreeMap::<String, Option<Vec<(String, Action)>>>::new());
-        let exports = || exports.lock().unwrap_or_else(PoisonError::into_inner);
-        self.each(&stacks, Order::DependenciesFirst, |session| {
-            let producers = session.config.producers(&session.stack.dependencies);
-            let producers: Vec<_> =
-                producers.map(|name| (name, exports().get(name).cloned())).collect();
-            let mut is_plannable = true;
-            for (dependency, changed) in producers {
-                match changed {
-                    None => {}
-                    Some(None) => is_plannable = session.defer(dependency),
-                    Some(Some(changed)) => {
-                        is_plannable &= session.can_plan_before(dependency, &changed)
-                    }
-                }
-            }
-            let plan = is_plannable
-                .then(|| session.plan(Goal::Deploy))
-                .transpose()?
-                .map(|saved| saved.plan);
-            let changed = |plan: &Plan| {
-                let exported = plan.outputs.iter().filter(|output| output.is_export);
-                exported.map(|output| (output.name.clone(), output.action)).collect()
-            };
-            exports().insert(session.stack.name.clone(), plan.as_ref().map(changed));
-            Ok(plan)
-        })
+        Ok(findings)
     }
 
-    /// Plans each stack once its dependencies are deployed, and applies exactly that plan if
-    /// `approve` accepts it. A plan with no changes needs no approval.
+    /// Plans each stack, and changes nothing. A stack is planned against the values that the other
+    /// chosen stacks will export. One that cannot be planned before they exist has no plan.
+    pub fn diff(&self, patterns: &[impl AsRef<str>]) -> Result<BTreeMap<String, Option<Plan>>> {
+        Ok(self.diff_for_review(patterns)?.0)
+    }
+
+    /// Like [`diff`](Self::diff), and also gives the plans in the form that
+    /// [`deploy_reviewed`](Self::deploy_reviewed) takes. That leaves out a stack with no plan.
+    pub fn diff_for_review(
+        &self,
+        patterns: &[impl AsRef<str>],
+    ) -> Result<(BTreeMap<String, Option<Plan>>, Review)> {
+        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
+        check_annotations(&stacks)?;
+        context.variables.check_declared(&stacks)?;
+        rollout::diff(&Survey::new(&context, &stacks)?, &stacks)
+    }
+
+    /// Plans all the stacks, and then applies each after its dependencies, if `approve` accepts its
+    /// plan. A plan with no changes needs no approval.
+    ///
+    /// A stack's deletes wait for the stacks that use them. `approve` sees its whole plan once, and
+    /// again only if a later part goes beyond that.
     pub fn deploy(
         &self,
         patterns: &[impl AsRef<str>],
         approve: impl Fn(&Plan) -> bool + Sync,
     ) -> Result<BTreeMap<String, Outputs>> {
-        let stacks = self.assembly.select(patterns)?;
-        check_annotations(&stacks)?;
-        self.check_complete(&stacks, Order::DependenciesFirst)?;
-        session::check_cloud_workspaces(self, &stacks)?;
-        self.check_no_stray_state(&stacks)?;
-        self.check_dropped_stacks_are_empty()?;
-        self.each(&stacks, Order::DependenciesFirst, |session| {
-            session.converge(Goal::Deploy, &approve)?;
-            session.outputs()
-        })
+        self.deploy_with(self.assembly.select(patterns)?, Approval::Ask(&approve))
     }
 
-    /// Destroys each stack after those that depend on it, if `approve` accepts the plan.
-    /// A stack in [`Assembly::dropped`] is chosen only by its exact name.
+    /// Deploys the stacks of `review`, and refuses any change that it does not have.
+    pub fn deploy_reviewed(&self, review: &Review) -> Result<BTreeMap<String, Outputs>> {
+        if let Some(name) = review.stacks().find(|name| self.assembly.stack(name).is_none()) {
+            let cause =
+                format!("the saved plan is for a stack {name}, which the program does not have");
+            return Err(Error::refused(
+                cause,
+                "check out the version of the program that was reviewed",
+            ));
+        }
+        let stacks =
+            self.assembly.stacks().iter().filter(|stack| review.stacks.contains_key(&stack.name));
+        self.deploy_with(stacks.collect(), Approval::Reviewed(review))
+    }
+
+    /// Destroys each stack after the deployed stacks that depend on it, if `approve` accepts the
+    /// plan. A stack that has left the program is chosen only by its exact name.
     pub fn destroy(
         &self,
         patterns: &[impl AsRef<str>],
         approve: impl Fn(&Plan) -> bool + Sync,
     ) -> Result<BTreeMap<String, Summary>> {
-        let mut live: Vec<&str> = patterns.iter().map(AsRef::as_ref).collect();
-        let mut stacks: Vec<_> =
-            self.assembly.dropped().iter().filter(|stack| live.contains(&&*stack.name)).collect();
-        live.retain(|pattern| stacks.iter().all(|dropped| dropped.name != *pattern));
-        if stacks.is_empty() || !live.is_empty() {
-            stacks.extend(self.assembly.select(&live)?);
-        }
-        self.check_complete(&stacks, Order::DependantsFirst)?;
-        session::check_cloud_workspaces(self, &stacks)?;
-        self.each(&stacks, Order::DependantsFirst, |session| {
-            session.converge(Goal::Destroy, &approve)
-        })
+        let (context, patterns) =
+            (Context::new(self)?, Vec::from_iter(patterns.iter().map(AsRef::as_ref)));
+        let known = Survey::new(&context, &[])?;
+        let has_left =
+            |name: &&str| known.inventory.left().iter().any(|left| left.entry.stack == *name);
+        let (left, others): (Vec<&str>, Vec<_>) = patterns.iter().copied().partition(has_left);
+        let live = if left.is_empty() || !others.is_empty() {
+            self.assembly.select(&others)?
+        } else {
+            Vec::new()
+        };
+        rollout::destroy(&Survey::new(&context, &live)?, &live, &left, &patterns, &approve)
     }
 
     /// Reads each stack's outputs from its state.
     pub fn outputs(&self, patterns: &[impl AsRef<str>]) -> Result<BTreeMap<String, Outputs>> {
-        self.each(&self.assembly.select(patterns)?, Order::Any, |session| session.outputs())
+        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
+        rollout::outputs(&Survey::new(&context, &stacks)?, &stacks)
     }
 
-    fn each<T: Send>(
+    /// Saves the state that an apply of `stack` could not save. Returns what was done, as lines.
+    pub fn restore_state(&self, stack: &str) -> Result<Vec<String>> {
+        let context = Context::new(self)?;
+        maintenance::restore(&Survey::new(&context, &[])?, stack)
+    }
+
+    /// Notes in the record that the earlier states of `stack` no longer matter, and that a local
+    /// state that is missing may start empty. It deletes no state. Returns what was done, as lines.
+    pub fn forget_state(&self, stack: &str) -> Result<Vec<String>> {
+        let context = Context::new(self)?;
+        maintenance::forget(&Survey::new(&context, self.assembly.stack(stack).as_slice())?, stack)
+    }
+
+    fn deploy_with(
         &self,
-        stacks: &[&Stack],
-        order: Order,
-        job: impl Fn(&Session<'_>) -> Result<T> + Sync,
-    ) -> Result<BTreeMap<String, T>> {
-        if self.options.plan_args.iter().any(|arg| session::is_flag(arg, &["out"])) {
-            return Err(Error::refused(
-                "`-out` cannot be passed on, because each stack's plan is kept private and applied by this tool",
-                "to keep a plan file, run the engine yourself in the stack's folder",
-            ));
-        }
-        session::check_data_dirs(self)?;
-        let variables = Variables::new(self.assembly.root(), &self.options)?;
-        variables.check_declared(stacks)?;
-        let run = |stack: &Stack| job(&Session::open(self, stack, &variables)?);
-        schedule::run(stacks, order, self.options.parallelism, run, |stack, result| {
-            (self.observer)(stack, result.as_ref().map_or_else(Event::Failed, |_| Event::Finished));
-        })
-    }
-
-    /// Fails if a chosen stack has to wait for one that was not chosen.
-    fn check_complete(&self, chosen: &[&Stack], order: Order) -> Result<()> {
-        let all = self.assembly.stacks().iter().chain(self.assembly.dropped());
-        let others = all.filter(|other| chosen.iter().all(|stack| stack.name != other.name));
-        let missing = others.filter(|other| chosen.iter().any(|stack| order.waits(stack, other)));
-        let missing: Vec<_> = missing.map(|stack| stack.name.as_str()).collect();
-        if missing.is_empty() || self.options.ignore_missing_dependencies {
-            return Ok(());
-        }
-        let relation =
-            if let Order::DependantsFirst = order { "are needed by" } else { "depend on" };
-        Err(Error::refused(
-            format_args!("the chosen stacks {relation} {}", missing.join(", ")),
-            "choose those too, or pass `--ignore-missing-stack-dependencies`",
-        ))
-    }
-
-    /// A state that no stack uses is the sign of a renamed stack or a changed backend, which would
-    /// start from nothing.
-    fn check_no_stray_state(&self, chosen: &[&Stack]) -> Result<()> {
-        if self.options.ignore_stray_state {
-            return Ok(());
-        }
-        let migrating = chosen.iter().filter(|_| self.options.migrate_state);
-        let strays = local_state::strays(
-            self.assembly,
-            migrating.filter_map(|s| session::former_local_state(self, s)),
-        )?;
-        if strays.is_empty() {
-            return Ok(());
-        }
-        let shown = strays
-            .iter()
-            .map(|file| file.strip_prefix(self.assembly.root()).unwrap_or(file).display());
-        Err(Error::refused(
-            format_args!(
-                "no stack uses the state in {}, so deploying could create its resources a second time",
-                shown.map(|file| file.to_string()).collect::<Vec<_>>().join(", ")
-            ),
-            "if the stack was renamed, rename its state to match\n\
-             if its backend changed, pass `--migrate-state`, or `terraform state push` the file and move it away\n\
-             if it left the program, run `cargo cdktf destroy STACK`, after adding it back if that is unknown\n\
-             if all is as it should be, pass `--ignore-stray-state`",
-        ))
-    }
-
-    /// The same for a remote backend, whose key may have changed along with the stack's name.
-    fn check_dropped_stacks_are_empty(&self) -> Result<()> {
-        let variables = Variables::new(self.assembly.root(), &self.options)?;
-        for stack in self.assembly.dropped().iter().filter(|_| !self.options.ignore_stray_state) {
-            let answer =
-                Session::open(self, stack, &variables).and_then(|session| session.has_resources());
-            (self.observer)(stack, answer.as_ref().map_or_else(Event::Failed, |_| Event::Finished));
-            crate::error::check_interrupt(&self.interrupt)?;
-            let state = match answer {
-                Ok(false) => continue,
-                Ok(true) => "still tracks resources",
-                Err(_) => "cannot be read",
-            };
-            return Err(Error::refused(
-                format_args!(
-                    "stack {} has left the program and its state {state}, so deploying could create its resources a second time",
-                    stack.name
-                ),
-                format_args!(
-                    "if the stack was renamed, give it its former backend settings\n\
-                     if it is to go, run `cargo cdktf destroy {}`\n\
-                     if all is as it should be, delete {} or pass `--ignore-stray-state`",
-                    stack.name,
-                    stack.config_file.display()
-                ),
-            ));
-        }
-        Ok(())
-    }
-}
-
-fn check_annotations(stacks: &[&Stack]) -> Result<()> {
-    match stacks
-        .iter()
-        .flat_map(|stack| &stack.annotations)
-        .find(|annotation| annotation.level == Level::Error)
-    {
-        Some(error) => Err(Error::refused(
-            format_args!("{} has an error: {}", error.construct_path, error.message),
-            "mend it, and synthesize again",
-        )),
-        None => Ok(()),
+        stacks: Vec<&Stack>,
+        approval: Approval<'_>,
+    ) -> Result<BTreeMap<String, Outputs>> {
+        let context = Context::new(self)?;
+        check_annotations(&stacks)?;
+        rollout::deploy(&Survey::new(&context, &stacks)?, &stacks, approval)
     }
 }

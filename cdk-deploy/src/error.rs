@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-use crate::{Diagnostic, Problem};
+use crate::{Diagnostic, Finding, Problem};
 
 /// The result of running the engine.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -26,6 +26,17 @@ pub enum Error {
     /// What was asked is unclear, or would put resources or state at risk.
     #[error(transparent)]
     Refused(#[from] Problem),
+    /// The survey found that going on would lose, duplicate or strand resources.
+    #[error("{}", lines(.0))]
+    AtRisk(Vec<Finding>),
+    /// A stack in HCP Terraform cannot be planned against values that are still to be deployed.
+    #[error(
+        "HCP Terraform would keep a plan with values that do not exist yet, and could apply it"
+    )]
+    NoPreview,
+    /// A stack's deletes were not applied, because the stack named here may still use them.
+    #[error("nothing was deleted, because {0} did not finish and may still use it")]
+    DeletesHeld(String),
     /// A stack's plan was not approved.
     #[error("the plan was not approved")]
     Declined,
@@ -66,9 +77,4 @@ impl fmt::Debug for Error {
 
 fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join("\n")
-}
-
-/// Fails once someone has asked to stop.
-pub(crate) fn check_interrupt(interrupt: &crate::Interrupt) -> Result<()> {
-    if interrupt.is_raised() { Err(Error::Interrupted) } else { Ok(()) }
 }

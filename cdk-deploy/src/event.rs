@@ -37,11 +37,16 @@ pub enum Event<'a> {
     /// A plan was applied.
     #[serde(serialize_with = "summary")]
     Applied(&'a Plan),
-    /// The stack cannot be planned yet, because it reads a value that is still to be deployed.
+    /// The stack cannot be planned before another is deployed, so what it will do is not known.
     Deferred {
         /// The stack that has to be deployed first.
         dependency: &'a str,
+        /// What the engine said to an attempt, if there was one.
+        #[serde(serialize_with = "as_text")]
+        reason: Option<&'a Error>,
     },
+    /// Nothing runs for the stack until other stacks have got further.
+    Idle,
     /// The stack is done.
     Finished,
     /// The stack failed, or was not started.
@@ -61,6 +66,10 @@ pub enum Step {
     Validate,
     /// `terraform plan`.
     Plan,
+    /// A plan against values or a state that do not exist yet. It is never applied.
+    Preview,
+    /// A plan of a stack that was not chosen, to see whether it is up to date.
+    Check,
     /// `terraform apply`.
     Apply,
 }
@@ -81,6 +90,10 @@ pub enum Stage {
 
 fn summary<S: Serializer>(plan: &&Plan, serializer: S) -> Result<S::Ok, S::Error> {
     serde_json::json!({ "summary": plan.summary }).serialize(serializer)
+}
+
+fn as_text<S: Serializer>(error: &Option<&Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.map(ToString::to_string).serialize(serializer)
 }
 
 fn failure<S: Serializer>(error: &&Error, serializer: S) -> Result<S::Ok, S::Error> {

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hcl::edit::expr::{Expression, Traversal, TraversalOperator};
-use hcl::edit::template::Template;
-use hcl::edit::visit::{Visit, visit_traversal};
+use cdk_hcl::references;
+use cdk_project::json::entries;
 use serde_json::Value;
 
-use crate::config::entries;
-use crate::sources::Sources;
+use crate::config::Config;
+use crate::sources::{Sources, split_block};
 use crate::{Result, Stack};
-use cdk_project::cross_stack::IMPORT_PREFIX;
+use cdk_project::cross_stack::{IMPORT_PREFIX, import_name};
 
 /// The resources, data sources and modules of some stacks, and the references between them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -29,7 +28,7 @@ impl Graph {
         let (mut graph, mut references) = (Self::default(), BTreeMap::new());
         for stack in stacks {
             let config = stack.config()?;
-            let sources = Sources::new(&stack.folder, stack, &config);
+            let sources = Sources::new(&stack.folder, stack, config);
             let mut note = |address: String, body: &Value| {
                 let mut found =
                     References { stack: &stack.name, sources: &sources, found: BTreeSet::new() };
@@ -78,8 +77,8 @@ struct References<'a> {
 impl References<'_> {
     fn search(&mut self, value: &Value) {
         match value {
-            Value::String(text) if text.contains("${") || text.contains("%{") => {
-                text.parse::<Template>().iter().for_each(|template| self.visit_template(template));
+            Value::String(text) => {
+                references::in_template(text).iter().for_each(|names| self.note(names))
             }
             Value::Array(items) => items.iter().for_each(|item| self.search(item)),
             Value::Object(fields) => {
@@ -87,10 +86,7 @@ impl References<'_> {
                 let bare =
                     [&value["depends_on"], &value["replace_triggered_by"]].map(Value::as_array);
                 for address in bare.into_iter().flatten().flatten().filter_map(Value::as_str) {
-                    address
-                        .parse::<Expression>()
-                        .iter()
-                        .for_each(|address| self.visit_expr(address));
+                    references::in_expression(address).iter().for_each(|names| self.note(names));
                 }
                 fields
                     .iter()
@@ -100,27 +96,42 @@ impl References<'_> {
             _ => {}
         }
     }
+
+    fn note(&mut self, names: &[String]) {
+        let reference = names.join(".");
+        self.found.insert(match (self.sources.producer(&reference), names) {
+            (Some(producer), [_, _, _, outputs, name, ..]) if outputs == "outputs" => {
+                (producer.to_owned(), format!("output.{name}"))
+            }
+            _ => (self.stack.to_owned(), split_block(&reference).0.to_owned()),
+        });
+    }
 }
 
-impl Visit for References<'_> {
-    fn visit_traversal(&mut self, traversal: &Traversal) {
-        let attributes = traversal.operators.iter().map_while(|operator| match &**operator {
-            TraversalOperator::GetAttr(name) => Some(name.as_str()),
-            _ => None,
-        });
-        if let Some(root) = traversal.expr.as_variable() {
-            let names: Vec<&str> = [root.as_str()].into_iter().chain(attributes).collect();
-            let producer = self.sources.producer(&names.join("."));
-            self.found.insert(match (producer, &names[..]) {
-                (Some(producer), [_, _, _, "outputs", name, ..]) => {
-                    (producer.to_owned(), format!("output.{name}"))
-                }
-                _ => (
-                    self.stack.to_owned(),
-                    crate::sources::split_block(&names.join(".")).0.to_owned(),
-                ),
-            });
+/// The resources, data sources and modules from which the output `name` is computed.
+pub(crate) fn blocks_behind_output(
+    config: &Config,
+    sources: &Sources,
+    name: &str,
+) -> BTreeSet<String> {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![&config.tree["output"][name]]);
+    while let Some(value) = pending.pop() {
+        let mut references = References { stack: "", sources, found: BTreeSet::new() };
+        references.search(value);
+        for (stack, block) in references.found {
+            // Another stack's value comes through a data source of this one.
+            let block = if stack.is_empty() {
+                block
+            } else {
+                format!("data.terraform_remote_state.{}", import_name(&stack))
+            };
+            let local = entries(&config.tree["locals"])
+                .find(|(name, _)| block.strip_prefix("local.") == Some(name));
+            if seen.insert(block.clone()) {
+                pending.extend(local.map(|(_, value)| value));
+            }
         }
-        visit_traversal(self, traversal);
     }
+    seen.retain(|block| sources.has_block(block));
+    seen
 }

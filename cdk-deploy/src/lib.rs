@@ -25,20 +25,25 @@
 mod app;
 mod assembly;
 mod config;
+mod context;
 mod deployer;
 mod diagnostic;
 mod error;
 mod event;
 mod graph;
-mod local_state;
+mod maintenance;
 mod options;
 mod outputs;
 mod plan;
+mod rollout;
 mod schedule;
 mod secrets;
 mod session;
+mod sibling;
 mod sources;
 mod stack;
+mod states;
+mod survey;
 mod target_folder;
 mod variables;
 
@@ -52,6 +57,9 @@ pub use event::{Event, Stage, Step};
 pub use graph::Graph;
 pub use options::Options;
 pub use outputs::{Output, Outputs};
-pub use plan::{Action, AttributeChange, Change, OutputChange, Plan, Rename, Shown, Summary};
+pub use plan::{
+    Action, AttributeChange, Change, OutputChange, Plan, Rename, Review, Shown, Summary,
+};
 pub use sources::Location;
 pub use stack::Stack;
+pub use survey::{Finding, FindingKind};

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::secrets::Secrets;
 use crate::{Error, Result};
-use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX};
+use cdk_project::cross_stack::is_export;
 
 /// The outputs of a deployed stack.
 #[derive(Debug, Clone)]
@@ -31,9 +31,7 @@ pub struct Output {
 
 impl Outputs {
     pub(crate) fn new(stack: &str, mut by_name: BTreeMap<String, Output>, tree: Value) -> Self {
-        by_name.retain(|name, _| {
-            !name.starts_with(EXPORT_PREFIX) && !name.starts_with(NULL_EXPORT_PREFIX)
-        });
+        by_name.retain(|name, _| !is_export(name));
         Self { stack: stack.to_owned(), by_name, tree }
     }
 

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use aho_corasick::{AhoCorasick, Match};
 use serde_json::Value;
 
-const MASK: &str = "(sensitive)";
+pub const MASK: &str = "(sensitive)";
 
 /// Shorter values are parts of too many ordinary words.
 const SHORTEST_IN_MESSAGES: usize = 4;

@@ -1,9 +1,10 @@
 //! From Terraform addresses and bytes of configuration back to constructs and Rust.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use cdk_project::manifest::HCL_CONFIG;
 use cdk_project::source_map::{Origin, Position};
 use cdk_project::{SourceMap, files};
 use serde::Serialize;
@@ -49,6 +50,8 @@ pub fn split_block(address: &str) -> (&str, &str) {
 pub struct Sources {
     project_root: PathBuf,
     map: SourceMap,
+    /// The addresses of the resources, data sources and modules.
+    blocks: HashSet<String>,
     /// The construct path of each block.
     paths: BTreeMap<String, String>,
     /// The paths at the last deploy: the only record of blocks that the program has lost since.
@@ -61,6 +64,7 @@ impl Sources {
     pub fn new(project_root: &Path, stack: &Stack, config: &Config) -> Self {
         // Without the map errors are less pleasant, which is no reason to refuse a deploy.
         let map = SourceMap::read(&stack.folder).unwrap_or_default();
+        let blocks = config.elements().map(|(address, _)| address).collect();
         let in_config = config.elements().filter_map(|(address, body)| {
             Some((address, body["//"]["metadata"]["path"].as_str()?.to_owned()))
         });
@@ -74,6 +78,7 @@ impl Sources {
         let producers = stack.dependencies.iter().map(import).collect();
         Self {
             project_root: project_root.to_owned(),
+            blocks,
             paths,
             map,
             former_paths: BTreeMap::new(),
@@ -106,9 +111,8 @@ impl Sources {
                 config.text.get(bytes.start as usize..bytes.end as usize).unwrap_or_default();
             let argument = argument.replace("$${", "${").replace("%%{", "%{");
             let as_json = serde_json::from_str(&format!("{{{argument}}}"));
-            secrets.learn(
-                &as_json.or_else(|_| hcl::from_str(&format!("{argument}\n"))).unwrap_or_default(),
-            );
+            let as_hcl = |_| cdk_hcl::to_json::data(HCL_CONFIG.as_ref(), &format!("{argument}\n"));
+            secrets.learn(&as_json.or_else(as_hcl).unwrap_or_default());
         }
     }
 
@@ -118,7 +122,7 @@ impl Sources {
 
     /// Whether the program has this block.
     pub fn has_block(&self, block: &str) -> bool {
-        self.paths.contains_key(block)
+        self.blocks.contains(block)
     }
 
     /// The construct path of the block that makes, or made, an instance.
@@ -161,6 +165,18 @@ impl Sources {
         })
     }
 
+    /// The Rust files that made the stack, as far as they can be read.
+    pub fn rust_texts(&self) -> impl Iterator<Item = String> {
+        self.map.files.iter().filter_map(|file| self.read_rust(file))
+    }
+
+    /// The compiler names files from the root of the Cargo workspace, which may be above the
+    /// project.
+    fn read_rust(&self, file: &str) -> Option<String> {
+        let mut paths = self.project_root.ancestors().map(|folder| folder.join(file));
+        files::read_text(&paths.find(|path| path.is_file())?, 64).ok()
+    }
+
     /// The call of `app.synth()`.
     pub fn synth_call(&self, secrets: &Secrets) -> Option<Location> {
         let Position(file, line, column) = self.map.synth;
@@ -169,14 +185,7 @@ impl Sources {
 
     pub fn locate(&self, file: &str, line: u32, column: u32, secrets: &Secrets) -> Location {
         let read_line = || {
-            // The compiler names files from the root of the Cargo workspace, which may be above the
-            // project.
-            let path = self
-                .project_root
-                .ancestors()
-                .map(|folder| folder.join(file))
-                .find(|path| path.is_file())?;
-            let source = files::read_text(&path, 64).ok()?;
+            let source = self.read_rust(file)?;
             let mut text = source.lines().nth(line.checked_sub(1)? as usize)?.to_owned();
             let index = |text: &str, column: u32| {
                 Some(text.char_indices().nth(column.checked_sub(1)? as usize)?.0)

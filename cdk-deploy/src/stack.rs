@@ -1,11 +1,19 @@
+//! One stack of an assembly.
+
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use cdk_project::manifest::{self, Annotation};
+use cdk_project::files::real_path;
+use cdk_project::manifest::{self, Annotation, Intent, JSON_CONFIG, Manifest};
+use cdk_project::state::Backend;
 
 use crate::config::Config;
 use crate::{Error, Result};
+
+/// A file's size and time. Synthesis leaves an unchanged file untouched.
+type Stamp = Option<(u64, Option<SystemTime>)>;
 
 /// One stack of an [`Assembly`](crate::Assembly).
 #[derive(Debug, Clone)]
@@ -18,51 +26,60 @@ pub struct Stack {
     pub dependencies: Vec<String>,
     /// Messages that its constructs attached.
     pub annotations: Vec<Annotation>,
+    pub(crate) intent: Intent,
     pub(crate) config_file: PathBuf,
-    /// The configuration's size and time when the assembly was read. Synthesis leaves an unchanged
-    /// file untouched.
-    edition: (u64, Option<SystemTime>),
+    /// That of the configuration, when the assembly was read.
+    stamp: Stamp,
+    config: Arc<OnceLock<Config>>,
 }
 
 impl Stack {
     pub(crate) fn new(output_dir: &Path, entry: manifest::Stack) -> Result<Self> {
         let resolve = |path: &str| {
-            if !Path::new(path)
-                .components()
-                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-            {
-                let cause = format!(
-                    "the path {path:?} of stack {} leads out of the output folder",
-                    entry.name
-                );
-                return Err(cdk_project::Error::invalid(
-                    &output_dir.join(manifest::Manifest::FILE_NAME),
-                    cause,
-                ));
+            let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+            if Path::new(path).components().all(stays_inside) {
+                return Ok(real_path(&output_dir.join(path)));
             }
-            let path = output_dir.join(path);
-            path.canonicalize().map_err(cdk_project::Error::io("open", &path))
+            let cause =
+                format!("the path {path:?} of stack {} leads out of the output folder", entry.name);
+            Err(cdk_project::Error::invalid(&output_dir.join(Manifest::FILE_NAME), cause))
         };
-        let (folder, config_file) =
-            (resolve(&entry.working_directory)?, resolve(&entry.synthesized_stack_path)?);
+        let config_file = resolve(&entry.synthesized_stack_path)?;
         Ok(Self {
-            edition: edition(&config_file)?,
+            folder: resolve(&entry.working_directory)?,
+            stamp: stamp(&config_file),
             name: entry.name,
-            folder,
             dependencies: entry.dependencies,
             annotations: entry.annotations,
+            intent: entry.intent,
             config_file,
+            config: Arc::default(),
         })
     }
 
-    pub(crate) fn config(&self) -> Result<Config> {
-        Config::read(&self.config_file)
+    /// The stack `name` where synthesis would write it, whether or not its folder exists.
+    pub(crate) fn named(output_dir: &Path, name: &str) -> Result<Self> {
+        Self::new(output_dir, manifest::Stack::new(name, JSON_CONFIG))
+    }
+
+    /// The configuration, which is read once.
+    pub(crate) fn config(&self) -> Result<&Config> {
+        if let Some(config) = self.config.get() {
+            return Ok(config);
+        }
+        let config = Config::read(&self.config_file)?;
+        Ok(self.config.get_or_init(|| config))
+    }
+
+    /// The backend that the configuration names, in the project at `root`.
+    pub(crate) fn backend(&self, root: &Path) -> Result<Backend> {
+        Ok(Backend::of_config(&self.config()?.tree, &self.folder, root))
     }
 
     /// Fails if another synthesis, which may have had other settings, has replaced the
     /// configuration.
     pub(crate) fn check_unchanged(&self) -> Result<()> {
-        if edition(&self.config_file)? == self.edition {
+        if stamp(&self.config_file) == self.stamp {
             return Ok(());
         }
         Err(Error::refused(
@@ -70,12 +87,12 @@ impl Stack {
                 "another synthesis has replaced {} since this run began",
                 self.config_file.display()
             ),
-            "run the command again; runs with different settings at the same time each need their own `--output`",
+            "run the command again; runs with different settings at the same time each need their \
+             own `--output`",
         ))
     }
 }
 
-fn edition(file: &Path) -> Result<(u64, Option<SystemTime>)> {
-    let metadata = fs::metadata(file).map_err(cdk_project::Error::io("read", file))?;
-    Ok((metadata.len(), metadata.modified().ok()))
+fn stamp(file: &Path) -> Stamp {
+    fs::metadata(file).ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
 }

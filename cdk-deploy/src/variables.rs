@@ -6,10 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use cdk_project::files;
+use cdk_hcl::{tfvars, to_json};
+use cdk_project::json::entries;
 use serde_json::Value;
 
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::secrets::Secrets;
 use crate::{Engine, Error, Options, Result, Stack};
 
@@ -23,20 +24,7 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     /// Finds the files that Terraform would load if it ran in the project's folder.
     pub fn new(project_root: &Path, options: &'a Options) -> Result<Self> {
-        let listing =
-            fs::read_dir(project_root).map_err(cdk_project::Error::io("read", project_root))?;
-        let is_automatic = |path: &PathBuf| {
-            path.to_str().is_some_and(|path| {
-                path.ends_with(".auto.tfvars") || path.ends_with(".auto.tfvars.json")
-            })
-        };
-        let mut automatic: Vec<_> =
-            listing.flatten().map(|entry| entry.path()).filter(is_automatic).collect();
-        automatic.sort();
-        let standard =
-            ["terraform.tfvars", "terraform.tfvars.json"].map(|name| project_root.join(name));
-        let mut files: Vec<_> =
-            standard.into_iter().chain(automatic).filter(|path| path.is_file()).collect();
+        let mut files = tfvars::automatic_files(project_root)?;
         for file in &options.var_files {
             fs::metadata(file).map_err(cdk_project::Error::io("read", file))?;
             files.push(std::path::absolute(file).map_err(cdk_project::Error::io("read", file))?);
@@ -62,21 +50,18 @@ impl<'a> Variables<'a> {
     pub fn are_files_used(&self, stacks: &[Stack]) -> bool {
         *self.are_files_used.get_or_init(|| {
             let declared = declared(stacks.iter()).unwrap_or_default();
-            self.read_files()
-                .iter()
-                .flat_map(config::entries)
-                .all(|(name, _)| declared.contains(name))
+            self.read_files().iter().flat_map(entries).all(|(name, _)| declared.contains(name))
         })
     }
 
     /// The arguments that pass the variables to a stack.
-    pub fn args(&self, config: &Config) -> Vec<OsString> {
+    pub fn args(&self, config: &Value) -> Vec<OsString> {
         let files = self.files.iter().flat_map(|file| ["-var-file".into(), file.into()]);
         let declared = self
             .options
             .vars
             .iter()
-            .filter(|(name, _)| config.variables().any(|(known, _)| known == name));
+            .filter(|(name, _)| entries(&config["variable"]).any(|(known, _)| known == name));
         files
             .chain(
                 declared
@@ -111,7 +96,7 @@ impl<'a> Variables<'a> {
             {
                 secrets.learn_text(text);
                 if text.trim_start().starts_with(['[', '{']) {
-                    secrets.learn(&hcl::from_str(&format!("value = {text}")).unwrap_or_default());
+                    secrets.learn(&to_json::expression(text).unwrap_or_default());
                 }
             }
         }
@@ -119,10 +104,7 @@ impl<'a> Variables<'a> {
 
     /// The engine reports a file that cannot be read.
     fn read_files(&self) -> Vec<Value> {
-        self.files
-            .iter()
-            .filter_map(|file| config::parse(file, &files::read_text(file, 64).ok()?).ok())
-            .collect()
+        self.files.iter().filter_map(|file| tfvars::read(file).ok()).collect()
     }
 }
 

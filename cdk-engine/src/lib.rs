@@ -5,9 +5,14 @@
 
 mod engine;
 mod error;
+mod log;
 pub mod os;
+pub mod printed;
 pub mod process;
+pub mod state;
 
 pub use engine::{Engine, Version};
 pub use error::{Error, Result};
+pub use log::Log;
 pub use process::Interrupt;
+pub use state::State;

@@ -36,6 +36,11 @@ mod imp {
         let _ = kill_process(Pid::from_child(child), Signal::INT);
     }
 
+    /// Makes `link` lead to the file or folder `target`.
+    pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, link)
+    }
+
     /// Closes a folder to everyone but its owner.
     pub fn make_private(folder: &Path) -> io::Result<()> {
         fs::set_permissions(folder, Permissions::from_mode(0o700))
@@ -68,6 +73,16 @@ mod imp {
     pub fn interrupt(child: &Child) {
         // SAFETY: the function takes two integers, and fails harmlessly if the group has ended.
         unsafe { GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, child.id()) };
+    }
+
+    /// Makes `link` lead to the file or folder `target`.
+    pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+        // Symbolic links need a privilege, and these two kinds do not.
+        if target.is_dir() {
+            junction::create(target, link)
+        } else {
+            std::fs::hard_link(target, link)
+        }
     }
 
     /// Closes a folder to everyone but its owner.

@@ -5,14 +5,13 @@
 //! detached from the terminal, writes to a file, is signalled at most once and is never killed. If
 //! this process dies, the engine finishes alone.
 
-use std::io::{self, BufRead, BufReader};
-use std::path::Path;
+use std::io;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::os;
+use crate::{Log, os};
 
 /// A request to stop, which a signal handler or another thread can raise. Clones share the request.
 ///
@@ -33,33 +32,23 @@ impl Interrupt {
     }
 }
 
-/// Runs `command` to its end, handing each line that it prints to `on_line`. The log lives in
-/// `scratch`.
+/// Runs `command` to its end, handing each line that it prints to `on_line`.
 pub fn follow(
     mut command: Command,
-    scratch: &Path,
+    mut log: Log,
     interrupt: &Interrupt,
     mut on_line: impl FnMut(&str),
 ) -> io::Result<ExitStatus> {
-    let log = tempfile::Builder::new().prefix("log-").append(true).tempfile_in(scratch)?;
-    let mut reader = BufReader::new(log.reopen()?);
-    let mut child =
-        command.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?).spawn()?;
-
-    let (start, mut signalled, mut line) = (Instant::now(), false, Vec::new());
+    let mut child = command.stdout(log.writer()?).stderr(log.writer()?).spawn()?;
+    let (start, mut signalled) = (Instant::now(), false);
     loop {
         let status = child.try_wait()?;
         if status.is_none() && !signalled && interrupt.is_raised() {
             os::interrupt(&child);
             signalled = true;
         }
-        // A failed read must not make us leave the engine behind; the next round tries again.
-        while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
-            on_line(String::from_utf8_lossy(&line).trim_end());
-            line.clear();
-        }
+        log.read_lines(status.is_some(), &mut on_line);
         if let Some(status) = status {
-            on_line(String::from_utf8_lossy(&line).trim_end());
             return Ok(status);
         }
         // A quick command is not kept waiting, and a slow one costs no processor time.

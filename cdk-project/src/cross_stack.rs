@@ -1,6 +1,10 @@
 //! The names of the blocks through which one stack reads another. States store them, so they are
 //! frozen.
 
+use std::collections::BTreeSet;
+
+use crate::manifest::Arrival;
+
 /// The start of the name of a `terraform_remote_state` through which a stack reads another.
 pub const IMPORT_PREFIX: &str = "cross-stack-reference-input-";
 
@@ -25,4 +29,18 @@ pub fn import_name(producer: &str) -> String {
 /// Whether synthesis added the output `name` to carry a value to another stack.
 pub fn is_export(name: &str) -> bool {
     name.starts_with(EXPORT_PREFIX) || name.starts_with(NULL_EXPORT_PREFIX)
+}
+
+/// The start of the name of a `terraform_data` that shows that a move between stacks is done.
+pub const RECEIPT_PREFIX: &str = "cross-stack-move-";
+
+/// The name of the receipt for `arrivals`, which all come from one stack to the stack `to_stack`.
+///
+/// The deployer puts it into both states along with the move. Both configurations fail to plan
+/// without it, so that plain Terraform neither destroys the objects nor creates them again.
+pub fn receipt_name<'a>(to_stack: &str, arrivals: impl Iterator<Item = &'a Arrival>) -> String {
+    let describe = |one: &Arrival| format!("{} {} {to_stack}\n", one.from_stack, one.from);
+    let lines: BTreeSet<String> = arrivals.map(describe).collect();
+    let hash = format!("{:x}", md5::compute(String::from_iter(lines)));
+    format!("{RECEIPT_PREFIX}{}", &hash[..8])
 }

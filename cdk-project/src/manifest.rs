@@ -83,6 +83,21 @@ pub struct Intent {
     /// The configuration files that the program copies into the stack's folder.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub copied_configuration: Vec<String>,
+    /// The resources and module calls that have come here from another stack.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arrivals: Vec<Arrival>,
+}
+
+/// A resource or a module call that has moved from one stack to another.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Arrival {
+    /// The stack that it was in.
+    pub from_stack: String,
+    /// Its address there.
+    pub from: String,
+    /// Its address here.
+    pub to: String,
 }
 
 impl Intent {

@@ -1,4 +1,7 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
+use cdk_deploy::Review;
 
 use crate::args::{OutputsFileArgs, PlanArgs, SourceArgs, StackArgs};
 use crate::reporter::Reporter;
@@ -10,6 +13,9 @@ pub struct Args {
     /// Apply without asking
     #[arg(long)]
     auto_approve: bool,
+    /// Apply, without asking, only what `diff --save-plan` saved in this file
+    #[arg(long = "plan", value_name = "FILE", conflicts_with = "patterns")]
+    reviewed: Option<PathBuf>,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -19,10 +25,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (reporter, options) =
-        (Reporter::approving(&args.stacks, "deploy", args.auto_approve)?, args.plan.options()?);
-    let outputs = reporter.run(&args.source.assembly()?, options, |deployer| {
-        deployer.deploy(&args.stacks.patterns, |plan| reporter.approve(plan))
+    let review = args.reviewed.as_deref().map(Review::load).transpose()?;
+    let reporter =
+        Reporter::approving(&args.stacks, "deploy", args.auto_approve || review.is_some())?;
+    let mut options = args.plan.options()?;
+    options.workspace = options.workspace.or_else(|| review.as_ref()?.workspace.clone());
+    let outputs = reporter.run(&args.source.assembly()?, options, |deployer| match &review {
+        Some(review) => deployer.deploy_reviewed(review),
+        None => deployer.deploy(&args.stacks.patterns, |plan| reporter.approve(plan)),
     })?;
     reporter.show_outputs(&outputs);
     args.outputs_file.write(|all| {

@@ -22,6 +22,12 @@ pub fn run(args: Args) -> Result<()> {
         ui::print(Value::from_iter(stacks.iter().map(describe)));
         return Ok(());
     }
+    for stack in assembly.dropped() {
+        ui::note(format_args!(
+            "note: stack {} has left the program, and may still have resources",
+            stack.name
+        ));
+    }
     let width = stacks.iter().map(|stack| stack.name.len()).max().unwrap_or_default();
     for Stack { name, dependencies, .. } in stacks {
         match dependencies.join(", ") {

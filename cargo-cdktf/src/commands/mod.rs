@@ -12,6 +12,7 @@ mod init;
 mod list;
 mod output;
 mod provider;
+mod state;
 mod synth;
 mod validate;
 mod watch;
@@ -50,6 +51,8 @@ pub enum Command {
     /// Show the outputs of deployed stacks
     #[command(visible_alias = "outputs")]
     Output(output::Args),
+    /// Look after the states of stacks
+    State(state::Args),
     /// Diff or deploy whenever a file changes
     Watch(watch::Args),
     /// Draw the stacks or their resources, as Mermaid or DOT
@@ -74,6 +77,7 @@ impl Command {
             Self::Deploy(args) => deploy::run(args)?,
             Self::Destroy(args) => destroy::run(args)?,
             Self::Output(args) => output::run(args)?,
+            Self::State(args) => state::run(args)?,
             Self::Watch(args) => watch::run(args)?,
             Self::Graph(args) => graph::run(args)?,
             Self::Debug(args) => debug::run(args)?,

@@ -1,7 +1,5 @@
 //! A plan for review. What cannot be undone comes last, next to the question.
 
-use std::collections::BTreeSet;
-
 use anstyle::Style;
 use cdk_deploy::{Action, AttributeChange, Change, Plan, Rename, Shown};
 use serde_json::Value;
@@ -15,6 +13,9 @@ pub fn plan(plan: &Plan) -> String {
         return format!("{title}: no changes");
     }
     let mut lines = vec![format!("\n{title}")];
+    lines.extend(
+        plan.state_moves.iter().map(|line| format!("{STRONG}  > state   {STRONG:#} {line}")),
+    );
     let mut changes: Vec<_> =
         plan.changes.iter().filter(|change| change.action != Action::Delete).collect();
     changes.sort_by_key(|change| change.action);
@@ -39,7 +40,12 @@ pub fn plan(plan: &Plan) -> String {
         let head = format!("{style}{sign:>3} output  {style:#}");
         match &output.values[..] {
             [whole] if whole.path == output.name => {
-                lines.push(format!("{head} {}", attribute(whole).trim_start()))
+                let readers = if output.used_by.is_empty() {
+                    String::new()
+                } else {
+                    format!(" {FAINT}(used by {}){FAINT:#}", output.used_by.join(" and "))
+                };
+                lines.push(format!("{head} {}{readers}", attribute(whole).trim_start()))
             }
             parts => lines.extend(
                 [format!("{head} {}", output.name)].into_iter().chain(parts.iter().map(attribute)),
@@ -92,6 +98,7 @@ fn headline(change: &Change) -> String {
         (change.name != change.address).then(|| change.address.clone()),
         change.previous_address.as_ref().map(|previous| format!("from {previous}")),
         (change.is_imported && change.action != Action::Import).then(|| "imported first".into()),
+        (!change.used_by.is_empty()).then(|| format!("used by {}", change.used_by.join(" and "))),
         match change.reason.as_deref() {
             Some("replace_because_tainted") => Some("tainted".into()),
             Some("replace_by_request") => Some("as requested".into()),
@@ -163,21 +170,7 @@ fn line_diff(old: &str, new: &str) -> String {
     hunks.collect::<Vec<_>>().join("\n          ...")
 }
 
-fn renames(renames: &[Rename]) -> Vec<String> {
-    let Some(first) = renames.first() else { return Vec::new() };
-    let mut lines = vec![format!(
-        "\n{NOTABLE}warning{NOTABLE:#}: this plan deletes and creates what looks like the same resource"
-    )];
-    for rename in renames {
-        let doubt =
-            if rename.is_ambiguous { " (others look the same: check this pair)" } else { "" };
-        lines.push(format!("  {} seems to be {} now{doubt}", rename.from, rename.name));
-    }
-    lines.push(match &first.before {
-        Some(synth) => format!("  fix: to keep it, add this before `app.synth()`, at {synth}:\n"),
-        None => "  fix: to keep it, add a `moved` block to the program".into(),
-    });
-    let fixes: BTreeSet<_> = renames.iter().filter_map(|rename| rename.line.as_ref()).collect();
-    lines.extend(fixes.into_iter().map(|line| format!("    {GOOD}{line}{GOOD:#}")));
-    lines
+fn renames(renames: &[Rename]) -> Option<String> {
+    let warning = || format!("\n{NOTABLE}warning{NOTABLE:#}: {}", Rename::problem(renames));
+    (!renames.is_empty()).then(warning)
 }

@@ -1,21 +1,30 @@
 //! A plan, as people review it: by construct path, and without secrets.
 
 mod attributes;
-mod renames;
+pub(crate) mod identity;
+mod pairs;
+mod pattern;
+pub(crate) mod renames;
+mod review;
 mod scopes;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::attributes::{AttributeChange, Shown};
 pub use self::renames::Rename;
-use crate::config::{Config, entries};
+pub(crate) use self::renames::Replacement;
+pub use self::review::Review;
+pub(crate) use self::review::StackReview;
+use crate::Stack;
+use crate::config::Config;
 use crate::secrets::Secrets;
 use crate::sources::{Sources, split_block};
-use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX};
+use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX, RECEIPT_PREFIX};
+use cdk_project::json::entries;
 
 /// What applying a stack would do.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -37,10 +46,15 @@ pub struct Plan {
     pub outputs: Vec<OutputChange>,
     /// Deletes and creates that look like one resource under a new name.
     pub renames: Vec<Rename>,
+    /// The states and objects that move into or out of the stack's state first, as lines for
+    /// people.
+    pub state_moves: Vec<String>,
+    #[serde(skip)]
+    pub(crate) replacements: Vec<Replacement>,
 }
 
 /// What happens to a resource or an output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     /// A data source is read during the apply.
@@ -79,6 +93,8 @@ pub struct Change {
     pub is_imported: bool,
     /// The values that change.
     pub attributes: Vec<AttributeChange>,
+    /// For a delete or a replacement, the other stacks that use the resource.
+    pub used_by: Vec<String>,
 }
 
 /// A change to an output.
@@ -93,6 +109,8 @@ pub struct OutputChange {
     pub values: Vec<AttributeChange>,
     /// Whether synthesis made it, to carry a value to another stack.
     pub is_export: bool,
+    /// For an export, the stacks of the program that read it.
+    pub used_by: Vec<String>,
 }
 
 /// How many resources a plan affects, in each way.
@@ -119,6 +137,7 @@ pub struct Summary {
 /// What a plan is read against.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
+    pub stack: &'a Stack,
     pub config: &'a Config,
     pub sources: &'a Sources,
     pub secrets: &'a Secrets,
@@ -135,21 +154,8 @@ struct Instance<'a> {
 
 impl Plan {
     /// Reads the result of `show -json`, which is null for a plan with nothing to do.
-    pub(crate) fn new(
-        stack: String,
-        workspace: String,
-        document: &Value,
-        context: Context<'_>,
-    ) -> Self {
-        let bodies: HashMap<String, &Value> = context.config.elements().collect();
-        let instances = |section: &str| -> Vec<Instance<'_>> {
-            document[section]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|raw| Instance::new(raw, &bodies))
-                .collect()
-        };
+    pub(crate) fn new(workspace: String, document: &Value, context: Context<'_>) -> Self {
+        let instances = |section: &str| Instance::all(&document[section], Some(context.config));
         let planned = instances("resource_changes");
         let drifted = if planned.is_empty() { instances("resource_drift") } else { Vec::new() };
         let changes: Vec<_> = planned.iter().map(|instance| instance.change(context)).collect();
@@ -162,11 +168,15 @@ impl Plan {
                 action,
                 values,
                 is_export: name.starts_with(EXPORT_PREFIX),
+                used_by: Vec::new(),
             })
         };
+        let (renames, replacements) = renames::within(&planned, context);
         Self {
-            renames: renames::find(&stack, &planned, context),
-            stack,
+            renames,
+            replacements,
+            state_moves: Vec::new(),
+            stack: context.stack.name.clone(),
             workspace,
             has_changes: !document.is_null(),
             summary: Summary::of(&changes),
@@ -175,9 +185,67 @@ impl Plan {
             outputs: entries(&document["output_changes"]).filter_map(output).collect(),
         }
     }
+
+    /// The plan of a stack with nothing to do.
+    pub(crate) fn empty(stack: &str, workspace: String) -> Self {
+        let (has_changes, summary, changes, drift, outputs, renames, state_moves, replacements) =
+            Default::default();
+        Self {
+            stack: stack.into(),
+            workspace,
+            has_changes,
+            summary,
+            changes,
+            drift,
+            outputs,
+            renames,
+            state_moves,
+            replacements,
+        }
+    }
+
+    pub(crate) fn add_state_moves(&mut self, lines: Vec<String>) {
+        self.has_changes |= !lines.is_empty();
+        self.state_moves = lines;
+    }
+
+    /// This plan with only the changes that were `applied`, which may have been in several parts.
+    pub(crate) fn as_applied(&self, applied: Option<Self>) -> Self {
+        let mut changes = applied.map(|applied| applied.changes).unwrap_or_default();
+        let users: HashMap<_, _> =
+            self.changes.iter().map(|change| (&change.address, &change.used_by)).collect();
+        for change in &mut changes {
+            change.used_by =
+                users.get(&change.address).map(|users| (*users).clone()).unwrap_or_default();
+        }
+        Self { summary: Summary::of(&changes), changes, ..self.clone() }
+    }
+}
+
+/// Whether the instance at `address` is the block or instance `outer`, or lies inside it.
+fn is_inside(address: &str, outer: &str) -> bool {
+    address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 impl<'a> Instance<'a> {
+    /// The entries of a list of changes in which anything happens. Receipts are ours, not the
+    /// user's.
+    fn all(changes: &'a Value, config: Option<&'a Config>) -> Vec<Self> {
+        let changes = changes.as_array().map_or(&[][..], Vec::as_slice);
+        let bodies =
+            config.filter(|_| !changes.is_empty()).into_iter().flat_map(Config::elements).collect();
+        let instances = changes.iter().filter_map(|raw| Self::new(raw, &bodies));
+        instances.filter(|one| !one.address.contains(RECEIPT_PREFIX)).collect()
+    }
+
+    fn kind(&self) -> &'a str {
+        self.raw["type"].as_str().unwrap_or_default()
+    }
+
+    /// After a `moved` block that leads nowhere, the state still has the earlier address.
+    fn former_address(&self) -> &'a str {
+        self.raw["previous_address"].as_str().unwrap_or(self.address)
+    }
     fn new(raw: &'a Value, bodies: &HashMap<String, &'a Value>) -> Option<Self> {
         let address = raw["address"].as_str()?;
         let action = Action::of_change(&raw["change"])
@@ -205,6 +273,7 @@ impl<'a> Instance<'a> {
             name: context.sources.name(self.address) + &deposed,
             action: self.action,
             reason: text("action_reason"),
+            used_by: Vec::new(),
             previous_address: text("previous_address"),
             is_imported: self.raw["change"].get("importing").is_some(),
             attributes: attributes::changed(
@@ -236,7 +305,7 @@ impl Action {
         })
     }
 
-    fn of_change(change: &Value) -> Option<Self> {
+    pub(crate) fn of_change(change: &Value) -> Option<Self> {
         Self::of(
             &change["actions"].as_array()?.iter().filter_map(Value::as_str).collect::<Vec<_>>(),
         )

@@ -1,87 +1,245 @@
-//! Finding the resources that a plan deletes and creates only because their address changed.
+//! Finding the resources that a plan deletes and creates only because their address changed, and
+//! the lines of Rust that say what is meant.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 use serde_json::Value;
 
-use super::attributes::has_mark;
+use super::pairs::{Pair, best_pairs};
 use super::scopes::Paths;
-use super::{Context, Instance};
+use super::{Context, Instance, is_inside};
 use crate::sources::split_block;
-use crate::{Action, Location};
+use crate::{Action, Location, Plan, Problem, Result, Stack};
 
-/// How many deletes each create is compared with, which keeps the rename of a huge scope linear.
-const CANDIDATES: usize = 32;
-
-/// A delete and a create that look like the same resource.
+/// A delete and a create that look like the same resource. No plan with one is applied.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Rename {
-    /// The address that the plan deletes: of a whole block, or of one instance.
+    /// The address that is deleted: of a whole block, or of one instance.
     pub from: String,
-    /// The address that it creates.
+    /// The stack in which it is deleted, if that is another.
+    pub from_stack: Option<String>,
+    /// The address that is created.
     pub to: String,
     /// The construct path of `to`, followed by any instance key.
     pub name: String,
+    /// Whether arguments that identify an object, such as its name, are equal. Otherwise the two
+    /// only have similar settings.
+    pub is_certain: bool,
     /// Whether another pairing fits just as well.
     pub is_ambiguous: bool,
     /// The line of Rust that turns the pair into a move, if the app is in Rust. All pairs of a
     /// renamed scope have the same line.
     pub line: Option<String>,
-    /// The call of `app.synth()`, before which the line goes.
+    /// The line of Rust that says that the old resource is really to be deleted.
+    pub removal_line: Option<String>,
+    /// The call of `app.synth()`, before which either line goes.
     pub before: Option<Location>,
 }
 
-/// Something by which two resources of one type can be recognised.
-#[derive(PartialEq, Eq, Hash)]
-enum Trait<'a> {
-    Argument(&'a str, &'a Value),
-    Word(&'a str),
+/// A delete that the program asks for, although it creates something like it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Replacement {
+    /// The instance that is deleted.
+    pub address: String,
+    /// Whether the new resource is the very same object, so that the two cannot exist together.
+    pub is_same_object: bool,
 }
 
-/// The share of equal arguments in thousandths, then the number of words that the addresses share.
-type Likeness = (usize, usize);
-
-pub(super) fn find(stack: &str, planned: &[Instance<'_>], context: Context<'_>) -> Vec<Rename> {
-    let with = |action| {
-        planned.iter().filter(move |one| one.action == action && one.raw.get("deposed").is_none())
-    };
-    let (deleted, created): (Vec<_>, Vec<_>) =
-        (with(Action::Delete).collect(), with(Action::Create).collect());
-    let pairs = best_pairs(&deleted, &created);
-    let before = pairs.first().and_then(|_| context.sources.synth_call(context.secrets));
-    let (mut sources, mut targets) = (HashSet::new(), HashSet::new());
-    let mut renames = Vec::new();
-    for (old, new, is_ambiguous) in pairs {
-        // After a `moved` block that leads nowhere, the state still has the earlier address.
-        let old = old.raw["previous_address"].as_str().unwrap_or(old.address);
-        let ((old_block, old_rest), (new_block, new_rest)) =
-            (split_block(old), split_block(new.address));
-        let is_whole_block = old_rest == new_rest && !context.sources.has_block(old_block);
-        let (from, to) = if is_whole_block { (old_block, new_block) } else { (old, new.address) };
-        if sources.insert(from) && targets.insert(to) {
-            let line = match context.sources.construct_path(to) {
-                Some(path) if to == new_block => format!("app.at({path:?}).moved_from({from:?});"),
-                _ => format!("app.stack({stack:?}).moved({from:?}, {to:?});"),
-            };
-            let line = before.is_some().then_some(line);
-            let (name, before) = (context.sources.name(to), before.clone());
-            renames.push(Rename {
-                from: from.into(),
-                to: to.into(),
-                name,
-                is_ambiguous,
-                line,
-                before,
+impl Rename {
+    /// What is at stake in `renames`, and the lines that settle them.
+    pub fn problem(renames: &[Self]) -> Problem {
+        let mut cause = vec![
+            "this plan deletes and creates what may be the same resource, whose data would be lost"
+                .to_owned(),
+        ];
+        for Self { from, from_stack, name, is_certain, is_ambiguous, .. } in renames {
+            let from = from_stack
+                .as_ref()
+                .map_or(from.clone(), |stack| format!("{from} of stack {stack}"));
+            let doubt = if *is_ambiguous { " (others look the same: check this pair)" } else { "" };
+            cause.push(match is_certain {
+                true => format!("  {from} seems to be {name} now{doubt}"),
+                false => format!(
+                    "  {from} has settings like those of {name}, but may be unrelated{doubt}"
+                ),
             });
         }
+        let lines = |line: fn(&Self) -> &Option<String>| {
+            Vec::from_iter(
+                BTreeSet::from_iter(renames.iter().flat_map(line))
+                    .into_iter()
+                    .map(|line| format!("  {line}")),
+            )
+        };
+        let (moves, removals) = (lines(|one| &one.line), lines(|one| &one.removal_line));
+        let place =
+            renames.iter().find_map(|one| one.before.as_ref()).map(|synth| format!(", at {synth}"));
+        let mut fix = Vec::new();
+        if !moves.is_empty() {
+            fix.push(format!(
+                "if it is the same, keep it by adding this before `app.synth()`{}:",
+                place.unwrap_or_default()
+            ));
+            fix.extend(moves);
+        }
+        if !removals.is_empty() {
+            fix.push("if the old one is really to be deleted, add this instead:".into());
+            fix.extend(removals);
+        }
+        if fix.is_empty() {
+            fix.push(
+                "add a `moved` block to keep it, or a `removed` block to really delete it".into(),
+            );
+        }
+        Problem::new(cause.join("\n"), fix.join("\n"))
+    }
+}
+
+/// The renames within one stack's plan, and the pairs that the program has said are none.
+pub(super) fn within(
+    planned: &[Instance<'_>],
+    context: Context<'_>,
+) -> (Vec<Rename>, Vec<Replacement>) {
+    let (stack, sources) = (&context.stack.name, context.sources);
+    let (pairs, replacements) = pair_up(context.stack, planned, planned, |_| true);
+    let before = pairs.first().and_then(|_| sources.synth_call(context.secrets));
+    let (mut seen_from, mut seen_to, mut renames) = (HashSet::new(), HashSet::new(), Vec::new());
+    for pair in pairs {
+        let (from, to) = pair.addresses(|block| sources.has_block(block));
+        if !(seen_from.insert(from) && seen_to.insert(to)) {
+            continue;
+        }
+        let line = match sources.construct_path(to) {
+            Some(path) if split_block(to).1.is_empty() && pair.old.kind() == pair.new.kind() => {
+                format!("app.at({path:?}).moved_from({from:?});")
+            }
+            _ => format!("app.stack({stack:?}).moved({from:?}, {to:?});"),
+        };
+        let mut rename = pair.rename(stack, from, to, sources.name(to), line);
+        // Terraform allows no `removed` block for a resource that the program still has.
+        rename.removal_line.take_if(|_| sources.has_block(from));
+        if before.is_none() {
+            (rename.line, rename.removal_line) = (None, None);
+        }
+        renames.push(Rename { before: before.clone(), ..rename });
     }
     renames.sort_by(|a, b| a.to.cmp(&b.to));
     if before.is_some() {
         move_whole_scopes(&mut renames, context);
     }
-    renames
+    (renames, replacements)
+}
+
+/// The same between the deletes in the plan `source` and the creates in the plan `target` of
+/// another stack. Similar settings are too common across stacks, so they count only if the resource
+/// has also kept its address.
+pub(crate) fn across(
+    (source, source_document): (&Stack, &Value),
+    (target, target_document, target_plan): (&Stack, &Value, &Plan),
+    has_left: bool,
+) -> Result<(Vec<Rename>, Vec<Replacement>)> {
+    let deleted = Instance::all(&source_document["resource_changes"], None);
+    let created = Instance::all(&target_document["resource_changes"], Some(target.config()?));
+    let is_convincing = |pair: &Pair<'_>| {
+        let is_unchanged = pair.likeness.is_complete() && pair.old.address == pair.new.address;
+        pair.likeness.is_same_object || is_unchanged && !has_left
+    };
+    let (pairs, replacements) = pair_up(source, &deleted, &created, is_convincing);
+    let (mut seen, mut renames) = (HashSet::new(), Vec::new());
+    for pair in pairs {
+        let (from, to) = pair.addresses(|_| false);
+        let name = target_plan.changes.iter().find(|change| change.address == pair.new.address);
+        let name = name.map_or(to, |change| {
+            change.name.strip_suffix(&pair.new.address[to.len()..]).unwrap_or(&change.name)
+        });
+        let line =
+            format!("app.at({name:?}).moved_from(Former::stack({:?}, {from:?}));", source.name);
+        let mut rename = pair.rename(&source.name, from, to, name.into(), line);
+        rename.line.take_if(|_| !split_block(to).1.is_empty() || !split_block(from).1.is_empty());
+        rename.removal_line.take_if(|_| has_left);
+        renames.extend(
+            seen.insert(from).then(|| Rename { from_stack: Some(source.name.clone()), ..rename }),
+        );
+    }
+    Ok((renames, replacements))
+}
+
+/// Pairs the deletes of `stack` with creates. Those that it asks for come second, so that none of
+/// them hides a real rename.
+fn pair_up<'a>(
+    stack: &Stack,
+    deleted: &'a [Instance<'a>],
+    created: &'a [Instance<'a>],
+    is_convincing: impl Fn(&Pair<'_>) -> bool,
+) -> (Vec<Pair<'a>>, Vec<Replacement>) {
+    let with = |all: &'a [Instance<'a>], action| {
+        all.iter().filter(move |one| one.action == action && one.raw.get("deposed").is_none())
+    };
+    let mut removed =
+        stack.config().map(|config| config.addresses_in("removed", "from")).unwrap_or_default();
+    removed.extend(stack.intent.removed_instances.iter().map(String::as_str));
+    let is_asked_for = |one: &&Instance<'_>| {
+        removed.iter().any(|from| {
+            is_inside(one.former_address(), from) || without_keys(one.former_address()) == *from
+        })
+    };
+    let (asked_for, others): (Vec<_>, Vec<_>) =
+        with(deleted, Action::Delete).partition(is_asked_for);
+    let created = Vec::from_iter(with(created, Action::Create));
+    let [replaced, mut pairs] = [asked_for, others].map(|deleted| best_pairs(&deleted, &created));
+    let taken = HashSet::<&str>::from_iter(
+        replaced.iter().filter(|pair| pair.likeness.is_same_object).map(|pair| pair.new.address),
+    );
+    pairs.retain(|pair| is_convincing(pair) && !taken.contains(pair.new.address));
+    let describe = |pair: Pair<'_>| Replacement {
+        address: pair.old.address.into(),
+        is_same_object: pair.likeness.is_same_object,
+    };
+    (pairs, replaced.into_iter().filter(is_convincing).map(describe).collect())
+}
+
+/// An address as a `removed` block has it, which covers every instance of a module.
+fn without_keys(address: &str) -> String {
+    address
+        .split('[')
+        .enumerate()
+        .map(
+            |(index, part)| {
+                if index == 0 { part } else { part.rsplit_once(']').map_or("", |(_, rest)| rest) }
+            },
+        )
+        .collect()
+}
+
+impl<'a> Pair<'a> {
+    /// The two addresses: of the blocks if the whole block seems to move, or else of the instances.
+    fn addresses(&self, is_in_program: impl Fn(&str) -> bool) -> (&'a str, &'a str) {
+        let (old, new) = (self.old.former_address(), self.new.address);
+        let ((old_block, old_rest), (new_block, new_rest)) = (split_block(old), split_block(new));
+        if old_rest == new_rest && !is_in_program(old_block) {
+            (old_block, new_block)
+        } else {
+            (old, new)
+        }
+    }
+
+    fn rename(&self, from_stack: &str, from: &str, to: &str, name: String, line: String) -> Rename {
+        Rename {
+            from: from.into(),
+            from_stack: None,
+            to: to.into(),
+            name,
+            is_certain: self.likeness.is_same_object,
+            is_ambiguous: self.is_ambiguous,
+            line: Some(line),
+            removal_line: Some(format!(
+                "app.stack({from_stack:?}).removed({from:?}, Removal::destroy());"
+            )),
+            before: None,
+        }
+    }
 }
 
 /// Gives the resources of a renamed scope one line, which also saves those that changed too much to
@@ -89,12 +247,7 @@ pub(super) fn find(stack: &str, planned: &[Instance<'_>], context: Context<'_>) 
 fn move_whole_scopes(renames: &mut [Rename], Context { sources, config, .. }: Context<'_>) {
     // If a block has a move and is still created, that move starts from the wrong address, and a
     // scope's might too.
-    let moves = config.tree["moved"]
-        .as_array()
-        .map_or(std::slice::from_ref(&config.tree["moved"]), Vec::as_slice);
-    let targets = moves.iter().filter_map(|block| block["to"].as_str());
-    let has_move: HashSet<_> =
-        targets.map(|to| to.trim_start_matches("${").trim_end_matches('}')).collect();
+    let has_move = config.addresses_in("moved", "to");
     let pair = |Rename { from, to, .. }: &Rename| {
         let is_plain = split_block(to).1.is_empty()
             && split_block(from).1.is_empty()
@@ -114,148 +267,5 @@ fn move_whole_scopes(renames: &mut [Rename], Context { sources, config, .. }: Co
             };
             rename.line = Some(format!("app.at({new:?}).moved_from({former:?});"));
         }
-    }
-}
-
-/// Pairs the most alike first, and says of each pair whether it had an equal rival.
-fn best_pairs<'a>(
-    deleted: &[&'a Instance<'a>],
-    created: &[&'a Instance<'a>],
-) -> Vec<(&'a Instance<'a>, &'a Instance<'a>, bool)> {
-    let mut index = HashMap::<_, Vec<usize>>::new();
-    for (position, old) in deleted.iter().enumerate() {
-        let arguments = old.raw["change"]["before"].as_object().into_iter().flatten();
-        for found in traits(old, arguments.map(|(name, value)| (name.as_str(), value))) {
-            index.entry((&old.raw["type"], found)).or_default().push(position);
-        }
-    }
-    let mut scored = Vec::new();
-    for (new_position, new) in created.iter().enumerate() {
-        let mut lists: Vec<_> = traits(new, known_arguments(new))
-            .filter_map(|found| index.get(&(&new.raw["type"], found)))
-            .collect();
-        lists.sort_by_key(|list| list.len());
-        let candidates: BTreeSet<usize> =
-            lists.into_iter().flatten().copied().take(CANDIDATES).collect();
-        scored.extend(
-            candidates
-                .into_iter()
-                .filter_map(|old| Some((likeness(deleted[old], new)?, old, new_position))),
-        );
-    }
-    scored.sort_by_key(|(likeness, ..)| std::cmp::Reverse(*likeness));
-
-    let (mut old_taken, mut new_taken) = (vec![false; deleted.len()], vec![false; created.len()]);
-    let mut pairs = Vec::new();
-    for equals in scored.chunk_by(|a, b| a.0 == b.0) {
-        let open: Vec<_> =
-            equals.iter().filter(|(_, old, new)| !old_taken[*old] && !new_taken[*new]).collect();
-        let (mut old_offers, mut new_offers) =
-            (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
-        for (_, old, new) in &open {
-            *old_offers.entry(old).or_default() += 1;
-            *new_offers.entry(new).or_default() += 1;
-        }
-        for (_, old, new) in open {
-            if !old_taken[*old] && !new_taken[*new] {
-                (old_taken[*old], new_taken[*new]) = (true, true);
-                pairs.push((
-                    deleted[*old],
-                    created[*new],
-                    old_offers[old] > 1 || new_offers[new] > 1,
-                ));
-            }
-        }
-    }
-    pairs
-}
-
-/// `None` if fewer than half of the arguments are equal. Only those that the program sets count,
-/// since any two resources of one type share their defaults.
-fn likeness(old: &Instance<'_>, new: &Instance<'_>) -> Option<Likeness> {
-    let arguments: Vec<_> = known_arguments(new).collect();
-    let equal = arguments
-        .iter()
-        .filter(|(name, value)| old.raw["change"]["before"][name] == **value)
-        .count();
-    let share = (1000 * equal).checked_div(arguments.len()).unwrap_or(500);
-    (share >= 500).then(|| (share, words(old).intersection(&words(new)).count()))
-}
-
-fn known_arguments<'a>(new: &'a Instance<'a>) -> impl Iterator<Item = (&'a str, &'a Value)> {
-    let change = &new.raw["change"];
-    let values = change["after"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, value)| (name.as_str(), value));
-    values.filter(|(name, value)| {
-        new.sets(name) && !value.is_null() && !has_mark(&change["after_unknown"][name])
-    })
-}
-
-fn traits<'a>(
-    instance: &'a Instance<'a>,
-    arguments: impl Iterator<Item = (&'a str, &'a Value)>,
-) -> impl Iterator<Item = Trait<'a>> {
-    arguments
-        .map(|(name, value)| Trait::Argument(name, value))
-        .chain(words(instance).into_iter().map(Trait::Word))
-}
-
-fn words<'a>(instance: &Instance<'a>) -> BTreeSet<&'a str> {
-    instance.address.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    /// The pairs among `deleted` and `created`, each an address and its arguments, as `old>new`
-    /// with `?` if unsure.
-    fn pairs(deleted: &[(String, Value)], created: &[(String, Value)]) -> Vec<String> {
-        let raw = |action: &str, side: &str, (address, values): &(String, Value)| json!({"address": address, "type": address.split('.').next(), "change": {"actions": [action], side: values}});
-        let deleted = deleted.iter().map(|one| raw("delete", "before", one));
-        let raws: Vec<Value> =
-            deleted.chain(created.iter().map(|one| raw("create", "after", one))).collect();
-        let instances: Vec<_> =
-            raws.iter().filter_map(|raw| Instance::new(raw, &HashMap::new())).collect();
-        let (old, new): (Vec<_>, Vec<_>) =
-            instances.iter().partition(|one| one.action == Action::Delete);
-        let describe = |(old, new, unsure): (&Instance<'_>, &Instance<'_>, bool)| {
-            format!("{}>{}{}", old.address, new.address, if unsure { "?" } else { "" })
-        };
-        best_pairs(&old, &new).into_iter().map(describe).collect()
-    }
-
-    #[test]
-    fn arguments_decide_and_a_tie_is_admitted() {
-        let one = |address: &str, name: &str| (address.to_owned(), json!({"name": name}));
-        let deleted = [
-            one("t.a", "x"),
-            one("t.b", "y"),
-            one("t.c", "gone"),
-            one("u.d", "same"),
-            one("u.e", "same"),
-        ];
-        let created = [
-            one("t.f", "y"),
-            one("t.g", "x"),
-            one("t.h", "new"),
-            one("u.i", "same"),
-            one("v.j", "gone"),
-        ];
-        assert_eq!(pairs(&deleted, &created), ["t.b>t.f", "t.a>t.g", "u.d>u.i?"]);
-    }
-
-    #[test]
-    fn thousands_of_equal_resources_are_told_apart_by_their_names() {
-        let under = |scope: &str| {
-            Vec::from_iter((0..3000).map(|n| (format!("t.{scope}_{n}"), json!({"length": 8}))))
-        };
-        let expected: Vec<_> = (0..3000).map(|n| format!("t.old_{n}>t.new_{n}")).collect();
-        assert_eq!(pairs(&under("old"), &under("new")), expected);
     }
 }

@@ -32,6 +32,9 @@ pub struct Entry {
     /// the rest of the stack.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub withheld_providers: BTreeSet<String>,
+    /// Whether it has an `encryption` block. One with a passphrase in it is not in `config`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_encrypted: bool,
     /// Every stack that it has ever depended on.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub dependencies: BTreeSet<String>,
@@ -56,7 +59,12 @@ impl Entry {
     pub fn new(stack: &str, config: &Value, folder: &Path, root: &Path) -> Self {
         let SafeConfig { config: safe, withheld } = SafeConfig::of(config);
         let backend = Backend::of_config(config, folder, root);
-        Self { config: safe, withheld_providers: withheld, ..Self::of_backend(stack, &backend) }
+        Self {
+            is_encrypted: !config["terraform"]["encryption"].is_null(),
+            config: safe,
+            withheld_providers: withheld,
+            ..Self::of_backend(stack, &backend)
+        }
     }
 
     /// The entry for a stack of which only the backend is known.
@@ -72,6 +80,7 @@ impl Entry {
             deployed: BTreeMap::new(),
             selected_workspace: None,
             forgotten: false,
+            is_encrypted: false,
         }
     }
 

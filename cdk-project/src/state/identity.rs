@@ -76,6 +76,15 @@ impl Backend {
         listed.map_or("settings", |(name, _)| name)
     }
 
+    /// Whether it has all that `partial` says of where the state is, and says more.
+    pub fn completes(&self, partial: &Self) -> bool {
+        let mut location =
+            partial.settings.keys().filter(|name| is_location_setting(&self.kind, name));
+        self.kind == partial.kind
+            && location.all(|name| self.normal(name) == partial.normal(name))
+            && self.describe(ANY_WORKSPACE) != partial.describe(ANY_WORKSPACE)
+    }
+
     /// Whether it names its state and its server itself, so that the environment cannot lead it to
     /// another.
     pub fn is_self_contained(&self) -> bool {

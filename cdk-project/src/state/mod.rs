@@ -83,6 +83,11 @@ impl Backend {
         self.kind == "local"
     }
 
+    /// Whether its states are in HCP Terraform.
+    pub fn is_hcp(&self) -> bool {
+        matches!(&*self.kind, "cloud" | "remote")
+    }
+
     /// The file of a workspace's state, if the backend is local.
     pub fn local_file(&self, root: &Path, workspace: &str) -> Option<PathBuf> {
         self.is_local().then(|| root.join(self.local_path(workspace)))

@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Session, chosen_workspace};
+use super::Session;
 use crate::{Action, Diagnostic, Error, Event, Result, Severity, Stage};
-use cdk_engine::{os, process};
+use cdk_engine::{Log, os, printed, process};
 
 /// A finished command.
 pub struct Run {
@@ -16,6 +17,10 @@ pub struct Run {
     pub diagnostics: Vec<Value>,
     /// The lines that were not messages of the JSON stream.
     pub printed: String,
+    /// The state that the engine printed, because it could save it nowhere.
+    pub unsaved_state: Option<Vec<u8>>,
+    /// Whether we split a plan with `-target`, of which the engine's warnings then say nothing new.
+    pub is_part_of_plan: bool,
 }
 
 impl Session<'_> {
@@ -28,14 +33,14 @@ impl Session<'_> {
 
     /// A command that may prompt on the terminal, and that may be cut short without harm.
     pub(super) fn attached_command(&self, args: &[&str]) -> Command {
-        let mut command = self.deployer.engine.command(&self.stack.folder);
-        command.args(args).envs(chosen_workspace(self.deployer).map(|name| ("TF_WORKSPACE", name)));
+        let mut command = self.context.engine.command(&self.stack.folder);
+        command.args(args).envs(self.context.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
         command
     }
 
     /// A `plan` or an `apply`.
     pub(super) fn locking_command(&self, args: &[&str]) -> Command {
-        let (mut command, options) = (self.command(args), &self.deployer.options);
+        let (mut command, options) = (self.command(args), &self.context.options);
         command.arg(format!("-lock-timeout={}", options.lock_timeout));
         command.args(options.engine_parallelism.map(|limit| format!("-parallelism={limit}")));
         command
@@ -43,10 +48,36 @@ impl Session<'_> {
 
     /// Runs a command with a JSON stream, reporting its progress.
     pub(super) fn follow(&self, command: Command) -> Result<Run> {
-        let (mut diagnostics, mut printed) = (Vec::new(), String::new());
-        let status = process::follow(command, &self.scratch, &self.deployer.interrupt, |line| {
+        let log = Log::new(&self.scratch, 0)
+            .map_err(cdk_project::Error::io("write in", &self.scratch))?;
+        self.follow_with(command, log)
+    }
+
+    pub(super) fn follow_with(&self, command: Command, log: Log) -> Result<Run> {
+        /// The state is kept as text, which loses no digit of a long number.
+        #[derive(serde::Deserialize)]
+        struct Dump<'a> {
+            #[serde(borrow)]
+            state: &'a serde_json::value::RawValue,
+        }
+
+        let (mut diagnostics, mut printed, mut unsaved_state) = (Vec::new(), String::new(), None);
+        let status = process::follow(command, log, &self.context.interrupt, |line| {
             match serde_json::from_str::<Value>(line) {
-                Ok(mut message) if message["type"] == "diagnostic" => {
+                Ok(message) if message["state"].is_object() => {
+                    unsaved_state = serde_json::from_str::<Dump<'_>>(line)
+                        .ok()
+                        .map(|dump| dump.state.get().into());
+                }
+                // OpenTofu's `init` gives them no `type`, or no `diagnostic`.
+                Ok(message)
+                    if message["@level"] == "error"
+                        && !message["diagnostic"].is_object()
+                        && message["type"].as_str().is_none_or(|kind| kind == "log") =>
+                {
+                    printed.extend([message["@message"].as_str().unwrap_or_default(), "\n"]);
+                }
+                Ok(mut message) if message["diagnostic"].is_object() => {
                     diagnostics.push(message["diagnostic"].take())
                 }
                 Ok(message) if message["@level"].is_string() => self.report(&message),
@@ -56,19 +87,25 @@ impl Session<'_> {
                 _ => printed.extend([line, "\n"]),
             }
         });
-        let status = status.map_err(cdk_project::Error::io("run", self.deployer.engine.path()))?;
-        Ok(Run { code: status.code(), diagnostics, printed })
+        let status = status.map_err(cdk_project::Error::io("run", self.context.engine.path()))?;
+        Ok(Run { code: status.code(), diagnostics, printed, unsaved_state, is_part_of_plan: false })
     }
 
-    /// Runs a command that only reads, and returns its standard output.
-    pub(super) fn capture(&self, mut command: Command) -> Result<Vec<u8>> {
-        let output =
-            command.output().map_err(cdk_project::Error::io("run", self.deployer.engine.path()))?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
+    /// Runs a command that only reads, and returns the JSON that it prints.
+    pub(super) fn capture_json<T: DeserializeOwned>(&self, mut command: Command) -> Result<T> {
+        let engine = &self.context.engine;
+        let output = command.output().map_err(cdk_project::Error::io("run", engine.path()))?;
         let subcommand = command.get_args().next().unwrap_or_default().to_string_lossy();
-        Err(self.failure(&subcommand, &String::from_utf8_lossy(&output.stderr)))
+        if !output.status.success() {
+            return Err(self.failure(&subcommand, &String::from_utf8_lossy(&output.stderr)));
+        }
+        let mut answers =
+            serde_json::Deserializer::from_slice(printed::from_first_object(&output.stdout))
+                .into_iter();
+        // The parser's own message may quote a value.
+        Ok(answers.next().and_then(|answer| answer.ok()).ok_or_else(|| {
+            engine.failure(&subcommand, "its answer is not the JSON that was asked for")
+        })?)
     }
 
     /// Reports a command's warnings, and returns its errors.
@@ -78,9 +115,13 @@ impl Session<'_> {
         for diagnostic in Diagnostic::merge(run.diagnostics.iter().map(translate)) {
             let is_for_another_stack = || {
                 diagnostic.summary.contains("for undeclared variable")
-                    && self.variables.are_files_used(self.deployer.assembly.stacks())
+                    && self.context.variables.are_files_used(self.context.assembly.stacks())
             };
+            let is_about_targets =
+                ["Resource targeting is in effect", "Applied changes may be incomplete"]
+                    .contains(&&*diagnostic.summary);
             match diagnostic.severity {
+                Severity::Warning if is_about_targets && run.is_part_of_plan => {}
                 Severity::Warning if is_for_another_stack() => {}
                 // An apply repeats the warnings of its plan.
                 Severity::Warning if !self.warned.borrow_mut().insert(diagnostic.to_string()) => {}
@@ -92,7 +133,7 @@ impl Session<'_> {
             return Ok(());
         }
         if errors.is_empty() {
-            crate::error::check_interrupt(&self.deployer.interrupt)?;
+            self.context.check_interrupt()?;
             return Err(self.failure(subcommand, &run.printed));
         }
         Err(Error::Rejected(errors))
@@ -101,19 +142,8 @@ impl Session<'_> {
     /// The error for a command that failed in plain text, without its quotations of the
     /// configuration.
     fn failure(&self, subcommand: &str, printed: &str) -> Error {
-        let plain = anstream::adapter::strip_str(printed).to_string();
-        let is_quotation = |line: &&str| {
-            line.split_once(':').is_some_and(|(n, _)| n.trim().parse::<u32>().is_ok())
-        };
-        let lines = plain
-            .lines()
-            .map(|line| line.trim_start_matches(['╷', '│', '╵']))
-            .filter(|line| !is_quotation(line));
-        let text = self.secrets.borrow().hide(lines.collect::<Vec<_>>().join("\n").trim());
-        self.deployer
-            .engine
-            .failure(subcommand, if text.is_empty() { "it ended without a message" } else { &text })
-            .into()
+        let text = self.secrets.borrow().hide(&printed::plain_message(printed));
+        self.context.engine.failure(subcommand, text).into()
     }
 
     fn report(&self, message: &Value) {
@@ -136,7 +166,7 @@ impl Session<'_> {
                 ));
             }
             "state_lock_acquire" => {
-                return log("waiting for the state's lock, which another run holds");
+                return log("waiting for the state's lock");
             }
             _ => return,
         };

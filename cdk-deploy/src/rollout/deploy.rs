@@ -1,0 +1,436 @@
+//! Approval, and the order of the applies.
+//!
+//! 1. States and objects move, and objects that another stack creates anew are deleted.
+//! 2. Each stack is applied after its dependencies. One whose deletes are still in use holds them.
+//! 3. The held deletes are applied, each stack's after those of the stacks that used it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+
+use super::checks::Joint;
+use super::forecast::Forecast;
+use super::{Rollout, stages};
+use crate::context::lock;
+use crate::plan::StackReview;
+use crate::schedule::{Order, Outcomes};
+use crate::session::{Request, SavedPlan, Session};
+use crate::survey::Survey;
+use crate::{Action, Error, Event, Outputs, Plan, Rename, Result, Review, Stack};
+
+/// Who decides whether a plan is applied.
+#[derive(Clone, Copy)]
+pub enum Approval<'r> {
+    Ask(&'r (dyn Fn(&Plan) -> bool + Sync)),
+    Reviewed(&'r Review),
+}
+
+/// How far one stack is.
+#[derive(Default)]
+struct Progress {
+    /// The plan that was shown and approved, and what it allows.
+    approved: Option<(Plan, Option<StackReview>)>,
+    /// All that has been applied so far.
+    applied: Option<Plan>,
+    is_touched: bool,
+    /// The stacks that its deletes are held for.
+    held_for: BTreeSet<String>,
+    is_done: bool,
+}
+
+struct Deployment<'r, 's, 'a> {
+    rollout: Rollout<'s, 'a>,
+    approval: Approval<'r>,
+    joint: Joint,
+    /// For each stack with a forecast, the chosen stacks that have to let go before it deletes.
+    holders: BTreeMap<String, BTreeSet<String>>,
+    progress: BTreeMap<String, Mutex<Progress>>,
+}
+
+pub fn deploy<'a>(
+    survey: &Survey<'a>,
+    chosen: &[&'a Stack],
+    approval: Approval<'_>,
+) -> Result<BTreeMap<String, Outputs>> {
+    let context = survey.context;
+    let is_needed = |stack: &&Stack| {
+        !context.options.ignore_missing_dependencies
+            && chosen.iter().all(|one| one.name != stack.name)
+            && chosen.iter().any(|one| one.dependencies.contains(&stack.name))
+    };
+    let checked = Vec::from_iter(context.assembly.stacks().iter().filter(is_needed));
+    context.variables.check_declared(&[chosen, &checked].concat())?;
+    let rollout = Rollout::start(survey, chosen, &checked)?;
+    rollout.moves.check_chosen(survey, chosen)?;
+    rollout.forecast_all()?;
+    rollout.check_dependencies()?;
+    let (joint, mut holders) = (rollout.check_together(true)?, BTreeMap::new());
+    for stack in chosen {
+        if let Some(plan) = joint.plans.get(&stack.name) {
+            check_renames(plan)?;
+            holders.insert(
+                stack.name.clone(),
+                rollout.check_holders(stack, &joint.holders[&stack.name])?,
+            );
+        }
+    }
+    let progress = chosen.iter().map(|stack| (stack.name.clone(), Mutex::default())).collect();
+    let deployment = Deployment { rollout, approval, joint, holders, progress };
+    deployment.check_review()?;
+    deployment.run()
+}
+
+fn check_renames(plan: &Plan) -> Result<()> {
+    if plan.renames.is_empty() {
+        return Ok(());
+    }
+    let problem = Rename::problem(&plan.renames);
+    Err(Error::refused(format_args!("in stack {}, {}", plan.stack, problem.cause), problem.fix))
+}
+
+impl<'a> Deployment<'_, '_, 'a> {
+    fn run(&self) -> Result<BTreeMap<String, Outputs>> {
+        let Self { rollout, .. } = self;
+        for stack in rollout.stacks.iter().filter(|stack| !rollout.is_chosen(&stack.name)) {
+            // Other runs may use a dependency from here on.
+            lock(&rollout.sessions[&*stack.name]).take();
+        }
+        self.prepare()?;
+
+        let Outcomes(first) =
+            rollout.each(&rollout.chosen, &Order::of_program(&rollout.chosen), |stack| {
+                self.apply_in_turn(stack)
+            });
+        let (mut outcomes, mut order, mut held) = (Vec::new(), Order::default(), Vec::new());
+        for (stack, (name, outcome)) in rollout.chosen.iter().zip(first) {
+            match outcome.transpose() {
+                Some(outcome) => outcomes.push((name, outcome)),
+                None => held.push(*stack),
+            }
+        }
+        for stack in &held {
+            self.progress_of(stack)
+                .held_for
+                .iter()
+                .for_each(|holder| order.add(&stack.name, holder));
+        }
+        let failed = Vec::from_iter(
+            outcomes.iter().filter(|(_, outcome)| outcome.is_err()).map(|(name, _)| name.clone()),
+        );
+        let last = rollout.each(&held, &order, |stack| {
+            let holder = self
+                .progress_of(stack)
+                .held_for
+                .iter()
+                .find(|holder| failed.contains(holder))
+                .cloned();
+            match holder {
+                Some(holder) => Err(Error::DeletesHeld(holder)),
+                None => self.plan_and_finish(stack),
+            }
+        });
+        outcomes.extend(last.0);
+        let outputs = Outcomes(outcomes).all()?;
+        rollout.survey.tidy(&rollout.chosen).map(|()| outputs)
+    }
+
+    /// Fails, before anything has changed, unless a saved review covers every first plan.
+    fn check_review(&self) -> Result<()> {
+        let Approval::Reviewed(review) = self.approval else { return Ok(()) };
+        for stack in &self.rollout.chosen {
+            let Some(reviewed) = review.stacks.get(&stack.name) else {
+                return Err(unreviewed(stack, &["the whole stack".into()]));
+            };
+            let forecast = self.rollout.forecast(&stack.name);
+            let Some(saved) = forecast.as_deref().and_then(Forecast::plan) else {
+                return Err(unreviewed(
+                    stack,
+                    &["it can no longer be planned before the others are deployed".into()],
+                ));
+            };
+            let now = self.rollout.review(stack, saved)?;
+            let mut lines = self.beyond(stack, reviewed, saved)?;
+            lines.extend(
+                now.state_moves.into_iter().filter(|line| !reviewed.state_moves.contains(line)),
+            );
+            lines.extend(
+                (now.state != reviewed.state).then(|| {
+                    format!("the state is in {}, and was in {}", now.state, reviewed.state)
+                }),
+            );
+            if !lines.is_empty() {
+                return Err(unreviewed(stack, &lines));
+            }
+        }
+        Ok(())
+    }
+
+    /// The first step: all that has to be done, and so approved, before any stack has its turn.
+    fn prepare(&self) -> Result<()> {
+        let Self { rollout, joint, .. } = self;
+        let deleted_first = |stack: &Stack| {
+            Vec::from_iter(
+                joint
+                    .deleted_first
+                    .get(&stack.name)
+                    .into_iter()
+                    .flatten()
+                    .map(|one| one.address.clone()),
+            )
+        };
+        let early =
+            Vec::from_iter(
+                rollout.chosen.iter().copied().filter(|stack| {
+                    rollout.moves.affects(stack) || !deleted_first(stack).is_empty()
+                }),
+            );
+        let approve = |stack: &'a Stack| {
+            let forecast = rollout.forecast(&stack.name);
+            self.progress_of(stack).is_touched = true;
+            match forecast.as_deref().and_then(Forecast::plan) {
+                Some(saved) => {
+                    self.approve(stack, saved, || Ok(joint.plans[&stack.name].clone()), true)
+                }
+                // Only the moves can be shown now. The plan is shown at the stack's turn.
+                None => {
+                    let mut plan = Plan::empty(&stack.name, rollout.context.workspace(stack));
+                    plan.add_state_moves(rollout.moves.describe(rollout.survey, stack)?);
+                    self.ask(stack, &plan)
+                }
+            }
+        };
+        rollout.each(&early, &Order::of_program(&early), approve).all()?;
+        rollout.moves.carry_out(rollout.survey)?;
+        let delete = |stack: &'a Stack| match rollout
+            .forecast(&stack.name)
+            .as_deref()
+            .and_then(Forecast::plan)
+        {
+            Some(whole) => self.delete_first(stack, whole, &deleted_first(stack)).map(drop),
+            None => Ok(()),
+        };
+        rollout.each(&early, &Order::default(), delete).all().map(drop)
+    }
+
+    /// The second step, for one stack. `None` if it has held its deletes.
+    fn apply_in_turn(&self, stack: &'a Stack) -> Result<Option<Outputs>> {
+        let Self { rollout, joint, .. } = self;
+        rollout.survey_late(stack)?;
+        let is_touched = |name: &String| {
+            self.progress.get(name).is_some_and(|progress| lock(progress).is_touched)
+        };
+        let is_stale = stack.dependencies.iter().chain([&stack.name]).any(is_touched);
+        let forecast = rollout.forecast(&stack.name);
+        let first = forecast
+            .as_deref()
+            .and_then(Forecast::plan)
+            .filter(|saved| !saved.is_preview() && !is_stale);
+        let fresh;
+        let (saved, plan, holders) = match first {
+            Some(saved) => {
+                (saved, joint.plans[&stack.name].clone(), self.holders[&stack.name].clone())
+            }
+            None => {
+                fresh = rollout.with_session(stack, |session| session.plan(Request::default()))?;
+                rollout.survey.check_not_moved_away(stack, &fresh.document["output_changes"][crate::states::migration::MOVED_NOTE]["before"])?;
+                let (plan, holders) = rollout.annotate(stack, &fresh, true)?;
+                check_renames(&plan)?;
+                let holders = match self.holders.get(&stack.name) {
+                    // The others were checked before anything changed.
+                    Some(known)
+                        if joint.plans[&stack.name].summary.delete >= plan.summary.delete =>
+                    {
+                        known.clone()
+                    }
+                    _ => rollout.check_holders(stack, &holders)?,
+                };
+                (&fresh, plan, holders)
+            }
+        };
+        let has_deletes = stages::deletes(&saved.document).next().is_some();
+        let is_pending = |name: &String| has_deletes && !lock(&self.progress[name]).is_done;
+        let held_for = BTreeSet::from_iter(holders.into_iter().filter(is_pending));
+        self.approve(
+            stack,
+            saved,
+            || Ok(plan),
+            !held_for.is_empty() || !saved.plan.replacements.is_empty(),
+        )?;
+        if held_for.is_empty() {
+            return self.finish(stack, saved).map(Some);
+        }
+        self.apply_additions(stack, saved)?;
+        let text =
+            format!("the deletes wait for {}", Vec::from_iter(held_for.iter().cloned()).join(", "));
+        rollout.context.emit(stack, Event::Log { text: &text });
+        self.progress_of(stack).held_for = held_for;
+        Ok(None)
+    }
+
+    /// Applies what the other stacks need of the `whole` plan, and no delete that can wait.
+    fn apply_additions(&self, stack: &'a Stack, whole: &SavedPlan) -> Result<()> {
+        let rollout = &self.rollout;
+        let is_needed = |export: &str| {
+            rollout.chosen.iter().any(|other| {
+                other.config().is_ok_and(|config| config.reads_export(&stack.name, export))
+            })
+        };
+        // An object that is created anew under its old name has to go first, in use or not.
+        let in_the_way = Vec::from_iter(
+            whole
+                .plan
+                .replacements
+                .iter()
+                .filter(|one| one.is_same_object)
+                .map(|one| one.address.clone()),
+        );
+        let gives_anything = whole
+            .plan
+            .outputs
+            .iter()
+            .any(|output| output.action != Action::Delete && is_needed(&output.name));
+        if !in_the_way.is_empty() && !gives_anything {
+            return Ok(());
+        }
+        let rest = self.delete_first(stack, whole, &in_the_way)?;
+        let part = rollout.with_session(stack, |session| {
+            stages::plan_additions(session, rest.as_ref().unwrap_or(whole), is_needed)
+        })?;
+        part.map_or(Ok(()), |part| self.apply_part(stack, &part))
+    }
+
+    /// The third step, for one stack.
+    fn plan_and_finish(&self, stack: &'a Stack) -> Result<Outputs> {
+        let saved = self.rollout.with_session(stack, |session| session.plan(Request::default()))?;
+        self.approve_part(stack, &saved)?;
+        self.finish(stack, &saved)
+    }
+
+    /// Applies all of an approved plan, and reads the outputs.
+    fn finish(&self, stack: &'a Stack, whole: &SavedPlan) -> Result<Outputs> {
+        let replaced =
+            Vec::from_iter(whole.plan.replacements.iter().map(|one| one.address.clone()));
+        match self.delete_first(stack, whole, &replaced)? {
+            Some(rest) => self.apply_part(stack, &rest)?,
+            None => self.apply(stack, whole)?,
+        }
+        let context = self.rollout.context;
+        let mut progress = self.progress_of(stack);
+        progress.is_done = true;
+        let (shown, applied) = (progress.approved.take(), progress.applied.take());
+        drop(progress);
+        if let Some((shown, _)) = shown.filter(|(shown, _)| shown.has_changes) {
+            context.emit(stack, Event::Applied(&shown.as_applied(applied)));
+        }
+        let outputs = self.rollout.with_session(stack, Session::outputs)?;
+        context.emit(stack, Event::Finished);
+        Ok(outputs)
+    }
+
+    /// Deletes `addresses`, if there are any, and then returns a new plan for the rest.
+    fn delete_first(
+        &self,
+        stack: &'a Stack,
+        whole: &SavedPlan,
+        addresses: &[String],
+    ) -> Result<Option<SavedPlan>> {
+        if addresses.is_empty() {
+            return Ok(None);
+        }
+        let part = self
+            .rollout
+            .with_session(stack, |session| stages::plan_deletes(session, whole, addresses))?;
+        self.apply_part(stack, &part)?;
+        self.rollout.with_session(stack, |session| session.plan(Request::default())).map(Some)
+    }
+
+    fn apply_part(&self, stack: &'a Stack, part: &SavedPlan) -> Result<()> {
+        self.approve_part(stack, part).and_then(|()| self.apply(stack, part))
+    }
+
+    fn approve_part(&self, stack: &'a Stack, part: &SavedPlan) -> Result<()> {
+        check_renames(&part.plan)?;
+        self.approve(stack, part, || Ok(part.plan.clone()), true)
+    }
+
+    fn apply(&self, stack: &'a Stack, saved: &SavedPlan) -> Result<()> {
+        self.progress_of(stack).is_touched |= saved.plan.has_changes;
+        let applied = self.rollout.with_session(stack, |session| session.apply(saved));
+        // Even an apply that failed may have made the first resources.
+        let noted = self.rollout.survey.inventory.state_has_changed(stack);
+        applied.and(noted)?;
+        let mut progress = self.progress_of(stack);
+        match &mut progress.applied {
+            Some(so_far) => so_far.changes.extend(saved.plan.changes.iter().cloned()),
+            none => *none = Some(saved.plan.clone()),
+        }
+        Ok(())
+    }
+
+    /// Has `saved` approved, unless it stays within a plan that was. `shown` gives what people see,
+    /// and `has_more_parts` says whether later plans will be compared with this one.
+    fn approve(
+        &self,
+        stack: &'a Stack,
+        saved: &SavedPlan,
+        shown: impl FnOnce() -> Result<Plan>,
+        has_more_parts: bool,
+    ) -> Result<()> {
+        if let Approval::Reviewed(review) = self.approval {
+            let lines = self.beyond(stack, &review.stacks[&stack.name], saved)?;
+            if !lines.is_empty() {
+                return Err(unreviewed(stack, &lines));
+            }
+        }
+        let earlier =
+            self.progress_of(stack).approved.as_ref().and_then(|(_, review)| review.clone());
+        if earlier
+            .map(|review| self.beyond(stack, &review, saved))
+            .transpose()?
+            .is_some_and(|lines| lines.is_empty())
+        {
+            return Ok(());
+        }
+        let plan = shown()?;
+        self.ask(stack, &plan)?;
+        let review = has_more_parts.then(|| self.rollout.review(stack, saved)).transpose()?;
+        self.progress_of(stack).approved = Some((plan, review));
+        Ok(())
+    }
+
+    fn ask(&self, stack: &Stack, plan: &Plan) -> Result<()> {
+        let context = self.rollout.context;
+        context.emit(stack, Event::Planned(plan));
+        match self.approval {
+            Approval::Ask(approve) if plan.has_changes && !approve(plan) => {
+                context.check_interrupt().and(Err(Error::Declined))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn beyond(
+        &self,
+        stack: &Stack,
+        review: &StackReview,
+        saved: &SavedPlan,
+    ) -> Result<Vec<String>> {
+        self.rollout.with_session(stack, |session| {
+            Ok(session.with_plan_context(|context| review.unreviewed(&saved.document, context)))
+        })
+    }
+
+    fn progress_of(&self, stack: &Stack) -> std::sync::MutexGuard<'_, Progress> {
+        lock(&self.progress[&stack.name])
+    }
+}
+
+fn unreviewed(stack: &Stack, lines: &[String]) -> Error {
+    Error::refused(
+        format_args!(
+            "stack {} has changes that were not reviewed:\n  {}",
+            stack.name,
+            lines.join("\n  ")
+        ),
+        "make a new plan with `cargo cdktf diff --save-plan FILE`, and review that",
+    )
+}

@@ -1,0 +1,345 @@
+//! Deleting whole stacks, each after the deployed stacks that read it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::Arc;
+
+use cdk_engine::State;
+use cdk_project::json::entries;
+use cdk_project::record::Entry;
+use cdk_project::stack_folder::KeptFiles;
+use globset::Glob;
+use serde_json::json;
+
+use super::Rollout;
+use super::readers::{Link, readers};
+use crate::schedule::Order;
+use crate::session::{Goal, Request, Session, WhenBusy};
+use crate::states::Earlier;
+use crate::survey::{Survey, resources};
+use crate::{Error, Event, Plan, Result, Stack, Summary};
+
+type Approve<'r> = &'r (dyn Fn(&Plan) -> bool + Sync);
+
+/// Destroys the `live` stacks of the program, and the stacks named `left` that have left it.
+/// `patterns` is what the user asked for.
+pub fn destroy<'a>(
+    survey: &Survey<'a>,
+    live: &[&'a Stack],
+    left: &[&str],
+    patterns: &[&str],
+    approve: Approve<'_>,
+) -> Result<BTreeMap<String, Summary>> {
+    let (context, inventory) = (survey.context, &survey.inventory);
+    survey.expect_destruction_of(left);
+    let rollout = Rollout::start(survey, live, &[])?;
+    rollout.moves.check_no_arrivals(survey)?;
+    rollout.moves.carry_out(survey)?;
+
+    let mut revived = Vec::new();
+    for name in left {
+        revived.extend(revive(survey, name)?);
+    }
+    if revived.is_empty() {
+        survey.check_left_workspace(left)?;
+    }
+    if revived.is_empty() && !live.is_empty() {
+        survey.check_workspace_exists(live, true)?;
+    }
+    let stacks = Vec::from_iter(live.iter().copied().chain(revived.iter().map(|(stack, _)| stack)));
+    context.variables.check_declared(&stacks)?;
+    let earlier_of = |stack: &Stack| {
+        revived.iter().find(|(other, _)| other.name == stack.name).map(|(_, earlier)| *earlier)
+    };
+    let state_of = |stack: &Stack| match earlier_of(stack) {
+        Some(earlier) => Ok(earlier.store.read(&context.workspace(stack))?.map(Arc::new)),
+        None => inventory.state_has_changed(stack).and_then(|()| inventory.state(stack)),
+    };
+    let order = order(survey, &stacks, |stack| {
+        Ok(state_of(stack)?.is_some_and(|state| state.has_resources()))
+    })?;
+
+    let job = |stack: &Stack| {
+        let state = state_of(stack)?;
+        survey.check_not_moved_away(
+            stack,
+            &state
+                .as_ref()
+                .map(|state| state.output(crate::states::migration::MOVED_NOTE)["value"].take())
+                .unwrap_or_default(),
+        )?;
+        let summary =
+            match (state.filter(|state| crate::states::holds_anything(state)), earlier_of(stack)) {
+                (None, _) => {
+                    context.emit(
+                        stack,
+                        Event::Planned(&Plan::empty(&stack.name, context.workspace(stack))),
+                    );
+                    Ok(Summary::default())
+                }
+                (Some(state), Some(_)) => destroy_one(
+                    survey,
+                    &Session::open(context, stack, WhenBusy::Fail)?,
+                    &state,
+                    approve,
+                ),
+                (Some(state), None) => rollout.survey_late(stack).and_then(|()| {
+                    rollout.with_session(stack, |session| {
+                        destroy_one(survey, session, &state, approve)
+                    })
+                }),
+            };
+        let remaining =
+            state_of(stack).map(|state| state.map_or(0, |state| state.objects().count()));
+        let (summary, remaining) = (summary?, remaining?);
+        if remaining > 0 && !context.options.passes_flag(&["target", "exclude"]) {
+            let cause =
+                format!("the state of stack {} still tracks {}", stack.name, resources(remaining));
+            return Err(Error::refused(cause, "run the command again"));
+        }
+        if let Some(earlier) = earlier_of(stack).filter(|_| remaining == 0) {
+            inventory.notes.set_deployed(&earlier.entry, &context.workspace(stack), None)?;
+        }
+        context.emit(stack, Event::Finished);
+        Ok(summary)
+    };
+    let ended = |stack: &Stack, result: &Result<Summary>| {
+        if let Err(error) = result {
+            context.emit(stack, Event::Failed(error));
+        }
+    };
+    let summaries =
+        crate::schedule::run(&stacks, &order, context.options.parallelism, job, ended).all()?;
+
+    // What was read before is out of date now.
+    drop(rollout);
+    let after = Survey::new(context, &[])?;
+    after.expect_destruction_of(left);
+    after.tidy(live)?;
+    check_nothing_remains(&after, patterns).map(|()| summaries)
+}
+
+fn destroy_one(
+    survey: &Survey<'_>,
+    session: &Session<'_>,
+    state: &State,
+    approve: Approve<'_>,
+) -> Result<Summary> {
+    let (context, stack) = (survey.context, session.stack);
+    let saved = match session.plan(Request { goal: Goal::Destroy, targets: &[] }) {
+        // A stack cannot be planned once a stack that it reads is gone, and outputs are no loss.
+        Err(Error::Rejected(_)) if !state.has_resources() => return Ok(Summary::default()),
+        saved => saved?,
+    };
+    context.emit(stack, Event::Planned(&saved.plan));
+    if saved.plan.has_changes && !approve(&saved.plan) {
+        return context.check_interrupt().and(Err(Error::Declined));
+    }
+    session.apply(&saved)?;
+    if saved.plan.has_changes {
+        context.emit(stack, Event::Applied(&saved.plan));
+    }
+    Ok(saved.plan.summary)
+}
+
+/// Each stack waits for the deployed stacks that depend on it. It fails if one of those is not
+/// among `stacks`.
+fn order(
+    survey: &Survey<'_>,
+    stacks: &[&Stack],
+    has_resources: impl Fn(&Stack) -> Result<bool>,
+) -> Result<Order> {
+    let (context, mut order, mut only_ordered) = (survey.context, Order::default(), Vec::new());
+    for producer in stacks {
+        let is_at_stake = has_resources(producer)?;
+        let mut missing = Vec::new();
+        for reader in readers(survey, producer, false)? {
+            let is_reader = !matches!(reader.link, Link::OrderOnly);
+            let follows = context
+                .assembly
+                .stack(&reader.name)
+                .is_some_and(|other| other.dependencies.contains(&producer.name));
+            if stacks.iter().all(|stack| stack.name != reader.name) {
+                missing.extend(
+                    ((is_reader || follows) && is_at_stake && reader.state.has_resources())
+                        .then_some(reader.name),
+                );
+            } else if is_reader {
+                order.add(&producer.name, &reader.name);
+            } else {
+                only_ordered.push((!follows, &producer.name, reader.name));
+            }
+        }
+        if !missing.is_empty() && !context.options.ignore_missing_dependencies {
+            let all = Vec::from_iter(
+                missing.iter().chain(stacks.iter().map(|stack| &stack.name)).cloned(),
+            );
+            return Err(Error::refused(
+                format_args!(
+                    "the chosen stacks are needed by {}, which would be left using resources that no longer exist",
+                    missing.join(", ")
+                ),
+                format_args!(
+                    "if those no longer use {} in the program, first run {}\nto destroy them too, run {}\nor pass `--ignore-missing-stack-dependencies`",
+                    producer.name,
+                    context.command_line(format_args!("deploy {}", missing.join(" "))),
+                    context.command_line(format_args!("destroy {}", all.join(" "))),
+                ),
+            ));
+        }
+    }
+    // What the states show counts most, then the program, and then what the record remembers.
+    only_ordered.sort();
+    only_ordered.into_iter().for_each(|(_, producer, dependant)| order.add(producer, &dependant));
+    Ok(order)
+}
+
+/// Gives a stack that has left the program a configuration with which it can be destroyed. `None`
+/// if it has nothing in this workspace.
+fn revive<'s, 'a>(survey: &'s Survey<'a>, name: &str) -> Result<Option<(Stack, &'s Earlier<'a>)>> {
+    let (context, inventory) = (survey.context, &survey.inventory);
+    for earlier in inventory.left().iter().filter(|earlier| earlier.entry.stack == name) {
+        let workspace = context.workspace(&earlier.stack);
+        let unreadable = |cause| {
+            Error::refused(
+                format_args!(
+                    "the state of stack {name} in {} cannot be read: {cause}",
+                    earlier.store.describe(&workspace)
+                ),
+                format_args!(
+                    "make it readable, or if it tracks nothing, run `cargo cdktf state forget {name}`"
+                ),
+            )
+        };
+        let held = inventory.held_in(earlier, &workspace).map_err(unreadable)?;
+        let heir = match held {
+            Some(state) => sharing_stack(survey, state)?,
+            None => inventory.heir(earlier, &workspace)?,
+        };
+        let renamed = context.assembly.stacks().iter().find(|stack| {
+            held.is_some() && stack.intent.former_names.iter().any(|former| former == name)
+        });
+        if let Some(heir) = heir.or(renamed) {
+            return Err(Error::refused(
+                format_args!(
+                    "stack {name} has left the program, and its resources are those of stack {} now",
+                    heir.name
+                ),
+                format_args!(
+                    "there is nothing to destroy; run {}",
+                    context.command_line(format_args!("deploy {}", heir.name))
+                ),
+            ));
+        }
+        if held.is_some() {
+            return Ok(Some((with_configuration(survey, earlier)?, earlier)));
+        }
+    }
+    Ok(None)
+}
+
+/// The stack in the program whose state tracks one of the objects in `state`. Two backends with
+/// different settings can lead to one state.
+fn sharing_stack<'a>(survey: &Survey<'a>, state: &State) -> Result<Option<&'a Stack>> {
+    let objects = Vec::from_iter(state.objects());
+    for stack in survey.context.assembly.stacks() {
+        let blocks = std::collections::HashSet::<String>::from_iter(
+            stack.config()?.elements().map(|(address, _)| address),
+        );
+        let has_address = objects
+            .iter()
+            .any(|object| blocks.contains(crate::sources::split_block(&object.address).0));
+        let theirs = match survey.inventory.state(stack) {
+            Err(_) if !has_address => continue,
+            theirs => theirs?,
+        };
+        let by_address = std::collections::HashMap::<_, _>::from_iter(
+            theirs
+                .iter()
+                .flat_map(|theirs| theirs.objects())
+                .map(|one| (one.address, one.attributes)),
+        );
+        if objects.iter().any(|object| by_address.get(&object.address) == Some(&object.attributes))
+        {
+            return Ok(Some(stack));
+        }
+    }
+    Ok(None)
+}
+
+/// The configuration that the stack left behind may never have been deployed, so it is used only
+/// where the record cannot take its place.
+fn with_configuration(survey: &Survey<'_>, earlier: &Earlier<'_>) -> Result<Stack> {
+    let (context, Earlier { stack, entry, store, .. }) = (survey.context, earlier);
+    let is_complete = entry.withheld_providers.is_empty();
+    let is_its_own = stack
+        .backend(context.root())
+        .is_ok_and(|backend| Entry::of_backend(&stack.name, &backend).is_same(entry));
+    if is_its_own {
+        let config = stack.config()?;
+        // Provisioners and `prevent_destroy` are in no state, and modules may have their own.
+        let has_more = config.text.contains("destroy") || !config.tree["module"].is_null();
+        if has_more || !is_complete {
+            return Ok(stack.clone());
+        }
+    }
+    if !is_complete {
+        let providers = Vec::from_iter(entry.withheld_providers.iter().cloned()).join(", ");
+        return Err(Error::refused(
+            format_args!(
+                "stack {} cannot be destroyed without the settings of its provider {providers}, which are not recorded because they may hold secrets",
+                stack.name
+            ),
+            format_args!(
+                "add `app.stack({:?})` back with only its backend and providers, and run the command again",
+                stack.name
+            ),
+        ));
+    }
+    let mut config = json!(entry.config);
+    config["//"] = json!({"metadata": {"stackName": stack.name}});
+    for (section, blocks) in
+        entries(store.encryption()).chain([("terraform", &store.backend.to_block(context.root()))])
+    {
+        entries(blocks).for_each(|(name, block)| config[section][name] = block.clone());
+    }
+    config.sort_all_objects();
+    let fresh = Stack::named(context.assembly.output_dir(), &stack.name)?;
+    KeptFiles::new(context.root(), &stack.name, &stack.folder).update()?;
+    if stack.config_file != fresh.config_file {
+        let _ = fs::remove_file(&stack.config_file);
+    }
+    let _ = fs::remove_file(stack.folder.join(cdk_project::SourceMap::FILE_NAME));
+    cdk_project::files::write_if_changed(&fresh.config_file, format!("{config:#}\n").as_bytes())?;
+    Stack::named(context.assembly.output_dir(), &stack.name)
+}
+
+/// Fails if a stack that has left the program matches one of `patterns` and still has resources.
+fn check_nothing_remains<'a>(survey: &Survey<'a>, patterns: &[&str]) -> Result<()> {
+    let context = survey.context;
+    let matches = |name: &str| {
+        patterns.iter().any(|pattern| {
+            Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+        })
+    };
+    let remains = |left: &&Earlier<'a>| {
+        let state = survey.inventory.held_in(left, &context.workspace(&left.stack));
+        matches(&left.entry.stack)
+            && state.is_ok_and(|state| state.is_some_and(State::has_resources))
+    };
+    match survey.inventory.left().iter().find(remains) {
+        Some(Earlier { stack, .. }) if !context.options.passes_flag(&["target", "exclude"]) => {
+            Err(Error::refused(
+                format_args!(
+                    "stack {} still has resources; it has left the program, so it is destroyed only by its name",
+                    stack.name
+                ),
+                format_args!(
+                    "run {}",
+                    context.command_line(format_args!("destroy {}", stack.name))
+                ),
+            ))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,151 @@
+//! `terraform plan`, and reading the plan that it saves.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempPath;
+
+use super::Session;
+use super::init::Readiness;
+use crate::{Plan, Result, Stack, Step, survey};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Goal {
+    #[default]
+    Deploy,
+    Destroy,
+    /// Only to see whether the stack is up to date with the program.
+    Check,
+}
+
+/// What to plan.
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
+    pub goal: Goal,
+    /// If there are any, only these addresses and what they depend on.
+    pub targets: &'a [String],
+}
+
+/// A plan as the engine made it.
+pub struct SavedPlan {
+    pub plan: Plan,
+    /// The result of `show -json`, with its secrets. It is null for a plan with nothing to do.
+    pub document: Value,
+    /// The engine's file, which is deleted on drop. A preview has none, so it cannot be applied.
+    pub(super) file: Option<TempPath>,
+}
+
+impl SavedPlan {
+    pub fn is_preview(&self) -> bool {
+        self.file.is_none()
+    }
+
+    /// Whether applying it would change the state. That can be so although it has no changes, for
+    /// the state also has the order of the resources and what their refresh found.
+    pub(super) fn changes_state(&self) -> bool {
+        let states = |file: &Path| {
+            let mut archive = zip::ZipArchive::new(File::open(file).ok()?).ok()?;
+            let mut read = |name| {
+                serde_json::from_reader::<_, Value>(std::io::BufReader::new(
+                    archive.by_name(name).ok()?,
+                ))
+                .ok()
+            };
+            Some(
+                [read("tfstate-prev")?, read("tfstate")?]
+                    .map(|mut state| state["resources"].take()),
+            )
+        };
+        // The file's layout is the engine's own, and it may be encrypted. In doubt, we apply.
+        self.plan.has_changes
+            || self.file.as_deref().and_then(states).is_none_or(|[before, after]| before != after)
+    }
+}
+
+impl Session<'_> {
+    pub fn plan(&self, request: Request<'_>) -> Result<SavedPlan> {
+        self.learn_secrets_of_producers();
+        let saved = self.initialized(Readiness::Backend, || {
+            survey::check_initialized_backend(self.context, self.stack)?;
+            self.start(if request.goal == Goal::Check { Step::Check } else { Step::Plan })?;
+            self.plan_with(request, &|_| {})
+        })?;
+        self.stack.check_unchanged().map(|()| saved)
+    }
+
+    /// Plans with commands that `redirect` has had the last word on.
+    pub(super) fn plan_with(
+        &self,
+        request: Request<'_>,
+        redirect: &dyn Fn(&mut Command),
+    ) -> Result<SavedPlan> {
+        let options = &self.context.options;
+        // The engine keeps the mode of an existing file, and a temporary file is its owner's alone.
+        let file = tempfile::Builder::new().prefix("plan-").tempfile_in(&self.scratch);
+        let file =
+            file.map_err(cdk_project::Error::io("write in", &self.scratch))?.into_temp_path();
+        let mut command = self.locking_command(&["plan", "-json", "-detailed-exitcode"]);
+        command.args(self.context.variables.args(&self.config.tree)).arg("-out").arg(&file);
+        command.args(request.targets.iter().map(|address| format!("-target={address}")));
+        match request.goal {
+            Goal::Check => command.arg("-refresh=false").args(options.variable_flags()),
+            goal => command
+                .args((goal == Goal::Destroy).then_some("-destroy"))
+                .args(options.refresh_only.then_some("-refresh-only"))
+                .args(&options.plan_args),
+        };
+        redirect(&mut command);
+        let mut run = self.follow(command)?;
+        run.is_part_of_plan = !request.targets.is_empty();
+
+        let has_changes = run.code == Some(2) && file.metadata().is_ok_and(|file| file.len() > 0);
+        let document = if has_changes { self.show(Some(&file), redirect)? } else { Value::Null };
+        if has_changes {
+            run.code = Some(0);
+        } else if !run.diagnostics.is_empty() {
+            self.show(Some(&file), redirect).or_else(|_| self.show(None, redirect)).ok();
+        }
+        self.conclude("plan", run)?;
+        let workspace = self.context.workspace(self.stack);
+        let plan = self.with_plan_context(|context| Plan::new(workspace, &document, context));
+        Ok(SavedPlan { plan, document, file: Some(file) })
+    }
+
+    /// A saved plan or the state, as JSON. Its secrets are hidden from now on.
+    pub(super) fn show(
+        &self,
+        plan: Option<&TempPath>,
+        redirect: &dyn Fn(&mut Command),
+    ) -> Result<Value> {
+        let mut command = self.command(&["show", "-json"]);
+        redirect(command.args(plan));
+        let document: Value = self.capture_json(command)?;
+        let mut secrets = self.secrets.borrow_mut();
+        secrets.learn_marked(&document);
+        for (name, _) in self.config.variables().filter(|(_, body)| body["sensitive"] == true) {
+            secrets.learn(&document["variables"][name]["value"]);
+        }
+        Ok(document)
+    }
+
+    /// A stack that CDKTF wrote does not mark the secrets that it reads from other stacks, so we
+    /// ask those stacks.
+    fn learn_secrets_of_producers(&self) {
+        let is_unmarked = |stack: &&Stack| {
+            !self.sources.is_from_rust() && self.stack.dependencies.contains(&stack.name)
+        };
+        for producer in self.context.assembly.stacks().iter().filter(is_unmarked) {
+            let engine = self
+                .context
+                .engine
+                .clone()
+                .envs(self.context.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
+            let printed = engine.run(&producer.folder, &["output", "-json"]).unwrap_or_default();
+            self.secrets
+                .borrow_mut()
+                .learn_marked(&serde_json::from_slice(&printed).unwrap_or_default());
+        }
+    }
+}

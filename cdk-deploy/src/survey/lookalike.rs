@@ -1,0 +1,136 @@
+//! Telling a renamed stack from one that is really new.
+//!
+//! A stack with no state is taken for a renamed one if a stack that has left the program has
+//! resources at its addresses, or objects of its names. The exception is a stack that the program
+//! makes once for each branch: its name comes from outside the program.
+
+use std::collections::{BTreeSet, HashMap};
+
+use cdk_engine::State;
+use cdk_project::json::entries;
+use serde_json::Value;
+
+use super::{FindingKind, Survey};
+use crate::plan::identity::{Sameness, compare};
+use crate::sources::{Sources, split_block};
+use crate::{Result, Stack};
+
+/// How the objects of a state relate to the blocks of a configuration.
+#[derive(Default)]
+struct Overlap {
+    /// Some object is at the address of a block.
+    shares_address: bool,
+    /// Some block names an object that the state tracks.
+    shares_object: bool,
+    /// At some shared address, a literal argument differs.
+    has_difference: bool,
+}
+
+pub(super) fn find(
+    survey: &Survey<'_>,
+    stack: &Stack,
+    workspace: &str,
+) -> Result<Vec<FindingKind>> {
+    let (mut found, inventory) = (Vec::new(), &survey.inventory);
+    if stack.intent.is_one_of_many || survey.context.options.ignore_stray_state {
+        return Ok(found);
+    }
+    // The program says where the resources of these went.
+    let is_accounted_for = |name: &String| {
+        survey
+            .context
+            .assembly
+            .stacks()
+            .iter()
+            .any(|other| other.intent.former_names.contains(name))
+            || stack.intent.arrivals.iter().any(|arrival| arrival.from_stack == *name)
+    };
+    for left in inventory.left().iter().filter(|left| !is_accounted_for(&left.entry.stack)) {
+        let former_stack = left.entry.stack.clone();
+        match inventory.held_in(left, workspace) {
+            Ok(Some(state)) if is_alike(survey, stack, &former_stack, state)? => {
+                found.push(FindingKind::LikelyRename {
+                    former_stack,
+                    objects: state.objects().count(),
+                });
+            }
+            Err(cause) if !survey.was_never_used(left) => {
+                let from = left.store.describe(workspace);
+                found.push(FindingKind::UnreadableState {
+                    former_stack,
+                    from,
+                    cause: cause.into(),
+                });
+            }
+            _ => {}
+        }
+    }
+    // The stack's own state is read only if something depends on it.
+    Ok(if found.is_empty() || survey.starts_empty(stack)? { found } else { Vec::new() })
+}
+
+fn is_alike(survey: &Survey<'_>, stack: &Stack, former_name: &str, state: &State) -> Result<bool> {
+    let overlap = Overlap::of(stack, state)?;
+    if overlap.shares_object || !overlap.shares_address {
+        return Ok(overlap.shares_object);
+    }
+    let sources = Sources::new(survey.context.root(), stack, stack.config()?);
+    let settings =
+        std::fs::read_to_string(survey.context.root().join(cdk_project::Project::FILE_NAME));
+    let texts = sources.rust_texts().chain(settings);
+    let written: BTreeSet<_> = texts
+        .flat_map(|text| Vec::from_iter(text.split('"').skip(1).step_by(2).flat_map(words)))
+        .collect();
+    let values = std::env::vars_os().map(|(_, value)| value.to_string_lossy().into_owned());
+    // A long value, such as a commit's message, could have any word.
+    let outside = values.filter(|value| value.len() <= 200).chain(survey.inventory.notes.branch());
+    let outside: BTreeSet<_> = outside.flat_map(|value| words(&value)).collect();
+
+    let (own, former) = (words(&stack.name), words(former_name));
+    let comes_from_outside =
+        own.difference(&former).any(|word| outside.contains(word) && !written.contains(word));
+    let follows_pattern = own.iter().any(|word| written.contains(word));
+    let is_sibling =
+        sources.is_from_rust() && comes_from_outside && (follows_pattern || overlap.has_difference);
+    Ok(!is_sibling)
+}
+
+impl Overlap {
+    fn of(stack: &Stack, state: &State) -> Result<Self> {
+        let blocks: HashMap<String, &Value> = stack.config()?.elements().collect();
+        let mut by_name = HashMap::<(&str, &str), Vec<&Value>>::new();
+        for (address, body) in &blocks {
+            let kind = address.split('.').next().unwrap_or_default();
+            for text in entries(body).filter_map(|(_, value)| value.as_str()) {
+                by_name.entry((kind, text)).or_default().push(body);
+            }
+        }
+        let mut overlap = Self::default();
+        for object in state.objects() {
+            if let Some(body) = blocks.get(split_block(&object.address).0) {
+                overlap.shares_address = true;
+                overlap.has_difference |= literals(body).any(|(name, value)| {
+                    object.attributes[name].is_string() && object.attributes[name] != *value
+                });
+            }
+            let names = crate::plan::identity::names(&object.attributes);
+            let mut candidates =
+                names.filter_map(|(_, text)| by_name.get(&(&*object.kind, text))).flatten();
+            overlap.shares_object |= candidates
+                .any(|body| compare(&object.attributes, literals(body)) == Sameness::Same);
+        }
+        Ok(overlap)
+    }
+}
+
+/// The arguments of a block whose values are known without the engine.
+pub fn literals(body: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    entries(body).filter(|(name, value)| *name != "//" && !value.to_string().contains("${"))
+}
+
+fn words(text: &str) -> BTreeSet<String> {
+    text.split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}

@@ -58,7 +58,7 @@ impl Sandbox {
         let mut entries = Map::new();
         for (name, mut config) in stacks.as_object().unwrap().clone() {
             let after = config.as_object_mut().unwrap().remove("after").unwrap_or(json!([]));
-            if config["terraform"]["backend"].is_null() {
+            if config["terraform"]["backend"].is_null() && config["terraform"]["cloud"].is_null() {
                 config["terraform"]["backend"] = json!({"local": local_backend(&name)});
             }
             let (folder, file) = (format!("stacks/{name}"), format!("stacks/{name}/cdk.tf.json"));

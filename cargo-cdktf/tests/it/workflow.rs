@@ -58,7 +58,7 @@ fn a_new_project_goes_through_the_daily_workflow() {
             ["DELETE   default/regions[\"eu\"]", "DELETE   default/services/front/config"];
         assert_has(
             &diff,
-            &[&deletes[..], &["looks like the same", "before `app.synth()`, at src/main.rs:20:"]]
+            &[&deletes[..], &["may be the same", "before `app.synth()`, at src/main.rs:20:"]]
                 .concat(),
         );
         let suggested: Vec<_> = diff.lines().filter(|line| line.starts_with("    app.")).collect();

@@ -44,6 +44,8 @@ struct Deployment<'r, 's, 'a> {
     /// For each stack with a forecast, the chosen stacks that have to let go before it deletes.
     holders: BTreeMap<String, BTreeSet<String>>,
     progress: BTreeMap<String, Mutex<Progress>>,
+    /// The stacks that failed to plan. What they use, or take over, is not known.
+    unplanned: BTreeSet<String>,
 }
 
 pub fn deploy<'a>(
@@ -61,7 +63,13 @@ pub fn deploy<'a>(
     context.variables.check_declared(&[chosen, &checked].concat())?;
     let rollout = Rollout::start(survey, chosen, &checked)?;
     rollout.moves.check_chosen(survey, chosen)?;
-    rollout.forecast_all()?;
+    let failures = rollout.forecast_all();
+    // Stacks that have nothing to do with a failed one go on, unless the run is all or nothing.
+    let is_indivisible = matches!(approval, Approval::Reviewed(_))
+        || chosen.iter().any(|stack| rollout.moves.affects(stack));
+    if failures.iter().any(|(name, _)| is_indivisible || !rollout.is_chosen(name)) {
+        return Err(Error::Unfinished(failures));
+    }
     rollout.check_dependencies()?;
     let (joint, mut holders) = (rollout.check_together(true)?, BTreeMap::new());
     for stack in chosen {
@@ -74,9 +82,16 @@ pub fn deploy<'a>(
         }
     }
     let progress = chosen.iter().map(|stack| (stack.name.clone(), Mutex::default())).collect();
-    let deployment = Deployment { rollout, approval, joint, holders, progress };
+    let deployment = Deployment {
+        rollout,
+        approval,
+        joint,
+        holders,
+        progress,
+        unplanned: failures.iter().map(|(name, _)| name.clone()).collect(),
+    };
     deployment.check_review()?;
-    deployment.run()
+    deployment.run(failures)
 }
 
 fn check_renames(plan: &Plan) -> Result<()> {
@@ -88,7 +103,7 @@ fn check_renames(plan: &Plan) -> Result<()> {
 }
 
 impl<'a> Deployment<'_, '_, 'a> {
-    fn run(&self) -> Result<BTreeMap<String, Outputs>> {
+    fn run(&self, failures: Vec<(String, Error)>) -> Result<BTreeMap<String, Outputs>> {
         let Self { rollout, .. } = self;
         for stack in rollout.stacks.iter().filter(|stack| !rollout.is_chosen(&stack.name)) {
             // Other runs may use a dependency from here on.
@@ -96,12 +111,15 @@ impl<'a> Deployment<'_, '_, 'a> {
         }
         self.prepare()?;
 
+        let planned = Vec::from_iter(
+            rollout.chosen.iter().copied().filter(|stack| !self.unplanned.contains(&stack.name)),
+        );
         let Outcomes(first) =
-            rollout.each(&rollout.chosen, &Order::of_program(&rollout.chosen), |stack| {
-                self.apply_in_turn(stack)
-            });
-        let (mut outcomes, mut order, mut held) = (Vec::new(), Order::default(), Vec::new());
-        for (stack, (name, outcome)) in rollout.chosen.iter().zip(first) {
+            rollout.each(&planned, &Order::of_program(&planned), |stack| self.apply_in_turn(stack));
+        let mut outcomes =
+            Vec::from_iter(failures.into_iter().map(|(name, error)| (name, Err(error))));
+        let (mut order, mut held) = (Order::default(), Vec::new());
+        for (stack, (name, outcome)) in planned.iter().zip(first) {
             match outcome.transpose() {
                 Some(outcome) => outcomes.push((name, outcome)),
                 None => held.push(*stack),
@@ -129,6 +147,8 @@ impl<'a> Deployment<'_, '_, 'a> {
             }
         });
         outcomes.extend(last.0);
+        outcomes
+            .sort_by_key(|(name, _)| rollout.chosen.iter().position(|stack| stack.name == *name));
         let outputs = Outcomes(outcomes).all()?;
         rollout.survey.tidy(&rollout.chosen).map(|()| outputs)
     }
@@ -214,6 +234,7 @@ impl<'a> Deployment<'_, '_, 'a> {
     /// The second step, for one stack. `None` if it has held its deletes.
     fn apply_in_turn(&self, stack: &'a Stack) -> Result<Option<Outputs>> {
         let Self { rollout, joint, .. } = self;
+        stack.check_unchanged()?;
         rollout.survey_late(stack)?;
         let is_touched = |name: &String| {
             self.progress.get(name).is_some_and(|progress| lock(progress).is_touched)
@@ -248,7 +269,9 @@ impl<'a> Deployment<'_, '_, 'a> {
         };
         let has_deletes = stages::deletes(&saved.document).next().is_some();
         let is_pending = |name: &String| has_deletes && !lock(&self.progress[name]).is_done;
-        let held_for = BTreeSet::from_iter(holders.into_iter().filter(is_pending));
+        let held_for = BTreeSet::from_iter(
+            holders.into_iter().chain(self.unplanned.iter().cloned()).filter(is_pending),
+        );
         self.approve(
             stack,
             saved,

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Rollout;
 use crate::context::lock;
 use crate::plan::StackReview;
-use crate::schedule::Order;
+use crate::schedule::{Order, Outcomes};
 use crate::session::{Assumptions, Goal, Request, SavedPlan, Session};
 use crate::states::migration::MOVED_NOTE;
 use crate::survey::Survey;
@@ -62,12 +62,15 @@ pub fn diff<'a>(
         context.emit(stack, Event::Finished);
         plans.insert(stack.name.clone(), plan);
     }
-    failures.map(|()| (plans, Review::new(context.chosen_workspace(), reviews)))
+    if !failures.is_empty() {
+        return Err(Error::Unfinished(failures));
+    }
+    Ok((plans, Review::new(context.chosen_workspace(), reviews)))
 }
 
 impl<'a> Rollout<'_, 'a> {
-    /// Plans every stack. A stack that fails is reported, and has no forecast.
-    pub(super) fn forecast_all(&self) -> Result<()> {
+    /// Plans every stack. A stack that fails is reported, and has no forecast. Returns those.
+    pub(super) fn forecast_all(&self) -> Vec<(String, Error)> {
         let job = |stack: &'a Stack| {
             let goal = if self.is_chosen(&stack.name) { Goal::Deploy } else { Goal::Check };
             let forecast = self.with_session(stack, |session| self.forecast_one(session, goal));
@@ -84,7 +87,8 @@ impl<'a> Rollout<'_, 'a> {
             lock(&self.forecasts).insert(stack.name.clone(), Arc::new(forecast));
             Ok(())
         };
-        self.each(&self.stacks, &Order::of_program(&self.stacks), job).all().map(drop)
+        let Outcomes(outcomes) = self.each(&self.stacks, &Order::of_program(&self.stacks), job);
+        outcomes.into_iter().filter_map(|(name, outcome)| Some((name, outcome.err()?))).collect()
     }
 
     pub(super) fn forecast(&self, name: &str) -> Option<Arc<Forecast>> {

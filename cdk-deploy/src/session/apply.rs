@@ -24,7 +24,7 @@ impl Session<'_> {
         if !saved.changes_state() {
             return Ok(());
         }
-        self.stack.check_unchanged()?;
+
         let (log, room) = self.reserve_room(saved)?;
         self.start(Step::Apply)?;
         let mut command = self.locking_command(&["apply", "-json"]);

@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `commands` | Starting the engine, and reading what it prints |
+//! | `commands`, `messages` | Starting the engine, and reading what it prints |
 //! | `init` | `init`, when it is needed |
 //! | `plan`, `apply` | Those two commands |
 //! | `preview` | A plan against values and states that do not exist yet |
@@ -10,6 +10,7 @@
 mod apply;
 mod commands;
 mod init;
+mod messages;
 mod plan;
 mod preview;
 

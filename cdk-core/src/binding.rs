@@ -1,62 +1,20 @@
-//! What generated bindings and this crate's macros are written in. It changes together with the
+//! The items that generated bindings and this crate's macros use. It changes together with the
 //! generator, so programs do not use it.
 
 pub use core::primitive::bool;
 pub use std::string::String;
 
-pub use crate::builder::{Block, Builder, Draft, Given, IsGiven, Mode, Textual};
-use crate::expr::term::{Call, Kind};
-pub use crate::expr::{Constraint, Field, ObjectType, Term};
-pub use crate::tree::element::{Definition, kind};
-pub use crate::{Dynamic, Element, Expr, IntoExpr, IntoOptional, List, Map, Number, Set};
-use crate::{OptionalValue, Ref};
+pub use crate::builder::{Block, Builder, Draft, Given, IsGiven, Textual};
+pub use crate::construct::{Definition, Element, kind};
+pub use crate::expr::{
+    Constraint, Dynamic, Expr, Field, IntoExpr, IntoOptional, List, Map, Number, ObjectType, Set,
+};
+use crate::expr::{Fits, OptionalValue, Ref, Value};
+pub use crate::model::term::Term;
+use crate::model::term::{Call, Kind};
 
-/// The provider that some bindings were generated from.
-pub struct ProviderSchema {
-    /// Its local name.
-    pub name: &'static str,
-    /// Its source address.
-    pub source: &'static str,
-    /// Its exact version, if it has one.
-    pub version: Option<&'static str>,
-    /// The fingerprint of its entry in `cdktf.json`.
-    pub request: &'static str,
-}
-
-/// What synthesis knows about a generated type. [`cdk_project::schema_table`] defines the form of
-/// its tables.
-pub struct Schema {
-    /// The type's name in Terraform.
-    pub type_name: &'static str,
-    /// Its provider.
-    pub provider: &'static ProviderSchema,
-    /// The table of its top-level arguments.
-    pub arguments: &'static str,
-    /// The paths of its sensitive attributes.
-    pub secrets: &'static str,
-    /// The paths of its write-only arguments.
-    pub write_only: &'static str,
-}
-
-/// What synthesis knows about a generated module.
-pub struct ModuleSchema {
-    /// The name of its entry in `cdktf.json`.
-    pub name: &'static str,
-    /// The fingerprint of that entry.
-    pub request: &'static str,
-    /// Its source; a local one is relative to the project folder.
-    pub source: &'static str,
-    /// Its version, if it comes from a registry.
-    pub version: Option<&'static str>,
-    /// Its sensitive outputs.
-    pub secrets: &'static str,
-    /// Its sensitive variables.
-    pub sensitive_inputs: &'static str,
-    /// Its ephemeral variables.
-    pub ephemeral_inputs: &'static str,
-    /// The provider configurations that a call must pass, such as `aws.replica`.
-    pub provider_aliases: &'static str,
-}
+pub use crate::model::nested::Mode;
+pub use crate::schema::{ModuleSchema, ProviderSchema, Schema};
 
 /// Stops the build of bindings that were generated for another version of this module.
 #[doc(hidden)]
@@ -167,9 +125,9 @@ pub fn text(value: impl IntoExpr<String>) -> Term {
     value.into_expr().term
 }
 
-/// [`text`] for a macro that borrows its argument. Were the borrow optional, Clippy would report it
-/// to the user.
-pub fn text_at(value: &(impl crate::Value<Ty: crate::Fits<String>> + ?Sized)) -> Term {
+/// [`text`] for a macro that borrows its argument. It takes only a reference, because otherwise
+/// Clippy would tell the user that the borrow is needless.
+pub fn text_at(value: &(impl Value<Ty: Fits<String>> + ?Sized)) -> Term {
     text(value)
 }
 

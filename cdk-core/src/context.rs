@@ -2,11 +2,14 @@
 
 use std::panic::Location;
 
+use cdk_project::Problem;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::error::{Error, Problem, Result};
-use crate::tree::{App, Scope, SharedTree};
+use crate::app::App;
+use crate::construct::Scope;
+use crate::error::{Error, Locate, Result};
+use crate::model::tree::SharedTree;
 
 impl App {
     /// The entry `key` of `context` in `cdktf.json`, or of `CDKTF_CONTEXT_JSON`, as a `T`. An
@@ -18,7 +21,7 @@ impl App {
 
     /// Sets an entry of the context, as a test does.
     pub fn set_context(&self, key: impl Into<String>, value: impl Into<Value>) -> &Self {
-        self.tree.borrow_mut().surroundings.context.insert(key.into(), value.into());
+        self.tree.borrow_mut().context.insert(key.into(), value.into());
         self
     }
 }
@@ -33,7 +36,7 @@ impl Scope {
 
 #[track_caller]
 fn read<T: DeserializeOwned>(tree: &SharedTree, key: &str) -> Result<T> {
-    let (context, at) = (&tree.borrow().surroundings.context, Location::caller());
+    let (context, at) = (&tree.borrow().context, Location::caller());
     let entry = context.get(key).unwrap_or(&Value::Null);
     if has_rounded_number(entry) {
         let problem = Problem::new(
@@ -46,8 +49,12 @@ fn read<T: DeserializeOwned>(tree: &SharedTree, key: &str) -> Result<T> {
     }
     T::deserialize(entry).map_err(|cause| {
         let problem = if context.contains_key(key) {
-            let cause = format!("the context entry `{key}` does not fit `{}`: {cause}", std::any::type_name::<T>());
-            Problem::new(cause, "correct it under `context` in cdktf.json, or in CDKTF_CONTEXT_JSON if that sets it")
+            let wanted = std::any::type_name::<T>();
+            Problem::new(
+                format!("the context entry `{key}` does not fit `{wanted}`: {cause}"),
+                "correct it under `context` in cdktf.json, or in CDKTF_CONTEXT_JSON if that \
+                 sets it",
+            )
         } else {
             let fix = match cdk_project::closest(key, context.keys().map(String::as_str)) {
                 Some(meant) => format!("did you mean `{meant}`?"),
@@ -70,18 +77,6 @@ fn has_rounded_number(value: &Value) -> bool {
         Value::Object(entries) => entries.values().any(has_rounded_number),
         _ => false,
     }
-}
-
-/// The entries in the value of the environment variable.
-pub(crate) fn parse(text: &[u8]) -> cdk_project::Result<Map<String, Value>> {
-    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map_err(
-        |cause| {
-            let cause = format!(
-                "{cause}\n  fix: set this variable to a JSON object, such as {{\"env\": \"prod\"}}"
-            );
-            cdk_project::Error::invalid(cdk_project::env::CONTEXT_JSON.as_ref(), cause)
-        },
-    )
 }
 
 #[cfg(test)]

@@ -3,25 +3,21 @@
 use std::fmt;
 use std::panic::Location;
 
+use cdk_project::Problem;
+
 /// The place in the user's program that made a call.
 pub(crate) type At = &'static Location<'static>;
 
 /// The result of opening or synthesizing an app.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What is wrong and how to mend it, before it is known where.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Problem {
-    cause: String,
-    fix: String,
+/// Makes a fault of a problem, once it is known where the problem is.
+pub(crate) trait Locate {
+    fn at(self, construct_path: impl Into<String>, location: At) -> Fault;
 }
 
-impl Problem {
-    pub fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { cause: cause.into(), fix: fix.into() }
-    }
-
-    pub fn at(self, construct_path: impl Into<String>, location: At) -> Fault {
+impl Locate for Problem {
+    fn at(self, construct_path: impl Into<String>, location: At) -> Fault {
         Fault { construct_path: construct_path.into(), location, cause: self.cause, fix: self.fix }
     }
 }
@@ -42,8 +38,8 @@ pub struct Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n  --> {} ({})", self.cause, self.location, self.construct_path)?;
-        if self.fix.is_empty() { Ok(()) } else { write!(f, "\n  fix: {}", self.fix) }
+        let Self { cause, location, construct_path, fix } = self;
+        Problem::new(format_args!("{cause}\n  --> {location} ({construct_path})"), fix).fmt(f)
     }
 }
 

@@ -35,7 +35,7 @@
 //!
 //! ```text
 //! aws::Provider::builder().region("eu-west-1").add_to(&stack);
-//! let bucket = aws::S3Bucket::builder().bucket("logs").tags(map! { "Team" => "web" }).add_to(&stack, "logs");
+//! let bucket = aws::S3Bucket::builder().bucket("logs").add_to(&stack, "logs");
 //! ```
 //!
 //! Each argument is a method that takes a literal or an expression. A nested block takes a closure,
@@ -47,10 +47,13 @@
 //! | For | See |
 //! |---|---|
 //! | The tree, whose paths decide all addresses | [`App`], [`Stack`], [`Scope`] |
-//! | Values that only Terraform knows | [`Expr`], [`template!`], [`list!`], [`map!`], [`object!`], [`fns`] |
-//! | Inputs, locals and outputs | [`Variable`], [`Scope::local`], [`Output`], [`derive(Value)`](macro@Value) |
+//! | Values that only Terraform knows | [`Expr`], [`fns`] |
+//! | Text, lists and maps that hold such values | [`template!`], [`list!`], [`map!`], [`object!`] |
+//! | Inputs, locals and outputs | [`Variable`], [`Scope::local`], [`Output`] |
+//! | Structs and enums as values | [`derive(Value)`](macro@Value) |
 //! | `for_each`, `count` and dynamic blocks | [`Builder::for_each`], [`ElementBuilder::count`] |
-//! | `depends_on`, `lifecycle`, provisioners | [`ElementBuilder`], [`ResourceBuilder`], [`ConditionBuilder`] |
+//! | `depends_on`, `lifecycle`, provisioners | [`ElementBuilder`], [`ResourceBuilder`] |
+//! | Pre- and postconditions | [`ConditionBuilder`] |
 //! | Renaming without destroying | [`Scope::moved_from`], [`Former`] |
 //! | Shared state | [`backend`] |
 //! | Files to ship | [`Asset`] |
@@ -70,34 +73,41 @@
 // Lets the macros name this crate by its name, here as elsewhere.
 extern crate self as cdk_core;
 
+mod address;
+mod app;
 mod aspect;
 mod asset;
+mod asset_files;
 pub mod backend;
+mod backend_config;
 #[doc(hidden)]
 pub mod binding;
 mod blocks;
 mod builder;
+mod construct;
 mod context;
 mod error;
 mod expr;
 pub mod fns;
+mod logical_id;
+mod model;
+mod render;
+mod schema;
 mod settings;
 mod synth;
 mod target_folder;
 pub mod testing;
-mod tree;
 pub mod untyped;
 
+pub use app::{App, Construct};
 pub use aspect::{AnyElement, Argument, Node, Selector};
 pub use asset::{Asset, AssetBuilder};
 pub use blocks::{
-    Check, Connection, FileUpload, Import, LocalExec, OnFailure, Output, Provisioner, RemoteExec,
-    Removal, TerraformData, TerraformDataBuilder, Variable,
+    Check, ConditionBuilder, Connection, ElementBuilder, Event, FileUpload, Import, LocalExec,
+    ModuleCallBuilder, OnFailure, Output, ProviderConfigBuilder, Provisioner, RemoteExec, Removal,
+    ResourceBuilder, TerraformData, TerraformDataBuilder, TopLevelBuilder, Variable,
 };
-pub use builder::{
-    Block, Blocks, Builder, ConditionBuilder, Counted, ElementBuilder, Event, IsGiven, Keyed,
-    ModuleCallBuilder, ProviderConfigBuilder, Repeated, ResourceBuilder, TopLevelBuilder,
-};
+pub use builder::{Block, Blocks, Builder, Counted, IsGiven, Keyed, Repeated};
 /// Makes a struct a Terraform object, or an enum a Terraform string.
 ///
 /// The type can then be that of a variable, a local, an output or a `for_each` item. A struct
@@ -145,18 +155,13 @@ pub use cdk_macros::object;
 /// }
 /// ```
 pub use cdk_macros::template;
+pub use construct::{Dependable, Element, Handle, Scope, Stack, kind};
 pub use error::{Error, Fault, Result};
 pub use expr::{
     Collection, Dynamic, Each, Entries, Expr, Fits, IntoExpr, IntoOptional, List, Map, Null,
-    Number, OptionalValue, Ref, Set, Type, Unchecked, Value, path,
+    Number, OptionalValue, Ref, Set, Type, Unchecked, Value, path, workspace,
 };
-pub use tree::element::kind;
-pub use tree::{App, Construct, Dependable, Element, Former, Handle, Scope, Stack};
-
-/// `terraform.workspace`: the name of the workspace in which Terraform runs.
-pub fn workspace() -> Expr<String> {
-    Expr::wrap(expr::Term::symbol("terraform.workspace"))
-}
+pub use model::former::Former;
 
 /// All that most programs need: `use cdk_core::prelude::*;`
 pub mod prelude {

@@ -6,9 +6,6 @@ use std::path::{Path, PathBuf};
 use cdk_project::files::real_path;
 use cdk_project::{LockFile, Project, Result};
 
-use crate::asset::hashes::Hashes;
-use crate::synth::Format;
-
 pub(crate) struct Settings {
     pub project: Project,
     pub lock: LockFile,
@@ -22,13 +19,11 @@ pub(crate) struct Settings {
     pub writes: bool,
 }
 
-/// What constructs may ask of the project while the tree is built.
-#[derive(Default)]
-pub(crate) struct Surroundings {
-    pub project_dir: PathBuf,
-    pub output_dir: PathBuf,
-    pub context: serde_json::Map<String, serde_json::Value>,
-    pub hashes: Hashes,
+/// The syntax in which stacks are written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
+    Json,
+    Hcl,
 }
 
 impl Settings {
@@ -47,7 +42,7 @@ impl Settings {
             settings.format = Format::Hcl;
         }
         if let Some(json) = variable(cdk_project::env::CONTEXT_JSON) {
-            settings.project.config.context.extend(crate::context::parse(json.as_encoded_bytes())?);
+            settings.project.config.context.extend(parse_context(json.as_encoded_bytes())?);
         }
         Ok(settings)
     }
@@ -77,25 +72,24 @@ impl Settings {
         }
     }
 
-    pub fn surroundings(&self) -> Surroundings {
-        let context = self.project.config.context.clone();
-        Surroundings {
-            project_dir: self.project.root.clone(),
-            output_dir: self.output_dir.clone(),
-            context,
-            hashes: Hashes::default(),
-        }
-    }
-
     /// The relative path from a folder in the output folder to the project folder, such as
     /// `../../..`.
     ///
     /// The system resolves `..` from where a folder really is, so links are followed first.
-    pub fn way_to_project(&self, working_directory: &str) -> String {
+    pub fn path_to_project(&self, working_directory: &str) -> String {
         let folder = real_path(&self.output_dir.join(working_directory));
         let way = pathdiff::diff_paths(&self.project.root, folder)
             .unwrap_or_else(|| self.project.root.clone());
         let way = way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         if way.is_empty() { ".".into() } else { way }
     }
+}
+
+/// The entries in the value of `CDKTF_CONTEXT_JSON`.
+fn parse_context(text: &[u8]) -> Result<serde_json::Map<String, serde_json::Value>> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    serde_json::from_slice(text).map_err(|cause| {
+        let fix = r#"set this variable to a JSON object, such as {"env": "prod"}"#;
+        cdk_project::Error::fixable(cdk_project::env::CONTEXT_JSON.as_ref(), cause, fix)
+    })
 }

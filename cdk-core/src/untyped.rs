@@ -13,22 +13,17 @@
 //! }
 //! ```
 //!
-//! Synthesis knows nothing of their secrets. Terraform refuses an output that holds one until it is
-//! marked.
+//! Synthesis does not know which of their attributes are sensitive. Terraform refuses an output
+//! that holds one until it is marked.
 
 use std::rc::Rc;
 
-use crate::builder::body::Body;
-use crate::builder::{Draft, builder_of, plain_builder};
-use crate::expr::Term;
-use crate::tree::element::{Definition, Requirement, Source, kind};
-use crate::{Builder, Element};
-
-/// The builder of a nested block that has no bindings.
-#[must_use]
-pub struct UntypedBlock(Draft<()>);
-
-plain_builder!(UntypedBlock => UntypedBlock);
+pub use crate::builder::UntypedBlock;
+use crate::builder::{Builder, Draft, builder_of, plain_builder};
+use crate::construct::{Definition, Element, kind};
+use crate::model::body::Body;
+use crate::model::element::{Requirement, Source};
+use crate::model::term::Term;
 
 macro_rules! elements {
     ($($what:literal $name:ident $builder:ident,)*) => {$(

@@ -49,7 +49,10 @@ fn object(input: &DeriveInput, fields: &FieldsNamed) -> Result<TokenStream> {
             None => quote!(None),
         };
         let doc = format!("The attribute `{key}`.");
-        entries.push(quote!((::cdk_core::binding::text(#key), ::cdk_core::binding::field(&self.#ident, #default))));
+        entries.push(quote!((
+            ::cdk_core::binding::text(#key),
+            ::cdk_core::binding::field(&self.#ident, #default),
+        )));
         constraints.push(quote!(::cdk_core::binding::Field::of::<#ty>(#key, #default)));
         getters.push(quote! {
             #[doc = #doc]
@@ -64,7 +67,8 @@ fn object(input: &DeriveInput, fields: &FieldsNamed) -> Result<TokenStream> {
         #[derive(Clone)]
         #vis struct #reference(::cdk_core::binding::Term);
 
-        #[allow(dead_code, private_interfaces, clippy::wrong_self_convention, clippy::should_implement_trait)]
+        #[allow(dead_code, private_interfaces)]
+        #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
         impl #reference { #(#getters)* }
 
         impl ::cdk_core::Ref for #reference {

@@ -65,7 +65,9 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let variables = (0..arguments.len()).map(variable);
     let values = arguments
         .iter()
-        .map(|Argument { value, span, .. }| quote_spanned!(*span=> ::cdk_core::binding::text_at(&(#value))));
+        .map(|Argument { value, span, .. }| {
+ quote_spanned!(*span=> ::cdk_core::binding::text_at(&(#value)))
+});
     Ok(quote!({
         #(let #variables = #values;)*
         ::cdk_core::binding::template(::std::vec![#(#parts),*])
@@ -93,8 +95,8 @@ fn captured(hole: &str, span: Span) -> std::result::Result<Ident, String> {
             Ok(name)
         }
         _ => Err(format!(
-            "`{{{hole}}}` is not a variable's name: write `{{}}` and pass the value as an argument, \
-             or `{{{{` and `}}}}` for literal braces; `fns::format` pads and rounds"
+            "`{{{hole}}}` is not a variable's name: write `{{}}` and pass the value as an \
+             argument, or `{{{{` and `}}}}` for literal braces; `fns::format` pads and rounds"
         )),
     }
 }

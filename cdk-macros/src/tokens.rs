@@ -9,7 +9,8 @@ pub fn is_mark(token: &TokenTree, mark: char) -> bool {
 
 /// Whether `token` is `mark`, and the start of a longer operator such as `::` or `==`.
 pub fn is_joined(token: &TokenTree, mark: char, next: Option<&TokenTree>) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark && punct.spacing() == Spacing::Joint)
+    matches!(token, TokenTree::Punct(punct)
+        if punct.as_char() == mark && punct.spacing() == Spacing::Joint)
         && next.is_some_and(|next| is_mark(next, mark))
 }
 

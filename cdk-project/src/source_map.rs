@@ -22,8 +22,8 @@ pub struct SourceMap {
     pub synth: Position,
     /// The top-level blocks, in the order of the configuration.
     pub elements: Vec<Element>,
-    /// The calls that were given a literal that becomes a secret, or a part of one. Neither they nor
-    /// what they wrote may be shown.
+    /// The calls that were given a literal that becomes a secret, or a part of one. Neither they
+    /// nor what they wrote may be shown.
     pub secrets: Vec<Position>,
     /// The text of each of those literals, with no escapes.
     #[serde(default)]

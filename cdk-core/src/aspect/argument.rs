@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::Index;
-use std::rc::Rc;
 
-use crate::builder::body::{Body, Content};
-use crate::builder::nested::Origin;
-use crate::expr::Term;
-use crate::expr::term::Kind;
-use crate::synth::logical_id;
-use crate::tree::element::ElementKind;
-use crate::tree::{SharedTree, Tree};
+use crate::logical_id::logical_id;
+use crate::model::body::{Body, Content};
+use crate::model::element::ElementKind;
+use crate::model::ids::ElementId;
+use crate::model::nested::Origin;
+use crate::model::term::{Kind, Term};
+use crate::model::tree::{SharedTree, Tree};
 
-/// A literal heavier than this is shared within itself many times over, and would take too long to
-/// spell out.
+/// A literal heavier than this repeats its own parts many times over, and would take too long to
+/// write out.
 const MAX_WEIGHT: u32 = 64 << 20;
 
 /// An argument as far as it is known at synthesis. Indexing never fails: what is not there is
@@ -60,7 +59,7 @@ impl Argument {
         }
     }
 
-    pub(super) fn of_element(shared: &SharedTree, element: u32, name: &str) -> Self {
+    pub(super) fn of_element(shared: &SharedTree, element: ElementId, name: &str) -> Self {
         let tree = &*shared.borrow();
         let (reader, data) = (Reader { shared, tree }, tree.element(element));
         let mut argument =
@@ -71,7 +70,7 @@ impl Argument {
             .into_iter()
             .flat_map(|meta| &meta.overrides)
             .map(|change| (&change.path[..], change));
-        let of_stack = tree.stacks[tree.stack_of(element) as usize].overrides.iter();
+        let of_stack = tree.stacks[tree.stack_of(element)].overrides.iter();
         for (path, change) in own.chain(
             of_stack.filter_map(|change| Some((reader.inside(element, &change.path)?, change))),
         ) {
@@ -179,10 +178,9 @@ impl Reader<'_> {
             (_, Some(Kind::Call(call))) if call.provider.is_none() && call.function == "toset" => {
                 call.arguments.first().map_or(Argument::Computed, |items| self.term(items))
             }
-            (_, Some(Kind::Reference(reference)))
-                if reference.tree.as_ptr() == Rc::as_ptr(self.shared) =>
-            {
-                let data = self.tree.element(reference.element);
+            (_, Some(Kind::Reference(reference))) => {
+                let Some(element) = reference.id_in(self.shared) else { return Argument::Computed };
+                let data = self.tree.element(element);
                 let value = data
                     .body
                     .value("value")
@@ -195,7 +193,7 @@ impl Reader<'_> {
 
     /// The rest of the path of a stack's override, if it starts with the keyword and the labels of
     /// `element`.
-    fn inside<'p>(&self, element: u32, path: &'p [String]) -> Option<&'p [String]> {
+    fn inside<'p>(&self, element: ElementId, path: &'p [String]) -> Option<&'p [String]> {
         fn after<'p>(path: &'p [String], label: &str) -> Option<&'p [String]> {
             path.split_first().filter(|(first, _)| *first == label).map(|(_, rest)| rest)
         }
@@ -208,7 +206,7 @@ impl Reader<'_> {
             (ElementKind::Provider, _) => after(rest, data.type_name()),
             (ElementKind::Variable | ElementKind::Output, _) => after(rest, &data.id),
             (_, Some((id, _))) => after(rest, id),
-            (_, None) => after(rest, &logical_id(&self.tree.element_ids(element)[1..])?),
+            (_, None) => after(rest, &logical_id(&self.tree.element_steps(element)[1..])?),
         }
     }
 }

@@ -1,28 +1,30 @@
-//! Code that synthesis runs on every element of a scope: aspects change elements, policies and
-//! validations judge them.
+//! Code that synthesis runs on every element of a scope: aspects change elements, and policies
+//! and validations check them.
 
 mod argument;
 mod node;
-pub(crate) mod run;
 
 use std::cell::RefCell;
 use std::panic::Location;
 use std::rc::Rc;
 
 pub use argument::Argument;
+use cdk_project::Problem;
 pub use node::{AnyElement, Node, Selector};
-use run::{Phase, Visitor};
 
-use crate::error::Problem;
+use crate::app::App;
+use crate::construct::Scope;
+use crate::error::Locate;
 use crate::expr::{IntoExpr, Map};
-use crate::tree::{App, Scope, SharedTree};
+use crate::model::ids::{ElementId, ScopeId};
+use crate::model::tree::{Phase, SharedTree, Visitor};
 
-/// Where a visitor applies: in a scope, or else in the whole app.
-struct Reach<'a>(&'a SharedTree, Option<u32>);
+/// Where a visitor applies: in a scope, or with `None` in the whole app.
+struct Area<'a>(&'a SharedTree, Option<ScopeId>);
 
-impl Reach<'_> {
+impl Area<'_> {
     #[track_caller]
-    fn add<E: Selector>(self, phase: Phase, run: impl FnMut(&SharedTree, &[u32]) + 'static) {
+    fn add<E: Selector>(self, phase: Phase, run: impl FnMut(&SharedTree, &[ElementId]) + 'static) {
         let (run, at) = (Rc::new(RefCell::new(run)), Location::caller());
         self.0.borrow_mut().visitors.push(Visitor {
             phase,
@@ -69,53 +71,72 @@ impl Reach<'_> {
 macro_rules! visitor_methods {
     ($($owner:ident, $place:literal, |$this:ident| $scope:expr;)*) => {$(
         impl $owner {
-            #[doc = concat!("Lets `visit` change each element in ", $place, ", whenever that was added.")]
+            #[doc = concat!(
+                "Lets `visit` change each element in ",
+                $place,
+                ", whenever it was added."
+            )]
             ///
             /// The closure's parameter chooses the elements: `&mut Node<S3Bucket>` for one type,
             /// `&mut Node` for all. Synthesis runs it once on each, however often the app is
             /// synthesized. The aspects of inner scopes run first.
             #[track_caller]
             pub fn aspect<E: Selector>(&self, visit: impl FnMut(&mut Node<E>) + 'static) -> &Self {
-                self.reach().each(Phase::Aspect, visit);
+                self.area().each(Phase::Aspect, visit);
                 self
             }
 
-            #[doc = concat!("Lets `judge` read each element in ", $place, " after all aspects, at every synthesis.")]
+            #[doc = concat!(
+                "Lets `check` read each element in ",
+                $place,
+                " after all aspects, at every synthesis."
+            )]
             ///
             /// It refuses an element with [`Node::error`].
             #[track_caller]
-            pub fn policy<E: Selector>(&self, mut judge: impl FnMut(&Node<E>) + 'static) -> &Self {
-                self.reach().each(Phase::Policy, move |node| judge(node));
+            pub fn policy<E: Selector>(&self, mut check: impl FnMut(&Node<E>) + 'static) -> &Self {
+                self.area().each(Phase::Policy, move |node| check(node));
                 self
             }
 
-            #[doc = concat!("Lets `check` read the elements in ", $place, " all at once, even if there are none.")]
+            #[doc = concat!(
+                "Lets `check` read the elements in ",
+                $place,
+                " all at once, even if there are none."
+            )]
             ///
             /// It runs after all aspects, at every synthesis. An `Err` is a fault.
             #[track_caller]
-            pub fn validate<E: Selector>(&self, check: impl FnMut(&[Node<E>]) -> Result<(), String> + 'static) -> &Self {
-                self.reach().validate(check);
+            pub fn validate<E: Selector>(
+                &self,
+                check: impl FnMut(&[Node<E>]) -> Result<(), String> + 'static,
+            ) -> &Self {
+                self.area().validate(check);
                 self
             }
 
-            #[doc = concat!("Adds `tags` to each resource in ", $place, " whose schema has a map of them.")]
+            #[doc = concat!(
+                "Adds `tags` to each resource in ",
+                $place,
+                " whose schema has a map of them."
+            )]
             ///
             /// A resource's own tags win over these, and so do those of an inner scope.
             #[track_caller]
             pub fn tag_all(&self, tags: impl IntoExpr<Map<String>>) -> &Self {
-                self.reach().tag_all(tags);
+                self.area().tag_all(tags);
                 self
             }
 
-            fn reach(&self) -> Reach<'_> {
+            fn area(&self) -> Area<'_> {
                 let $this = self;
-                Reach(&self.tree, $scope)
+                Area(&self.tree, $scope)
             }
         }
     )*};
 }
 
 visitor_methods! {
-    Scope, "this scope", |scope| Some(scope.index);
+    Scope, "this scope", |scope| Some(scope.id);
     App, "every stack", |_app| None;
 }

@@ -2,17 +2,18 @@
 
 use std::marker::PhantomData;
 use std::panic::Location;
-use std::rc::Rc;
 
 use cdk_project::manifest::Level;
 
 use super::Argument;
-use crate::builder::body::Body;
 use crate::builder::{Builder, body_of, builder_of};
-use crate::expr::term::{ForResult, Kind};
-use crate::expr::{Expr, IntoExpr, Map, OptionalValue, Term};
-use crate::tree::element::{Definition, ElementData, Source, kind};
-use crate::tree::{Element, Reference, Scope, SharedTree};
+use crate::construct::{Definition, Element, Scope, kind};
+use crate::expr::{Expr, IntoExpr, Map, OptionalValue};
+use crate::model::body::Body;
+use crate::model::element::{ElementData, Source};
+use crate::model::ids::ElementId;
+use crate::model::term::{ForResult, Kind, Term};
+use crate::model::tree::{Reference, SharedTree};
 
 /// Which elements an aspect or a policy visits: [`AnyElement`], a generated type such as
 /// `S3Bucket`, or a whole kind such as [`untyped::Resource`](crate::untyped::Resource).
@@ -53,12 +54,12 @@ impl<E: Element> Selector for E {
 /// One element of the type `E`, as an [aspect](Scope::aspect) or a [policy](Scope::policy) sees it.
 pub struct Node<E = AnyElement> {
     tree: SharedTree,
-    element: u32,
+    element: ElementId,
     selector: PhantomData<fn() -> E>,
 }
 
 impl<E> Node<E> {
-    pub(super) fn new(tree: &SharedTree, element: u32) -> Self {
+    pub(super) fn new(tree: &SharedTree, element: ElementId) -> Self {
         Self { tree: tree.clone(), element, selector: PhantomData }
     }
 
@@ -67,7 +68,7 @@ impl<E> Node<E> {
     }
 
     fn write(&mut self, write: impl FnOnce(&mut Body)) {
-        write(&mut self.tree.borrow_mut().elements[self.element as usize].body);
+        write(&mut self.tree.borrow_mut().elements[self.element].body);
     }
 
     /// The id that it was added with.
@@ -82,7 +83,7 @@ impl<E> Node<E> {
 
     /// The scope that it is in, to which an aspect may add more.
     pub fn scope(&self) -> Scope {
-        Scope { tree: self.tree.clone(), index: self.read(|data| data.scope) }
+        Scope { tree: self.tree.clone(), id: self.read(|data| data.scope) }
     }
 
     /// The keyword of its block, such as `resource`, `data`, `module` or `variable`.
@@ -180,10 +181,7 @@ impl<E: Element> Node<E> {
     }
 
     fn term(&self) -> Term {
-        Term::new(Kind::Reference(Reference {
-            tree: Rc::downgrade(&self.tree),
-            element: self.element,
-        }))
+        Term::new(Kind::Reference(Reference::new(&self.tree, self.element)))
     }
 }
 

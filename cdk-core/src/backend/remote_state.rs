@@ -1,12 +1,11 @@
 //! `terraform_remote_state`
 
-use super::credentials::without_credentials;
-use super::{Backend, BackendData};
-use crate::binding::Schema;
-use crate::blocks::BUILT_IN;
-use crate::builder::body::Body;
+use super::Backend;
 use crate::builder::{Draft, builder_of, plain_builder, setters};
-use crate::expr::{Dynamic, Expr, Ref, Term, Type, Value};
+use crate::expr::{Dynamic, Expr, Ref, Type, Value};
+use crate::model::term::Term;
+use crate::model::tree::BackendData;
+use crate::schema::{BUILT_IN, Schema};
 
 /// The outputs of a state that no stack of this app owns. A value from a stack of the same app
 /// needs none of this: just use it.
@@ -16,8 +15,8 @@ use crate::expr::{Dynamic, Expr, Ref, Term, Type, Value};
 /// use cdk_core::backend::{RemoteState, S3};
 ///
 /// fn vpc_id(stack: &Stack) -> Expr<String> {
-///     let network = RemoteState::builder(S3::builder().bucket("acme-state").key("network.tfstate"));
-///     network.add_to(stack, "network").output::<String>("vpc_id")
+///     let network = S3::builder().bucket("acme-state").key("network.tfstate");
+///     RemoteState::builder(network).add_to(stack, "network").output::<String>("vpc_id")
 /// }
 /// ```
 pub struct RemoteState(Term);
@@ -73,66 +72,5 @@ impl RemoteStateBuilder {
         workspace: String,
         /// An object with values for outputs that the state lacks.
         defaults: Dynamic,
-    }
-}
-
-impl BackendData {
-    /// The body of the data source with which a stack whose backend is `consumer` reads this one.
-    pub(crate) fn remote_state(&self, consumer: &Self) -> Body {
-        let mut body =
-            self.reader(|name, value| without_credentials(&self.kind, name, &value, &mut false));
-        if self.has_workspaces() && consumer.has_workspaces() && self.kind != "cloud" {
-            body.set("workspace", Some(crate::workspace().term), self.at);
-        }
-        body
-    }
-
-    /// Whether a stack with the backend `consumer` cannot tell which workspace of this one to read.
-    /// In HCP Terraform, its `terraform.workspace` is the full name of its own.
-    pub(crate) fn is_ambiguous_to(&self, consumer: &Self) -> bool {
-        self.kind == "cloud" && consumer.kind == "cloud" && self.has_workspaces()
-    }
-
-    /// The body of a data source that reads this backend. `filter` may change or drop each setting.
-    fn reader(&self, filter: impl Fn(&str, Term) -> Option<Term>) -> Body {
-        let mut settings =
-            Vec::from_iter(self.settings().into_iter().map(|(name, value, _)| (name, value)));
-        let mut kind = &*self.kind;
-        if kind == "cloud" {
-            kind = "remote";
-            self.translate_cloud_settings(&mut settings);
-        }
-        let config = settings
-            .into_iter()
-            .filter_map(|(name, value)| Some((Term::text(name), filter(name, value)?)));
-        let mut body = Body::default();
-        body.set("backend", Some(Term::text(kind)), self.at);
-        body.set("config", Some(Term::object(config.collect())), self.at);
-        body
-    }
-
-    /// Turns the settings of a `cloud` block into those of the `remote` backend, through which its
-    /// state is read. That backend knows workspaces by name only, and reads no `TF_CLOUD_`
-    /// variable, so their values are written into the configuration.
-    fn translate_cloud_settings(&self, settings: &mut Vec<(&str, Term)>) {
-        settings.retain(|(name, value)| *name != "workspaces" && value.as_text() != Some(""));
-        let workspace = self.workspaces_setting("name").cloned();
-        let workspace = workspace.unwrap_or_else(|| crate::workspace().term);
-        settings.push(("workspaces", Term::object(vec![(Term::text("name"), workspace)])));
-
-        let no_organization = Term::invalid(
-            "a stack reads the state of a `cloud` block that names no organization",
-            "give that block an `organization`, or set TF_CLOUD_ORGANIZATION when synthesizing",
-        );
-        for (setting, variable, fallback) in [
-            ("hostname", "TF_CLOUD_HOSTNAME", None),
-            ("organization", "TF_CLOUD_ORGANIZATION", Some(no_organization)),
-        ] {
-            if settings.iter().all(|(name, _)| *name != setting) {
-                let value = std::env::var(variable).ok().filter(|value| !value.is_empty());
-                let value = value.map(|value| Term::text(&value)).or(fallback);
-                settings.extend(value.map(|value| (setting, value)));
-            }
-        }
     }
 }

@@ -2,25 +2,26 @@
 
 use std::panic::Location;
 
-use crate::builder::body::Body;
-use crate::builder::nested::Instance;
 use crate::builder::{Builder, IsGiven, body_of};
+use crate::construct::{Element, Scope, kind};
 use crate::expr::{IntoExpr, ObjectType};
-use crate::tree::element::{ElementKind, Source, kind};
-use crate::{Element, Scope};
+use crate::model::body::Body;
+use crate::model::element::{ElementKind, Source};
+use crate::model::ids::ElementId;
+use crate::model::nested::Instance;
 
 /// A `check` block, from [`Scope::check`]. Its assertions warn, and never stop a run.
 #[must_use = "a check needs at least one `assert`"]
 pub struct Check {
     scope: Scope,
-    element: u32,
+    element: ElementId,
 }
 
 impl Scope {
     /// Adds a `check` block.
     #[track_caller]
     pub fn check(&self, id: impl AsRef<str>) -> Check {
-        let element = self.tree.borrow().elements.len() as u32;
+        let element = self.tree.borrow().elements.next_id();
         self.add(ElementKind::Check, Source::Language, id.as_ref(), Body::default());
         Check { scope: self.clone(), element }
     }
@@ -31,9 +32,7 @@ impl Check {
     #[track_caller]
     pub fn assert(&self, holds: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> &Self {
         let assertion = Instance::condition(holds, message, Location::caller());
-        self.scope.tree.borrow_mut().elements[self.element as usize]
-            .body
-            .push_block("assert", assertion);
+        self.scope.tree.borrow_mut().elements[self.element].body.push_block("assert", assertion);
         self
     }
 

@@ -1,11 +1,12 @@
 //! `output`
 
-use crate::builder::nested::Instance;
 use crate::builder::{Draft, body_of, plain_builder, update};
-use crate::expr::render::Context;
-use crate::expr::{IntoExpr, Term, Value};
-use crate::tree::element::{ElementKind, Source};
-use crate::{Dependable, Scope};
+use crate::construct::{Dependable, Scope};
+use crate::expr::{IntoExpr, Value};
+use crate::model::body::Context;
+use crate::model::element::{ElementKind, Source};
+use crate::model::nested::Instance;
+use crate::model::term::Term;
 
 /// The builder of an output that needs more than [`Scope::output`] gives.
 #[must_use = "call `add_to`"]
@@ -28,8 +29,8 @@ impl Output {
         })
     }
 
-    /// Hides the value, or does not, whatever synthesis finds. Terraform refuses to show a secret;
-    /// to show one on purpose, wrap it in `fns::nonsensitive`.
+    /// Says whether the value is hidden, in place of what synthesis finds. Terraform refuses to
+    /// show a secret; to show one on purpose, wrap it in `fns::nonsensitive`.
     #[track_caller]
     pub fn sensitive(self, enabled: bool) -> Self {
         update(self, |body, at| body.set("sensitive", Some(Term::Bool(enabled)), at))
@@ -62,5 +63,14 @@ impl Output {
     #[track_caller]
     pub fn add_to(self, scope: &Scope, name: impl AsRef<str>) {
         scope.add(ElementKind::Output, Source::Language, name.as_ref(), body_of(self));
+    }
+}
+
+impl Scope {
+    /// Adds an output, which is marked sensitive if it holds a secret. [`Output`] has the other
+    /// options.
+    #[track_caller]
+    pub fn output(&self, name: impl AsRef<str>, value: impl Value) {
+        Output::builder(value).add_to(self, name);
     }
 }

@@ -1,12 +1,13 @@
 //! `provisioner` and `connection`
 
 use crate::binding::builder;
-use crate::builder::body::Body;
-use crate::builder::nested::{Instance, Nesting};
 use crate::builder::{Builder, Draft, body_of, plain_builder, setters, update};
 use crate::error::At;
 use crate::expr::path::in_project_if_relative;
-use crate::expr::{IntoExpr, List, Map, Number, Term};
+use crate::expr::{IntoExpr, List, Map, Number};
+use crate::model::body::Body;
+use crate::model::nested::{Instance, Nesting};
+use crate::model::term::{Kind, Term};
 
 /// What happens when a provisioner fails.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -119,7 +120,7 @@ impl RemoteExec {
         start(
             "scripts",
             match paths.kind() {
-                Some(crate::expr::term::Kind::List(each)) => {
+                Some(Kind::List(each)) => {
                     Term::list(each.iter().cloned().map(in_project_if_relative).collect())
                 }
                 _ => paths,

@@ -2,16 +2,17 @@
 
 use std::panic::Location;
 
-use crate::builder::body::{Body, Repetition};
-use crate::builder::nested::Instance;
+use super::Provisioner;
+use crate::address::parse_address;
 use crate::builder::{Draft, body_of, plain_builder, update};
+use crate::construct::{Element, Scope, kind};
 use crate::error::At;
-use crate::expr::render::Context;
-use crate::expr::term::Binder;
-use crate::expr::{Collection, Each, IntoExpr, Term, Value};
-use crate::tree::element::{ElementKind, Source, kind};
-use crate::tree::parse_address;
-use crate::{Element, Provisioner, Scope};
+use crate::expr::{Collection, Each, IntoExpr, Value};
+use crate::model::body::{Body, Context, Repetition};
+use crate::model::element::{ElementKind, Source};
+use crate::model::nested::Instance;
+use crate::model::term::{Binder, Term};
+use crate::untyped;
 
 /// The builder of an `import` block. For one resource and its id, there is also
 /// [`import_from`](crate::ResourceBuilder::import_from).
@@ -91,7 +92,7 @@ impl Removal {
         Self::new(true, Location::caller())
     }
 
-    // Always spelt out: without it, Terraform destroys and OpenTofu forgets.
+    // Always written out: without it, Terraform destroys and OpenTofu forgets.
     fn new(destroy: bool, at: At) -> Self {
         let mut body = Body::default();
         body.section("lifecycle", at).set("destroy", Some(Term::Bool(destroy)), at);
@@ -102,7 +103,7 @@ impl Removal {
     #[track_caller]
     pub fn provisioner<P: Provisioner>(
         mut self,
-        build: impl FnOnce(crate::untyped::Resource) -> P,
+        build: impl FnOnce(untyped::Resource) -> P,
     ) -> Self {
         let at = Location::caller();
         self.is_plain_delete = false;
@@ -132,7 +133,7 @@ impl Scope {
         // Terraform refuses an instance here, and deletes it anyway. Only the deployer needs to
         // know.
         if is_plain_delete && from.contains('[') && parse_address(from).is_some() {
-            let stack = self.stack_index() as usize;
+            let stack = self.stack_id();
             return self.tree.borrow_mut().stacks[stack].intent.removed_instances.push(from.into());
         }
         body.set_in(Context::Address, "from", Some(address_term(from)), Location::caller());
@@ -145,7 +146,8 @@ pub(crate) fn address_term(address: &str) -> Term {
         Some(_) => Term::symbol(address.to_owned()),
         None => Term::invalid(
             format!("`{address}` is not the address of a resource or a module"),
-            "write it as `terraform state list` does, such as `module.web[\"a\"].local_file.config`",
+            "write it as `terraform state list` does, such as \
+             `module.web[\"a\"].local_file.config`",
         ),
     }
 }

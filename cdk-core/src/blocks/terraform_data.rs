@@ -1,16 +1,9 @@
 //! `terraform_data`, the resource that needs no provider.
 
-use crate::binding::{ProviderSchema, Schema};
 use crate::builder::{Draft, plain_builder, setters};
-use crate::expr::{Dynamic, Expr, Term};
-
-/// The provider that is part of the engine.
-pub(crate) static BUILT_IN: ProviderSchema = ProviderSchema {
-    name: "terraform",
-    source: "terraform.io/builtin/terraform",
-    version: None,
-    request: "",
-};
+use crate::expr::{Dynamic, Expr};
+use crate::model::term::Term;
+use crate::schema::{BUILT_IN, Schema};
 
 /// `terraform_data`: keeps a value in the state, triggers replacements, and carries provisioners.
 pub struct TerraformData(Term);

@@ -3,13 +3,13 @@
 use std::marker::PhantomData;
 use std::panic::Location;
 
-use crate::Scope;
-use crate::builder::nested::Instance;
 use crate::builder::{Builder, Draft, body_of, update};
-use crate::expr::render::Context;
-use crate::expr::term::{ForResult, Kind};
-use crate::expr::{Constraint, Dynamic, Expr, IntoExpr, Ref, Term, Type, Value};
-use crate::tree::element::{ElementKind, Source};
+use crate::construct::Scope;
+use crate::expr::{Constraint, Dynamic, Expr, IntoExpr, Ref, Type, Value};
+use crate::model::body::Context;
+use crate::model::element::{ElementKind, Source};
+use crate::model::nested::Instance;
+use crate::model::term::{ForResult, Kind, Term};
 
 /// The builder of an input variable. `T` is its type, as a Rust type (`Vec<u16>`, a struct or enum
 /// that derives [`Value`](macro@crate::Value)) or as a Terraform type (`List<Number>`).
@@ -125,11 +125,19 @@ impl<T: Value> Variable<T> {
     }
 }
 
+impl Scope {
+    /// Adds a required input variable of the type `T`. [`Variable`] has the other options.
+    #[track_caller]
+    pub fn variable<T: Value>(&self, name: impl AsRef<str>) -> <T::Ty as Type>::Ref {
+        Variable::<T>::builder().add_to(self, name)
+    }
+}
+
 /// A place in a variable's type at which there is an enum.
 struct Choice {
     /// For the message, such as `servers[*].tier`.
     place: String,
-    /// The way there, innermost first: a key or an index, or `None` for each item of a collection.
+    /// The path to it, innermost first: a key or an index, or `None` for each item of a collection.
     steps: Vec<Option<Term>>,
     allowed: &'static [&'static str],
 }
@@ -168,7 +176,8 @@ fn choices(constraint: &Constraint, place: &str) -> Vec<Choice> {
 }
 
 impl Choice {
-    /// Whether all is well in `value`, which is `taken` steps along the way. A null on the way is.
+    /// Whether the enum below `value` has an allowed value. `value` is `taken` steps along the
+    /// path. A null anywhere on the path is allowed.
     fn holds(&self, value: &Term, taken: usize) -> Term {
         let inside = match self.steps.iter().rev().nth(taken) {
             None => Term::call("contains", [self.allowed.to_term(), value.clone()]),

@@ -1,27 +1,19 @@
-//! Builders: what all of them can do, and the untyped body behind them.
+//! Builders: what all of them can do. Each is a typed shell over a [`Body`].
 
-pub(crate) mod body;
-mod meta_arguments;
-pub(crate) mod nested;
+mod nested;
 mod repeated;
 
 use std::marker::PhantomData;
 use std::panic::Location;
 
-use body::Body;
-pub use meta_arguments::{
-    ConditionBuilder, ElementBuilder, Event, ModuleCallBuilder, ProviderConfigBuilder,
-    ResourceBuilder, TopLevelBuilder,
-};
-pub use nested::{Block, Blocks, Mode};
-use nested::{Instance, Nested, Nesting, Origin};
+pub use nested::{Block, Blocks};
 pub use repeated::{Counted, Keyed, Repeated, Textual};
 
 use crate::error::At;
-use crate::expr::convert;
-use crate::expr::term::{Binder, Name};
-use crate::expr::{Collection, Each, IntoExpr, IntoOptional, OptionalValue, Term, Value};
-use crate::untyped::UntypedBlock;
+use crate::expr::{Collection, Each, IntoExpr, IntoOptional, OptionalValue, Value, convert};
+use crate::model::body::Body;
+use crate::model::nested::{Instance, Mode, Nested, Nesting, Origin};
+use crate::model::term::{Binder, Name, Term};
 
 /// The state of a required argument once it is set. Before that, it is a marker named after the
 /// argument.
@@ -162,8 +154,8 @@ fn with_blocks(
     instances: Vec<Instance>,
     at: At,
 ) -> Body {
-    // No object is not a null one, which would replace the default of a module's variable or of a
-    // chart.
+    // A missing object is left out and not set to null, because a null would replace the default of
+    // a module's variable or of a chart.
     let is_left_out =
         instances.is_empty() && nesting.mode == Mode::Single && nesting.object_fields.is_some();
     if !is_left_out {
@@ -195,7 +187,7 @@ pub trait Builder: Sized {
     /// Which of the required arguments it has.
     type State;
 
-    // A constant for the reason that `ObjectType::WRAP` is one.
+    // Like `ObjectType::WRAP`, this is a constant because that compiles faster than a function.
     #[doc(hidden)]
     const FROM_DRAFT: fn(Draft<Self::State>) -> Self;
     #[doc(hidden)]
@@ -281,6 +273,12 @@ pub trait Builder: Sized {
     }
 }
 
+impl<B: Builder<State: IsGiven>> Block<B::Target> for B {
+    fn into_blocks(this: Self, at: At) -> Blocks<B::Target> {
+        Blocks(vec![Instance::once(B::into_draft(this).0, at)], PhantomData)
+    }
+}
+
 /// Writes the setters of a hand-written builder, in the shape of generated ones.
 macro_rules! setters {
     ($($(#[$doc:meta])* $method:ident $(as $name:literal)?: $ty:ty,)*) => {$(
@@ -309,3 +307,9 @@ macro_rules! plain_builder {
     };
 }
 pub(crate) use plain_builder;
+
+/// The builder of a nested block that has no bindings.
+#[must_use]
+pub struct UntypedBlock(Draft<()>);
+
+plain_builder!(UntypedBlock => UntypedBlock);

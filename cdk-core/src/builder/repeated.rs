@@ -3,21 +3,20 @@
 use std::marker::PhantomData;
 use std::panic::Location;
 
-use super::body::{Body, Repetition};
-use super::nested::{Block, Blocks, Instance, Origin, WhenEmpty};
+use super::{Block, Blocks};
 use crate::error::At;
-use crate::expr::term::Binder;
-use crate::expr::{Collection, Dynamic, Expr, List, Map, Set, Term};
-use crate::tree::element::kind;
-use crate::{Element, Scope};
+use crate::expr::{Collection, Dynamic, List, Map, Set};
+use crate::model::body::Body;
+use crate::model::nested::{Instance, Origin, WhenEmpty};
+use crate::model::term::{Binder, Term};
 
 /// A finished builder that Terraform repeats over a `C`.
 #[must_use = "call `add_to`, or return it from the closure of a nested block"]
 pub struct Repeated<T, C> {
-    body: Body,
-    binder: Binder,
-    over: Term,
-    at: At,
+    pub(crate) body: Body,
+    pub(crate) binder: Binder,
+    pub(crate) over: Term,
+    pub(crate) at: At,
     types: PhantomData<fn() -> (T, C)>,
 }
 
@@ -27,7 +26,8 @@ pub enum Counted {}
 /// What a resource, a data source or a module can be repeated over.
 #[diagnostic::on_unimplemented(
     message = "`for_each` needs a map or a set of strings, and a `{Self}` has no keys",
-    note = "choose each item's key with `.key_by(|item| ..)`, or call `.to_set()` on a list of strings"
+    note = "choose each item's key with `.key_by(|item| ..)`, or call `.to_set()` on a list of \
+            strings"
 )]
 pub trait Keyed {
     /// The collection of the instances.
@@ -62,22 +62,8 @@ impl Keyed for Counted {
 
 impl<T, C> Repeated<T, C> {
     #[track_caller]
-    pub(super) fn new(body: Body, binder: Binder, over: Term) -> Self {
+    pub(crate) fn new(body: Body, binder: Binder, over: Term) -> Self {
         Self { body, binder, over, at: Location::caller(), types: PhantomData }
-    }
-
-    /// Adds the instances to `scope`, and returns them: a map for `for_each`, and a list for
-    /// `count`.
-    #[track_caller]
-    // With `C::Of<T>` as the result, the compiler would drop the message of `Keyed`.
-    pub fn add_to<Instances>(self, scope: &Scope, id: impl AsRef<str>) -> Expr<Instances>
-    where
-        T: Element<Kind: kind::Named>,
-        C: Keyed<Of<T> = Instances>,
-    {
-        let Self { mut body, binder, over, at, .. } = self;
-        body.meta_mut().repetition = Some(Repetition { binder, over, counted: C::COUNTED, at });
-        Expr::wrap(scope.add_element::<T>(id.as_ref(), body))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Making lists and maps, and taking items out of them.
 
-use super::{Expr, IntoExpr, List, Map, Number, Ref, Set, Term, Type, Value, with_typed_nulls};
+use super::{Expr, IntoExpr, List, Map, Number, Ref, Set, Type, Value, with_typed_nulls};
+use crate::model::term::Term;
 
 /// A list of literals and expressions. The first item sets the type, and the others convert to it.
 ///
@@ -13,7 +14,9 @@ macro_rules! list {
     () => { $crate::Expr::<$crate::List<$crate::Unchecked>>::list([$crate::Null; 0]) };
     ($first:expr $(, $rest:expr)* $(,)?) => {{
         let first = $crate::Expr::new(&$first);
-        $crate::Expr::list([::core::clone::Clone::clone(&first) $(, $crate::binding::like(&first, &$rest))*])
+        $crate::Expr::list([
+            ::core::clone::Clone::clone(&first) $(, $crate::binding::like(&first, &$rest))*
+        ])
     }};
 }
 
@@ -30,7 +33,10 @@ macro_rules! map {
         let first = $crate::Expr::new(&$first);
         let entries = ::std::vec![
             ($crate::binding::text(&$first_key), $crate::Value::to_term(&first))
-            $(, ($crate::binding::text(&$key), $crate::Value::to_term(&$crate::binding::like(&first, &$value))))*
+            $(, (
+                $crate::binding::text(&$key),
+                $crate::Value::to_term(&$crate::binding::like(&first, &$value)),
+            ))*
         ];
         $crate::binding::map_like(&first, entries)
     }};

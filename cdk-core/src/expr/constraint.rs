@@ -1,37 +1,14 @@
 //! Type constraints, as a `variable` block declares them.
 
-use super::render::{self, is_identifier};
-use super::{OptionalValue, Term, Type};
-use crate::error::Problem;
+use cdk_project::Problem;
+
+use super::{Constraint, Field, OptionalValue, Type};
+use crate::address::is_identifier;
+use crate::model::term::Term;
+use crate::render;
 
 /// No real type is this deep; one that contains itself is.
 const MAX_TYPE_DEPTH: usize = 64;
-
-/// A type, described at run time. Its parts are functions, since a Rust type may contain itself.
-#[allow(missing_docs)]
-pub enum Constraint {
-    String,
-    Number,
-    Bool,
-    Any,
-    /// An object type of some bindings, whose attributes are not known at run time.
-    Generated,
-    /// A string with a fixed choice of values.
-    OneOf(&'static [&'static str]),
-    List(fn() -> Constraint),
-    Set(fn() -> Constraint),
-    Map(fn() -> Constraint),
-    Tuple(Vec<fn() -> Constraint>),
-    Object(Vec<Field>),
-}
-
-/// An attribute of an object type.
-pub struct Field {
-    pub(crate) name: &'static str,
-    pub(crate) constraint: fn() -> Constraint,
-    optional: bool,
-    default: Option<Term>,
-}
 
 impl Field {
     /// The attribute for a Rust field of type `T`.
@@ -59,7 +36,8 @@ impl Constraint {
         if depth > MAX_TYPE_DEPTH {
             return Err(Problem::new(
                 format!(
-                    "the type contains itself, or is deeper than the limit of {MAX_TYPE_DEPTH} levels"
+                    "the type contains itself, or is deeper than the limit of {MAX_TYPE_DEPTH} \
+                     levels"
                 ),
                 "Terraform has no recursive types: make the inner field an `Expr<Dynamic>`",
             ));

@@ -1,7 +1,7 @@
 //! `for` expressions and splats.
 
-use super::term::{Binder, For, ForResult, Kind};
-use super::{Dynamic, Expr, IntoExpr, List, Map, Number, Ref, Set, Term, Type, Value};
+use super::{Dynamic, Expr, IntoExpr, List, Map, Number, Ref, Set, Type, Value};
+use crate::model::term::{Binder, For, ForResult, Kind, Term};
 
 /// A type that Terraform can loop over.
 #[diagnostic::on_unimplemented(message = "Terraform cannot loop over a `{Self}`")]
@@ -142,7 +142,10 @@ macro_rules! splats {
         impl<$($generics)*> Expr<$collection> {
             /// `self[*].attribute`. Unlike [`map`](Self::map), it turns null into an empty list if
             /// the value is dynamic, and a single dynamic value into a list of one.
-            pub fn splat<V: Value>(&self, attribute: impl FnOnce(<$item as Type>::Ref) -> V) -> Expr<List<V::Ty>> {
+            pub fn splat<V: Value>(
+                &self,
+                attribute: impl FnOnce(<$item as Type>::Ref) -> V,
+            ) -> Expr<List<V::Ty>> {
                 Expr::wrap(splat(&self.term, |item| attribute(Ref::from_term(item)).to_term()))
             }
         }

@@ -2,54 +2,36 @@
 
 mod collections;
 mod constraint;
-mod escape;
+mod fits;
 mod iteration;
 mod nulls;
 mod operators;
 pub mod path;
-pub(crate) mod render;
 mod serialize;
-pub(crate) mod term;
 mod types;
 mod value;
 
 use std::fmt;
-use std::marker::PhantomData;
 
-pub use constraint::{Constraint, Field};
-pub(crate) use escape::{is_plain, push_quoted, push_template_text};
+pub use fits::Fits;
+pub(crate) use fits::{convert, for_all_tuples};
 pub use iteration::{Collection, Each, Entries};
 pub(crate) use nulls::with_typed_nulls;
 pub(crate) use operators::comparable;
-use term::Kind;
-pub use term::Term;
-pub(crate) use types::convert;
-pub(crate) use types::for_all_tuples;
-pub use types::{Dynamic, Fits, List, Map, Number, ObjectType, Ref, Set, Type, Unchecked};
-pub use value::{IntoExpr, IntoOptional, Null, OptionalValue, Value};
+pub use types::{
+    Constraint, Dynamic, Expr, Field, List, Map, Number, ObjectType, Ref, Set, Type, Unchecked,
+    Value,
+};
+pub use value::{IntoExpr, IntoOptional, Null, OptionalValue};
 
-/// A value of the Terraform type `T` that is known only when Terraform runs.
-///
-/// It cannot be printed or compared in Rust. Pass it to an argument, put it in
-/// [`template!`](crate::template) or [`object!`](crate::object), or compute with its methods, its
-/// operators and [`fns`](crate::fns). Cloning is cheap, and seldom needed: whatever takes an
-/// expression takes `&expr`.
-pub struct Expr<T> {
-    pub(crate) term: Term,
-    ty: PhantomData<fn() -> T>,
-}
+use crate::model::term::{Kind, Term};
 
-impl<T> Clone for Expr<T> {
-    fn clone(&self) -> Self {
-        Self::wrap(self.term.clone())
-    }
+/// `terraform.workspace`: the name of the workspace in which Terraform runs.
+pub fn workspace() -> Expr<String> {
+    Expr::wrap(Term::workspace())
 }
 
 impl<T> Expr<T> {
-    pub(crate) fn wrap(term: Term) -> Self {
-        Self { term, ty: PhantomData }
-    }
-
     /// The same value, taken to have the type `U`. Nothing is checked or converted; for that, see
     /// `fns::tostring` and its like.
     pub fn cast<U: Value>(&self) -> <U::Ty as Type>::Ref {
@@ -123,7 +105,8 @@ mod sealed {
     pub trait KnownNow {}
 }
 
-/// Never applies. It exists so that the compiler's error points to `template!`, and not to `{:?}`.
+/// No type meets this bound. The impl exists so that the compiler's error points to `template!`,
+/// and not to `{:?}`.
 impl<T: sealed::KnownNow> fmt::Display for Expr<T> {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
         Err(fmt::Error)

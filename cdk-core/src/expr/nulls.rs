@@ -1,13 +1,13 @@
 //! Gives the nulls in a literal their type, where Terraform needs one type for several values.
 //!
-//! Terraform finds none for `{ ports = null }` and `{ ports = [80] }`, so a conditional or a set of
-//! two values of one Rust struct would fail. A null beside a string, a number or a boolean does no
-//! harm.
+//! Terraform finds no common type for `{ ports = null }` and `{ ports = [80] }`, so a conditional
+//! or a set of two values of one Rust struct would fail. A null beside a string, a number or a
+//! boolean does no harm.
 
-use super::term::Kind;
-use super::{Constraint, Term, Type, Value};
+use super::{Constraint, Type, Value};
+use crate::model::term::{Kind, Term};
 
-/// Deeper than this, the type contains itself, or is too large to be worth spelling out.
+/// Deeper than this, the type contains itself, or is too large to be worth writing out.
 const MAX_SAMPLE_DEPTH: u8 = 8;
 
 /// `value`, with a type for each null in it that stands for a collection or an object.

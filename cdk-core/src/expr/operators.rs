@@ -2,8 +2,8 @@
 
 use std::ops;
 
-use super::term::Kind;
-use super::{Expr, IntoExpr, Number, Ref, Term, Type, Value, with_typed_nulls};
+use super::{Expr, IntoExpr, Number, Ref, Type, Value, with_typed_nulls};
+use crate::model::term::{Kind, Term};
 
 fn binary<T, R>(
     operator: &'static str,
@@ -15,7 +15,8 @@ fn binary<T, R>(
 
 macro_rules! binary_operators {
     ($operand:ty, $literals:tt: $($name:ident $method:ident $operator:literal,)*) => {$(
-        binary_operators!(@expressions $operand, $name $method $operator, Expr<$operand>, &Expr<$operand>);
+        binary_operators!(@expressions $operand, $name $method $operator,
+            Expr<$operand>, &Expr<$operand>);
         binary_operators!(@literals $operand, $name $method $operator, $literals);
     )*};
     (@expressions $operand:ty, $name:ident $method:ident $operator:literal, $($left:ty),*) => {$(
@@ -28,9 +29,11 @@ macro_rules! binary_operators {
         }
     )*};
     (@literals $operand:ty, $name:ident $method:ident $operator:literal, [$($left:ty),*]) => {$(
-        binary_operators!(@literal $operand, $name $method $operator, $left, Expr<$operand>, &Expr<$operand>);
+        binary_operators!(@literal $operand, $name $method $operator, $left,
+            Expr<$operand>, &Expr<$operand>);
     )*};
-    (@literal $operand:ty, $name:ident $method:ident $operator:literal, $left:ty, $($right:ty),*) => {$(
+    (@literal $operand:ty, $name:ident $method:ident $operator:literal,
+        $left:ty, $($right:ty),*) => {$(
         impl ops::$name<$right> for $left {
             type Output = Expr<$operand>;
 
@@ -42,7 +45,8 @@ macro_rules! binary_operators {
 }
 
 // One integer and one float type on the left, so that the type of a literal there is inferred.
-binary_operators!(Number, [i64, f64]: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%",);
+binary_operators!(Number, [i64, f64]: Add add "+", Sub sub "-",
+    Mul mul "*", Div div "/", Rem rem "%",);
 binary_operators!(bool, [bool]: BitAnd bitand "&&", BitOr bitor "||",);
 
 macro_rules! unary_operators {

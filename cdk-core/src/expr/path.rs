@@ -1,7 +1,7 @@
 //! Where Terraform runs.
 
-use super::term::Kind;
-use super::{Expr, IntoExpr, Term};
+use super::{Expr, IntoExpr};
+use crate::model::term::{Kind, Term};
 
 /// `path.module`: the stack's folder.
 pub fn module() -> Expr<String> {

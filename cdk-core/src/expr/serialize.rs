@@ -5,8 +5,8 @@ use std::cell::Cell;
 use serde::ser::{self, Error as _, Serialize};
 use serde_json::Error;
 
-use super::term::{Kind, MAX_DEPTH};
-use super::{Dynamic, Expr, Term, Value};
+use super::{Dynamic, Expr, Value};
+use crate::model::term::{Kind, MAX_DEPTH, Term};
 
 /// The name of the newtype as which an expression presents itself to a serializer.
 const MARKER: &str = "$cdk_core::Expr";
@@ -54,7 +54,8 @@ impl Serialize for Payload<'_> {
         if HAND_OFF.take().is_none() {
             return Err(S::Error::custom(
                 "an `Expr` is known only when Terraform runs, so it cannot be serialized now: \
-                 build the value with `object!` or `Expr::from_serialize`, and pass that to `fns::jsonencode`",
+                 build the value with `object!` or `Expr::from_serialize`, and pass that to \
+                 `fns::jsonencode`",
             ));
         }
         HAND_OFF.set(Some(Some(self.0.clone())));
@@ -89,7 +90,8 @@ macro_rules! scalars {
 
 macro_rules! openers {
     ($($method:ident($($ignored:ty),* $(; $variant:ident)?),)*) => {$(
-        fn $method(self, $(_: $ignored,)* $($variant: &'static str, _: usize)?) -> Result<Compound, Error> {
+        fn $method(self, $(_: $ignored,)* $($variant: &'static str, _: usize)?)
+            -> Result<Compound, Error> {
             self.open(None$(.or(Some($variant)))?)
         }
     )*};
@@ -108,9 +110,9 @@ impl ser::Serializer for TermSerializer {
 
     scalars! {
         serialize_bool bool, serialize_char char, serialize_str &str, serialize_bytes &[u8],
-        serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64, serialize_i128 i128,
-        serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64, serialize_u128 u128,
-        serialize_f32 f32, serialize_f64 f64,
+        serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64,
+        serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64,
+        serialize_i128 i128, serialize_u128 u128, serialize_f32 f32, serialize_f64 f64,
     }
 
     openers! {
@@ -222,7 +224,8 @@ macro_rules! compounds {
             type Ok = Term;
             type Error = Error;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T) -> Result<(), Error> {
+            fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T)
+                -> Result<(), Error> {
                 self.$add($($key,)? value)
             }
 

@@ -1,10 +1,53 @@
-//! Terraform's types, and which of them may stand for which.
+//! Terraform's types, and the typed expression that has one.
 
 use std::convert::Infallible;
 use std::marker::PhantomData;
 
-use super::term::{ForResult, Kind};
-use super::{Constraint, Expr, Term, Value};
+use crate::model::term::Term;
+
+/// A value of the Terraform type `T` that is known only when Terraform runs.
+///
+/// It cannot be printed or compared in Rust. Pass it to an argument, put it in
+/// [`template!`](crate::template) or [`object!`](crate::object), or compute with its methods, its
+/// operators and [`fns`](crate::fns). Cloning is cheap, and seldom needed: whatever takes an
+/// expression takes `&expr`.
+pub struct Expr<T> {
+    pub(crate) term: Term,
+    ty: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Expr<T> {
+    fn clone(&self) -> Self {
+        Self::wrap(self.term.clone())
+    }
+}
+
+impl<T> Expr<T> {
+    pub(crate) fn wrap(term: Term) -> Self {
+        Self { term, ty: PhantomData }
+    }
+}
+
+impl<T: Type> Ref for Expr<T> {
+    fn from_term(term: Term) -> Self {
+        Self::wrap(term)
+    }
+}
+
+/// A Rust value that has a Terraform type: text, a number, a `bool`, a collection or tuple of
+/// values, an [`Expr`], a handle, or a type that derives [`Value`](macro@crate::Value).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a Terraform value",
+    note = "a struct or enum becomes one with `#[derive(Value)]`; only optional arguments take an \
+            `Option`"
+)]
+pub trait Value {
+    /// Its Terraform type.
+    type Ty: Type;
+
+    #[doc(hidden)]
+    fn to_term(&self) -> Term;
+}
 
 /// A Terraform type: `String`, [`Number`], `bool`, [`List`], [`Set`], [`Map`], a tuple,
 /// [`Dynamic`], a generated object type, or a type that derives [`Value`](macro@crate::Value).
@@ -132,137 +175,40 @@ markers! {
     <T> Map: marker => marker.0,
 }
 
-/// A type that Terraform converts to `T` without loss: a number to a string, a list to a set,
-/// anything to [`Dynamic`].
-#[diagnostic::on_unimplemented(message = "expected a Terraform `{T}`, found a `{Self}`")]
-pub trait Fits<T> {
-    /// Spells the conversion out. Arguments convert by themselves; `==` and `contains` do not.
-    #[doc(hidden)]
-    const CONVERT: Option<fn(Term) -> Term> = None;
+/// A type, described at run time. Its parts are functions, since a Rust type may contain itself.
+#[allow(missing_docs)]
+pub enum Constraint {
+    String,
+    Number,
+    Bool,
+    Any,
+    /// An object type of some bindings, whose attributes are not known at run time.
+    Generated,
+    /// A string with a fixed choice of values.
+    OneOf(&'static [&'static str]),
+    List(fn() -> Constraint),
+    Set(fn() -> Constraint),
+    Map(fn() -> Constraint),
+    Tuple(Vec<fn() -> Constraint>),
+    Object(Vec<Field>),
 }
 
-pub(crate) fn convert<From: Fits<To> + ?Sized, To>(term: Term) -> Term {
-    match From::CONVERT {
-        Some(convert) => convert(term),
-        None => term,
+/// An attribute of an object type.
+pub struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) constraint: fn() -> Constraint,
+    pub(super) optional: bool,
+    pub(super) default: Option<Term>,
+}
+
+impl Term {
+    /// The typed attribute `name`. Every generated getter is a call of this.
+    #[inline]
+    pub fn get<R: Ref>(&self, name: &'static str) -> R {
+        R::from_term(self.static_attribute(name))
+    }
+
+    fn static_attribute(&self, name: &'static str) -> Self {
+        self.attribute(name)
     }
 }
-
-fn convert_items<From: Fits<To>, To>(term: Term) -> Term {
-    match From::CONVERT {
-        Some(convert) => term.map_items(convert),
-        None => term,
-    }
-}
-
-fn convert_values<From: Fits<To>, To>(term: Term) -> Term {
-    match term.kind() {
-        Some(Kind::Object(entries)) => Term::object(
-            entries
-                .iter()
-                .map(|(key, value)| (key.clone(), convert::<From, To>(value.clone())))
-                .collect(),
-        ),
-        _ => term.for_each(|item| (ForResult::Map(item.key()), convert::<From, To>(item.value()))),
-    }
-}
-
-impl Fits<String> for String {}
-impl Fits<Number> for Number {}
-impl Fits<bool> for bool {}
-impl<T> Fits<T> for Unchecked {}
-
-impl Fits<String> for Number {
-    const CONVERT: Option<fn(Term) -> Term> = Some(|term| term.converted("tostring"));
-}
-
-impl Fits<String> for bool {
-    const CONVERT: Option<fn(Term) -> Term> = <Number as Fits<String>>::CONVERT;
-}
-
-impl<A: Fits<B>, B> Fits<List<B>> for List<A> {
-    const CONVERT: Option<fn(Term) -> Term> =
-        if A::CONVERT.is_some() { Some(convert_items::<A, B>) } else { None };
-}
-
-impl<A: Fits<B>, B> Fits<Map<B>> for Map<A> {
-    const CONVERT: Option<fn(Term) -> Term> =
-        if A::CONVERT.is_some() { Some(convert_values::<A, B>) } else { None };
-}
-
-impl<A: Fits<B>, B> Fits<Set<B>> for Set<A> {
-    const CONVERT: Option<fn(Term) -> Term> =
-        if A::CONVERT.is_some() { <List<A> as Fits<Set<B>>>::CONVERT } else { None };
-}
-
-impl<A: Fits<B>, B> Fits<Set<B>> for List<A> {
-    const CONVERT: Option<fn(Term) -> Term> =
-        Some(|term| convert_items::<A, B>(term).converted("toset"));
-}
-
-impl<A: Fits<B>, B> Fits<List<B>> for Set<A> {
-    const CONVERT: Option<fn(Term) -> Term> =
-        Some(|term| convert_items::<A, B>(term.converted("tolist")));
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: ObjectType> Fits<T> for T {}
-#[diagnostic::do_not_recommend]
-impl<T: ObjectType> Fits<Dynamic> for T {}
-impl Fits<Dynamic> for String {}
-impl Fits<Dynamic> for Number {}
-impl Fits<Dynamic> for bool {}
-impl Fits<Dynamic> for Dynamic {}
-impl<T> Fits<Dynamic> for List<T> {}
-impl<T> Fits<Dynamic> for Set<T> {}
-impl<T> Fits<Dynamic> for Map<T> {}
-
-macro_rules! tuples {
-    ($(($($item:ident $index:tt),+))*) => {$(
-        impl<$($item: Type),+> Type for ($($item,)+) {
-            type Ref = Expr<Self>;
-            type Leaf = Dynamic;
-
-            fn constraint() -> Constraint {
-                Constraint::Tuple(vec![$($item::constraint),+])
-            }
-        }
-
-        impl<$($item: Value),+> Value for ($($item,)+) {
-            type Ty = ($($item::Ty,)+);
-
-            fn to_term(&self) -> Term {
-                Term::list(vec![$(self.$index.to_term()),+])
-            }
-        }
-
-        impl<$($item),+> Fits<($($item,)+)> for ($($item,)+) {}
-        impl<$($item),+> Fits<Dynamic> for ($($item,)+) {}
-
-        impl<$($item: Type),+> Expr<($($item,)+)> {
-            /// The items of the tuple.
-            pub fn parts(&self) -> ($($item::Ref,)+) {
-                ($(Ref::from_term(self.term.part($index)),)+)
-            }
-        }
-    )*};
-}
-
-/// Calls a macro with the items of each size of tuple that is a Terraform value.
-macro_rules! for_all_tuples {
-    ($each:ident) => {
-        $each! {
-            (A 0)
-            (A 0, B 1)
-            (A 0, B 1, C 2)
-            (A 0, B 1, C 2, D 3)
-            (A 0, B 1, C 2, D 3, E 4)
-            (A 0, B 1, C 2, D 3, E 4, F 5)
-            (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
-            (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
-        }
-    };
-}
-pub(crate) use for_all_tuples;
-
-for_all_tuples!(tuples);

@@ -4,23 +4,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::term::Kind;
-use super::types::convert;
-use super::{Dynamic, Expr, Fits, List, Map, Number, Ref, Set, Term, Type, Unchecked, render};
-
-/// A Rust value that has a Terraform type: text, a number, a `bool`, a collection or tuple of
-/// values, an [`Expr`], a handle, or a type that derives [`Value`](macro@crate::Value).
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a Terraform value",
-    note = "a struct or enum becomes one with `#[derive(Value)]`; only optional arguments take an `Option`"
-)]
-pub trait Value {
-    /// Its Terraform type.
-    type Ty: Type;
-
-    #[doc(hidden)]
-    fn to_term(&self) -> Term;
-}
+use super::{Dynamic, Expr, Fits, List, Map, Number, Set, Type, Unchecked, Value, convert};
+use crate::model::term::{Kind, MAX_DEPTH, Term};
+use crate::render;
 
 /// A literal or an expression that can be used where Terraform wants a `T`.
 ///
@@ -138,11 +124,13 @@ macro_rules! numbers {
 numbers! {
     i8 i16 i32 u8 u16 u32 => |number| Term::Int(number.into());
     i64 => |number| Term::Int(number);
-    isize usize u64 i128 u128 => |number| number.try_into().map_or_else(|_| digits(number), Term::Int);
+    isize usize u64 i128 u128 =>
+        |number| number.try_into().map_or_else(|_| digits(number), Term::Int);
     f32 f64 => |number| if number.is_finite() {
         digits(number)
     } else {
-        Term::invalid(format!("{number} is not a number that Terraform can hold"), "pass a finite number")
+        let cause = format!("{number} is not a number that Terraform can hold");
+        Term::invalid(cause, "pass a finite number")
     };
 }
 
@@ -181,14 +169,10 @@ values! {
     [V: Value] Vec<V> => List<V::Ty>, |items| items.as_slice().to_term();
     [V: Value] BTreeSet<V> => Set<V::Ty>, |items| set(items.iter().map(V::to_term).collect());
     [V: Value, S] HashSet<V, S> => Set<V::Ty>, |items| set(items.iter().map(V::to_term).collect());
-    [K: IntoExpr<String>, V: Value] BTreeMap<K, V> => Map<V::Ty>, |entries| Expr::from_entries(entries).term;
-    [K: IntoExpr<String>, V: Value, S] HashMap<K, V, S> => Map<V::Ty>, |entries| Expr::from_entries(entries).term;
-}
-
-impl<T: Type> Ref for Expr<T> {
-    fn from_term(term: Term) -> Self {
-        Self::wrap(term)
-    }
+    [K: IntoExpr<String>, V: Value] BTreeMap<K, V> => Map<V::Ty>,
+        |entries| Expr::from_entries(entries).term;
+    [K: IntoExpr<String>, V: Value, S] HashMap<K, V, S> => Map<V::Ty>,
+        |entries| Expr::from_entries(entries).term;
 }
 
 /// Sorted, because the order of a `HashSet` changes from run to run.
@@ -200,8 +184,7 @@ fn set(mut items: Vec<Term>) -> Term {
 fn from_json(json: &serde_json::Value, depth: u16) -> Term {
     use serde_json::Value as Json;
     // What lies deeper is refused anyway, by the levels above it.
-    let inner =
-        |json| if depth > super::term::MAX_DEPTH { Term::Null } else { from_json(json, depth + 1) };
+    let inner = |json| if depth > MAX_DEPTH { Term::Null } else { from_json(json, depth + 1) };
     match json {
         Json::Null => Term::Null,
         Json::Bool(flag) => Term::Bool(*flag),

@@ -3,9 +3,10 @@
 use super::kinds::{each_indexed, indexed};
 use super::{Factors, HasLength, Mapping, Sequence, fixed, variadic};
 use crate::expr::{
-    Collection, Expr, IntoExpr, List, Map, Number, Set, Term, Type, Value, comparable,
+    Collection, Expr, Fits, IntoExpr, List, Map, Number, Set, Type, Value, comparable,
     with_typed_nulls,
 };
+use crate::model::term::Term;
 
 /// One item of the collection `C`.
 type Item<C> = <<C as Collection>::Item as Type>::Ref;
@@ -114,7 +115,7 @@ pub fn lookup<M: Mapping>(
 pub fn matchkeys<S: Sequence, K: Sequence>(
     values: impl Value<Ty = S>,
     keys: impl Value<Ty = K>,
-    wanted: impl Value<Ty: Sequence<Item: crate::Fits<K::Item>>>,
+    wanted: impl Value<Ty: Sequence<Item: Fits<K::Item>>>,
 ) -> Expr<List<S::Item>> {
     fixed("matchkeys", [with_typed_nulls(values), keys.to_term(), wanted.to_term()])
 }

@@ -1,8 +1,8 @@
 //! Functions that change a value's type or its marks, or catch its failure.
 
 use super::{Mapping, Sequence, fixed, variadic};
-use crate::expr::term::Kind;
-use crate::expr::{Dynamic, Expr, List, Map, Number, Set, Term, Type, Value, with_typed_nulls};
+use crate::expr::{Dynamic, Expr, List, Map, Number, Set, Type, Value, with_typed_nulls};
+use crate::model::term::{Kind, Term};
 
 functions! {
     /// Whether the expression can be evaluated without an error.

@@ -1,8 +1,8 @@
 //! Functions that encode, decode and hash.
 
 use crate::binding;
-use crate::blocks::BUILT_IN;
 use crate::expr::{Dynamic, Expr, IntoExpr, List, Map, Number, Value};
+use crate::schema::BUILT_IN;
 
 functions! {
     /// The UTF-8 text that some Base64 holds.

@@ -1,6 +1,7 @@
 //! The families of types that generic functions take.
 
-use crate::expr::{Collection, Dynamic, List, Map, Set, Term, Type};
+use crate::expr::{Collection, Dynamic, List, Map, Set, Type};
+use crate::model::term::Term;
 
 /// A list, a set or a dynamic value.
 #[diagnostic::on_unimplemented(message = "expected a Terraform list or set, found a `{Self}`")]

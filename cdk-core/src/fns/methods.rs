@@ -1,13 +1,15 @@
 //! The common functions as methods, so that a chain reads from left to right.
 
 use super::{HasLength, Mapping, Sequence};
-use crate::expr::{Dynamic, Expr, IntoExpr, List, Map, Number, Set, Term, Type};
+use crate::expr::{Dynamic, Expr, Fits, IntoExpr, List, Map, Number, Set, Type};
 use crate::fns;
+use crate::model::term::Term;
 
 /// Each method calls one function, with the arguments that follow its name.
 macro_rules! methods {
     ($(impl[$($generics:tt)*] $ty:ty as $this:ident {
-        $($method:ident($($parameter:ident: $parameter_type:ty),*) -> $result:ty = $function:ident $arguments:tt;)*
+        $($method:ident($($parameter:ident: $parameter_type:ty),*) -> $result:ty
+            = $function:ident $arguments:tt;)*
     })*) => {$(
         impl<$($generics)*> Expr<$ty> {$(
             #[doc = concat!("See [`fns::", stringify!($function), "`].")]
@@ -78,7 +80,7 @@ methods! {
     impl[] List<Number> as list {
         sum() -> Expr<Number> = sum(list);
     }
-    impl[T: Type + crate::Fits<Dynamic>] T as value {
+    impl[T: Type + Fits<Dynamic>] T as value {
         to_json() -> Expr<String> = jsonencode(value);
     }
 }
@@ -94,7 +96,7 @@ impl<S: Sequence> Expr<S> {
     /// See [`fns::join`].
     pub fn join(&self, separator: impl IntoExpr<String>) -> Expr<String>
     where
-        S::Item: crate::Fits<String>,
+        S::Item: Fits<String>,
     {
         fns::join(separator, Expr::<List<String>>::wrap(self.term.clone()))
     }

@@ -21,7 +21,8 @@
 /// Writes functions whose parameters have fixed types. `as path` marks a path to read, and
 /// `as rest` the list of all further arguments.
 macro_rules! functions {
-    ($($(#[$doc:meta])* $name:ident($($parameter:ident: $ty:ty $(as $role:ident)?),*) -> $result:ty;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($($parameter:ident: $ty:ty $(as $role:ident)?),*)
+        -> $result:ty;)*) => {$(
         $(#[$doc])*
         pub fn $name($($parameter: impl $crate::IntoExpr<$ty>),*) -> $crate::Expr<$result> {
             $crate::fns::Invocation::of(stringify!($name))
@@ -51,10 +52,10 @@ pub use kinds::{Arguments, Factors, HasLength, Mapping, Sequence};
 pub use numbers::*;
 pub use strings::*;
 
+use crate::address::is_identifier;
 use crate::expr::path::in_project_if_relative;
-use crate::expr::render::is_identifier;
-use crate::expr::term::{Call, Kind, Name};
-use crate::expr::{Dynamic, Expr, Ref, Term, Value};
+use crate::expr::{Dynamic, Expr, Ref, Value};
+use crate::model::term::{Call, Kind, Name, Term};
 
 /// Calls a function that has no binding, such as `"provider::aws::arn_parse"`. Paths are passed as
 /// they are.

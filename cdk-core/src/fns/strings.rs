@@ -1,7 +1,8 @@
 //! Functions of text.
 
 use super::{Arguments, Invocation, Role};
-use crate::expr::{Dynamic, Expr, IntoExpr, List, Number, Ref, Term, Value};
+use crate::expr::{Dynamic, Expr, IntoExpr, List, Number, Ref, Value};
+use crate::model::term::Term;
 
 functions! {
     /// The text without line breaks at its end.

@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
+use cdk_project::Problem;
 use cdk_project::files::real_path;
 
+use super::assembly::StackFiles;
 use super::copied_attributes::copies_of;
 use super::graph::{Foreign, crossing_part};
 use super::program::Program;
-use super::stack::StackFiles;
-use crate::asset::AssetData;
-use crate::error::Problem;
-use crate::expr::Term;
-use crate::expr::term::Kind;
+use crate::asset_files::data::AssetData;
+use crate::model::element::ElementData;
+use crate::model::ids::StackId;
+use crate::model::term::{Kind, Term};
 use crate::settings::Settings;
-use crate::tree::element::ElementData;
 
 /// The assets whose paths may be in `values` of other stacks. A path is the same in every stack's
 /// folder, so with a copy the reader finds the files.
@@ -60,11 +60,11 @@ fn argument_behind<'a>(data: &ElementData, name: &'a str) -> &'a str {
 /// The assets that were added to `stack` and those that it `uses`, each once.
 pub(super) fn of_stack(
     program: &Program<'_>,
-    stack: u32,
+    stack: StackId,
     uses: Vec<Rc<AssetData>>,
 ) -> Vec<Rc<AssetData>> {
     let mut by_folder = BTreeMap::new();
-    for asset in program.tree.stacks[stack as usize].assets.iter().chain(&uses) {
+    for asset in program.tree.stacks[stack].assets.iter().chain(&uses) {
         // Some systems ignore case in the names of folders.
         let first =
             by_folder.entry(asset.folder.to_ascii_lowercase()).or_insert_with(|| asset.clone());

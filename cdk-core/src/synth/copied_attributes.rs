@@ -1,7 +1,7 @@
 //! The attributes into which a provider copies an argument. No schema tells of them, and Terraform
 //! loses a sensitive mark on the way.
 
-use crate::tree::element::ElementData;
+use crate::model::element::ElementData;
 
 /// An attribute that holds the value of an argument.
 pub(super) struct CopiedAttribute {

@@ -1,20 +1,25 @@
 //! Values that cross between stacks: an output in the producer, and a remote state and a local in
 //! the consumer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use cdk_project::Problem;
+use cdk_project::cross_stack::{EXPORT_PREFIX, INPUT_PREFIX, NULL_EXPORT_PREFIX, import_name};
+
+use super::analysis::Analysis;
+use super::cycles::{depth_first, describe_cycle};
 use super::generated::Generated;
-use super::graph::{Foreign, Graph, depth_first, describe_cycle};
-use super::logical_id::push_stripped;
-use super::ordering::Reason;
+use super::graph::{Foreign, Graph};
+use super::ordering::StackDependencies;
 use super::program::Program;
-use super::taint::{Analysis, Taint};
-use crate::backend::BackendData;
-use crate::builder::body::Body;
-use crate::error::{At, Problem};
-use crate::expr::Term;
-use crate::expr::term::ForResult;
-use crate::tree::element::ElementKind;
+use super::taint::Taint;
+use crate::error::At;
+use crate::logical_id::push_stripped;
+use crate::model::body::Body;
+use crate::model::element::ElementKind;
+use crate::model::ids::{ElementId, IdVec, StackId};
+use crate::model::term::{ForResult, Term};
+use crate::model::tree::BackendData;
 
 /// What one stack needs for the values that it shares and reads.
 #[derive(Default)]
@@ -24,8 +29,9 @@ pub(super) struct Crossings<'a> {
     pub locals: BTreeMap<Foreign<'a>, String>,
 }
 
-fn stripped(prefix: &str, text: &str) -> String {
-    let mut name = prefix.to_owned();
+/// `text` without what Terraform does not allow in a name.
+fn stripped(text: &str) -> String {
+    let mut name = String::new();
     push_stripped(&mut name, text);
     name
 }
@@ -35,20 +41,18 @@ pub(super) fn link<'a>(
     program: &Program<'a>,
     graph: &Graph<'a>,
     secrets: &Analysis<'_>,
-    dependencies: &mut [BTreeMap<u32, Reason>],
-) -> Vec<Crossings<'a>> {
+    dependencies: &mut StackDependencies,
+) -> IdVec<StackId, Crossings<'a>> {
     let tree = program.tree;
-    let mut stacks: Vec<Crossings<'a>> = tree.stacks.iter().map(|_| Crossings::default()).collect();
-    let mut exported = BTreeMap::new();
-    for (consumer, needs) in graph.needs.iter().enumerate() {
-        let (mut remote_states, mut namesakes) = (BTreeMap::new(), BTreeMap::new());
+    let mut stacks = tree.stacks.defaults::<Crossings<'a>>();
+    let mut exported = BTreeSet::new();
+    for (consumer, needs) in graph.needs.entries() {
+        let (mut remote_states, mut producers_by_name) = (BTreeMap::new(), BTreeMap::new());
         for (&(source, attribute), &(user, at)) in &needs.values {
             let data = tree.element(source);
             if matches!(data.kind, ElementKind::Provider | ElementKind::Action) {
-                let cause = format!(
-                    "{} has no value that could cross to another stack",
-                    program.describe(source)
-                );
+                let source = program.describe(source);
+                let cause = format!("{source} has no value that could cross to another stack");
                 program.report(user, at, Problem::new(cause, "add one to this stack too"));
             }
             let producer = tree.stack_of(source);
@@ -57,39 +61,32 @@ pub(super) fn link<'a>(
 
             let element = Term::symbol(program.address(source).to_owned());
             let value = Export {
-                id: stripped(
-                    "",
-                    &[program.address(source), attribute.unwrap_or_default()].concat(),
-                ),
+                id: stripped(&[program.address(source), attribute.unwrap_or_default()].concat()),
                 term: attribute.map_or(element.clone(), |name| element.attribute(name.to_owned())),
                 taint: secrets.of_foreign((source, attribute)),
                 may_be_null: attribute.is_some() || !data.kind.is_ordered(),
             };
-            exported.entry((source, attribute)).or_insert_with(|| {
-                stacks[producer as usize].blocks.extend(value.outputs(source, data.at));
-            });
+            if exported.insert((source, attribute)) {
+                stacks[producer].blocks.extend(value.outputs(source, data.at));
+            }
 
             let blocks = &mut stacks[consumer].blocks;
             let outputs = remote_states.entry(producer).or_insert_with(|| {
-                let name = stripped("cross-stack-reference-input-", producer_name);
-                if let Some(other) = namesakes.insert(name.clone(), producer_name) {
-                    let cause = format!("the stacks `{other}` and `{producer_name}` would both be read as `{name}`");
-                    let fix = "let their names differ in an ASCII letter or a digit, since an address keeps no dot or other letter";
+                let name = import_name(producer_name);
+                if let Some(other) = producers_by_name.insert(name.clone(), producer_name) {
+                    let cause = format!(
+                        "the stacks `{other}` and `{producer_name}` would both be read as `{name}`"
+                    );
+                    let fix = "let their names differ in an ASCII letter or a digit, since an \
+                               address keeps no dot or other letter";
                     program.report(user, at, Problem::new(cause, fix));
                 }
-                let [theirs, own] = [producer as usize, consumer].map(|stack| BackendData::of(&tree.stacks[stack]));
-                if theirs.is_ambiguous_to(&own) {
-                    let cause = format!("the `cloud` block of `{producer_name}` does not say which workspace to read");
-                    let fix = "give that stack's workspace a `name`, or read it with `backend::RemoteState`";
-                    program.report(user, at, Problem::new(cause, fix));
-                }
-                let body = theirs.remote_state(&own);
-                let block = Generated::new(ElementKind::DataSource, &["terraform_remote_state", &name], body, user, at);
+                let block = remote_state(program, producer, &name, (user, at));
                 let outputs = Term::symbol(format!("{}.outputs", block.address));
                 blocks.push(block);
                 outputs
             });
-            let name = format!("{}-{}", stripped("cross-stack-input-", producer_name), value.id);
+            let name = format!("{INPUT_PREFIX}{}-{}", stripped(producer_name), value.id);
             let local = Generated::local(&name, value.read_from(outputs), user, at);
             stacks[consumer].locals.insert((source, attribute), local.address.clone());
             stacks[consumer].blocks.push(local);
@@ -99,43 +96,64 @@ pub(super) fn link<'a>(
     stacks
 }
 
+/// The data source `name`, through which the stack of `user` reads `producer`.
+fn remote_state(
+    program: &Program<'_>,
+    producer: StackId,
+    name: &str,
+    (user, at): (ElementId, At),
+) -> Generated {
+    let tree = program.tree;
+    let [theirs, own] =
+        [producer, tree.stack_of(user)].map(|stack| BackendData::of(&tree.stacks[stack]));
+    if theirs.is_ambiguous_to(&own) {
+        let producer = program.stack_name(producer);
+        let cause =
+            format!("the `cloud` block of `{producer}` does not say which workspace to read");
+        let fix = "give that stack's workspace a `name`, or read it with `backend::RemoteState`";
+        program.report(user, at, Problem::new(cause, fix));
+    }
+    let labels = ["terraform_remote_state", name];
+    Generated::new(ElementKind::DataSource, &labels, theirs.remote_state(&own), user, at)
+}
+
+/// A value that a producer offers.
 struct Export {
-    /// The reference, stripped.
+    /// Its address and attribute, as they appear in the names of the outputs.
     id: String,
     term: Term,
     taint: Taint,
     may_be_null: bool,
 }
 
-// Terraform does not store a null output. If the consumer took a missing output for null, it would
-// also take a producer that was never applied for one. So a second output, which is itself null
-// otherwise, vouches for it.
+// Terraform does not store a null output, so a missing output means either null or a producer
+// that was never applied. A second output tells them apart: it exists only while the value is null.
 impl Export {
     fn output_name(&self) -> String {
-        format!("cross-stack-output-{}", self.id)
+        format!("{EXPORT_PREFIX}{}", self.id)
     }
 
-    fn null_witness_name(&self) -> String {
-        format!("cross-stack-null-{}", self.id)
+    fn null_marker_name(&self) -> String {
+        format!("{NULL_EXPORT_PREFIX}{}", self.id)
     }
 
-    fn outputs(&self, source: u32, at: At) -> Vec<Generated> {
+    fn outputs(&self, source: ElementId, at: At) -> Vec<Generated> {
         let output = |name: String, value: Term| {
             let mut body = Body::default();
             body.set("value", Some(value), at);
             body.set("sensitive", (!self.taint.is_clean()).then_some(Term::Bool(true)), at);
             Generated::new(ElementKind::Output, &[&name], body, source, at)
         };
-        let witness = Term::conditional(self.term.is_null(), Term::Int(0), Term::Null);
-        let witness = self.may_be_null.then(|| output(self.null_witness_name(), witness));
-        witness.into_iter().chain([output(self.output_name(), self.term.clone())]).collect()
+        let marker = Term::conditional(self.term.is_null(), Term::Int(0), Term::Null);
+        let marker = self.may_be_null.then(|| output(self.null_marker_name(), marker));
+        marker.into_iter().chain([output(self.output_name(), self.term.clone())]).collect()
     }
 
     fn read_from(&self, outputs: &Term) -> Term {
         let mut value = outputs.attribute(self.output_name());
         if self.may_be_null {
             let null =
-                Term::list(vec![Term::Null]).index(outputs.attribute(self.null_witness_name()));
+                Term::list(vec![Term::Null]).index(outputs.attribute(self.null_marker_name()));
             value = Term::call("try", [value, null]);
         }
         mark_again(value, &self.taint)
@@ -145,7 +163,7 @@ impl Export {
 /// Remote state has no marks, so this hides the secret parts of `value` again. The rest stays
 /// usable in `for_each`.
 fn mark_again(value: Term, taint: &Taint) -> Term {
-    // Wherever the value has another shape than expected, such as null, all of it is hidden.
+    // If the value does not have the expected shape, as when it is null, all of it is hidden.
     let hidden = Term::call("sensitive", [value.clone()]);
     match taint {
         Taint::Clean => value,
@@ -167,16 +185,16 @@ fn mark_again(value: Term, taint: &Taint) -> Term {
     }
 }
 
-fn check_cycles(program: &Program<'_>, dependencies: &[BTreeMap<u32, Reason>]) {
-    let edges: Vec<Vec<u32>> =
+fn check_cycles(program: &Program<'_>, dependencies: &StackDependencies) {
+    let edges: IdVec<StackId, Vec<StackId>> =
         dependencies.iter().map(|producers| producers.keys().copied().collect()).collect();
     depth_first(
         edges.len(),
-        |stack, index| edges[stack as usize].get(index).copied(),
+        |stack: StackId, index| edges[stack].get(index).copied(),
         |cycle| {
-            let next: BTreeMap<u32, u32> =
+            let next: BTreeMap<StackId, StackId> =
                 cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1)).collect();
-            let reason = |stack: u32| &dependencies[stack as usize][&next[&stack]];
+            let reason = |stack: StackId| &dependencies[stack][&next[&stack]];
             let describe = |stack| {
                 format!(
                     "{}, because of {} ({})",

@@ -1,8 +1,15 @@
 //! A configuration as blocks of rendered values: what every output format is written from.
 
-use crate::error::{At, Problem};
-use crate::expr::render::{Context, Rendered};
-use crate::expr::term::Name;
+use cdk_project::{Problem, source_map};
+
+use crate::error::{At, Fault};
+use crate::model::body::Context;
+use crate::model::element::ElementData;
+use crate::model::term::Name;
+use crate::render::Rendered;
+
+/// The first line of the HCL, by which synthesis knows a file of its own.
+pub(super) const HCL_OPENING: &str = "# Synthesized by cdktf-rs.";
 
 /// A block at the top of a configuration. Each local is a `locals` block of its own, with its name
 /// as the label and one item.
@@ -32,7 +39,7 @@ pub(super) struct Item {
 #[derive(Clone)]
 pub(super) enum ItemContent {
     Value(Rendered, Context),
-    /// Never empty. The flag says that there cannot be more than one.
+    /// At least one block, and whether the schema allows no more than one.
     Blocks(Vec<NestedBlock>, bool),
     /// Blocks with two labels. The name of each inner item is the first.
     Labelled(Items),
@@ -80,7 +87,7 @@ impl Items {
         at: At,
     ) -> Result<(), Problem> {
         let Some((name, rest)) = path.split_first() else {
-            return Err(no_place("a whole block cannot be overridden"));
+            return Err(invalid_path("a whole block cannot be overridden"));
         };
         let index = match (self.position(name), &new) {
             (Ok(index), None) if rest.is_empty() => {
@@ -112,7 +119,7 @@ impl Items {
                     (Some(position), count) if position < count => (position, &rest[1..]),
                     (None, 1) => (0, rest),
                     (_, count) => {
-                        return Err(no_place(&format!(
+                        return Err(invalid_path(&format!(
                             "it must say which of the {count} `{name}` blocks is meant"
                         )));
                     }
@@ -162,7 +169,7 @@ fn replace_in_value(
             }
             Some(index) => &mut items[index],
             None => {
-                return Err(no_place(&format!(
+                return Err(invalid_path(&format!(
                     "`{step}` is not an index into a list of {}",
                     items.len()
                 )));
@@ -170,7 +177,7 @@ fn replace_in_value(
         },
         Rendered::Null => return Ok(()),
         _ => {
-            return Err(no_place(&format!(
+            return Err(invalid_path(&format!(
                 "what comes before `{step}` is not a literal list or map"
             )));
         }
@@ -178,9 +185,18 @@ fn replace_in_value(
     replace_in_value(inner, rest, new, context)
 }
 
-fn no_place(reason: &str) -> Problem {
+fn invalid_path(reason: &str) -> Problem {
     Problem::new(
         format!("the path of this override leads nowhere: {reason}"),
         "compare it with the block in cdk.tf.json, or override the whole argument",
     )
+}
+
+/// Writes one stack.
+pub(super) trait Writer {
+    /// Takes the next block in order of keyword and labels, and returns what the format cannot
+    /// express in it.
+    fn block(&mut self, block: TopBlock<'_>, element: Option<&ElementData>) -> Vec<Fault>;
+
+    fn finish(self: Box<Self>) -> (Vec<u8>, source_map::Writer);
 }

@@ -1,20 +1,21 @@
 //! From one element to the items of its block: its arguments, and the meta-arguments that synthesis
 //! resolved.
 
-use super::Linked;
+use cdk_project::Problem;
+
 use super::document::{ItemContent, Items};
+use super::linked::Linked;
 use super::lower::Lowerer;
 use super::program::Program;
-use crate::builder::body::{Content, Repetition};
-use crate::error::Problem;
-use crate::expr::Term;
-use crate::expr::render::{Context, Rendered};
-use crate::expr::term::Kind;
-use crate::tree::element::{ElementData, ElementKind, Source};
+use crate::model::body::{Content, Context, Repetition};
+use crate::model::element::{ElementData, ElementKind, Source};
+use crate::model::ids::ElementId;
+use crate::model::term::{Kind, Term};
+use crate::render::Rendered;
 
 /// The name of the local that holds an element's `for_each`, if it is computed. Left inline,
 /// Terraform would compute it again for every instance, and planning would take quadratic time.
-pub(super) fn for_each_local(program: &Program<'_>, element: u32) -> Option<String> {
+pub(super) fn for_each_local(program: &Program<'_>, element: ElementId) -> Option<String> {
     let data = program.tree.element(element);
     let repetition = data
         .body
@@ -24,7 +25,11 @@ pub(super) fn for_each_local(program: &Program<'_>, element: u32) -> Option<Stri
     is_computed.then(|| format!("for_each-{}", program.address(element).replace('.', "-")))
 }
 
-pub(super) fn lower<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element: u32) -> Items {
+pub(super) fn lower<'a>(
+    lowerer: &mut Lowerer<'a>,
+    linked: &Linked<'a>,
+    element: ElementId,
+) -> Items {
     let program = linked.program;
     let data = program.tree.element(element);
     lowerer.own_name =
@@ -47,7 +52,7 @@ pub(super) fn lower<'a>(lowerer: &mut Lowerer<'a>, linked: &Linked<'a>, element:
 fn lower_instance<'a>(
     lowerer: &mut Lowerer<'a>,
     linked: &Linked<'a>,
-    element: u32,
+    element: ElementId,
     repetition: Items,
 ) -> Items {
     let program = linked.program;
@@ -55,7 +60,7 @@ fn lower_instance<'a>(
     let at = data.at;
     let body = linked.marked_bodies.get(&element).unwrap_or(&data.body);
     let mut items = lowerer.items(body);
-    let address = |other: u32| Rendered::Code(program.address(other).into());
+    let address = |other: ElementId| Rendered::Code(program.address(other).into());
     let addresses = |rendered| ItemContent::Value(rendered, Context::Address);
     let mut require = |names: &[&str], fix| {
         if !names.iter().any(|name| items.has(name)) {

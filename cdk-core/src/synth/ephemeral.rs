@@ -1,15 +1,16 @@
 //! Keeps ephemeral values out of the places where they would be stored.
 
+use cdk_project::Problem;
 use cdk_project::schema_table::covers;
 
+use super::analysis::{Analysis, Mark};
 use super::graph::Graph;
 use super::program::Program;
-use super::taint::{Analysis, Mark};
-use crate::error::Problem;
-use crate::tree::element::{ElementKind, Source};
+use crate::model::element::{ElementKind, Source};
+use crate::model::ids::ElementId;
 
 /// Reports each ephemeral value that would be stored.
-pub(super) fn check<'a>(program: &'a Program<'a>, graph: &Graph<'_>, order: &[u32]) {
+pub(super) fn check<'a>(program: &'a Program<'a>, graph: &Graph<'_>, order: &[ElementId]) {
     let elements = &program.tree.elements;
     let has_source = elements.iter().any(|data| match data.kind {
         ElementKind::Variable => data.body.flag("ephemeral"),
@@ -24,11 +25,12 @@ pub(super) fn check<'a>(program: &'a Program<'a>, graph: &Graph<'_>, order: &[u3
             format!(
                 "`{name}` is stored in the plan or the state, so it cannot take an ephemeral value"
             ),
-            "use a write-only argument (their names end in `_wo`), or a value that is not ephemeral",
+            "use a write-only argument (their names end in `_wo`), or a value that is not \
+             ephemeral",
         )
     };
 
-    for (element, data) in (0..).zip(elements) {
+    for (element, data) in elements.entries() {
         if let Some(repetition) = data.body.repetition()
             && data.kind != ElementKind::Ephemeral
             && !analysis.term(&repetition.over).is_clean()

@@ -1,37 +1,22 @@
-//! Makes an engine that lacks a feature of a stack say so, at `init`.
-//!
-//! An engine checks `required_version` before it reads anything else, and prints the line that it
-//! fails on, comment included. OpenTofu counts its versions in its own way, and reads a `.tofu`
-//! file in place of the `.tf` file of the same name.
+//! The features that older engines lack, and what in a program needs each. The versions are those
+//! in the engines' changelogs.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
-
-use cdk_project::manifest::ENGINE_REQUIREMENTS;
 use cdk_project::schema_table::covers;
 
-use super::generated::Generated;
 use super::short_circuit;
-use crate::backend::{self, BackendData};
-use crate::blocks::BUILT_IN;
-use crate::builder::body::Body;
-use crate::expr::Term;
-use crate::expr::term::{Call, Kind};
-use crate::tree::element::{ElementData, ElementKind, Source};
-use crate::tree::parse_address;
-
-/// How each of the files starts, without its spaces.
-pub(super) const OPENING: &str = "#Writtenbysynthesis";
-
-/// An engine's name, and the newest release 1.x whose features are known here.
-const ENGINES: [(&str, u8); 2] = [("Terraform", 15), ("OpenTofu", 12)];
+use crate::address::parse_address;
+use crate::backend_config::known::recent_settings;
+use crate::model::body::Body;
+use crate::model::element::{ElementData, ElementKind, Source};
+use crate::model::term::{Call, Kind, Term};
+use crate::schema::BUILT_IN;
 
 /// Something that Terraform 1.6 or OpenTofu 1.8 lacks.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Feature {
-    name: &'static str,
-    /// For each of [`ENGINES`], the first release 1.x that has it.
-    since: [Option<u8>; 2],
+    pub name: &'static str,
+    /// For Terraform and for OpenTofu, the first release 1.x that has it.
+    pub since: [Option<u8>; 2],
 }
 
 const fn feature(name: &'static str, terraform: Option<u8>, tofu: Option<u8>) -> Option<Feature> {
@@ -77,7 +62,7 @@ impl Feature {
         }
     }
 
-    fn of_element(data: &ElementData, refers_to_others: bool) -> Option<Self> {
+    pub fn of_element(data: &ElementData, refers_to_others: bool) -> Option<Self> {
         let has = |name| data.body.entry(name).is_some();
         match data.kind {
             ElementKind::Action => feature("actions", Some(14), None),
@@ -111,7 +96,7 @@ impl Feature {
     }
 
     /// What the `moved` block with this body needs.
-    fn of_move(body: &Body) -> Option<Self> {
+    pub fn of_move(body: &Body) -> Option<Self> {
         let type_of = |end| match body.value(end)?.kind()? {
             Kind::Symbol(address) => parse_address(address)?.into_iter().nth_back(1),
             _ => None,
@@ -125,14 +110,14 @@ impl Feature {
 
     /// What a backend needs, in a `backend` block or in a remote state. `has` says whether it is
     /// given a setting.
-    fn of_backend(kind: &str, has: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
-        let settings = backend::recent_settings(kind).filter(move |setting| has(setting.name));
+    pub fn of_backend(kind: &str, has: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
+        let settings = recent_settings(kind).filter(move |setting| has(setting.name));
         let whole = feature("the oci backend", Some(12), None).filter(|_| kind == "oci");
         settings.map(|setting| Self { name: setting.name, since: setting.since }).chain(whole)
     }
 
     /// What the `terraform_remote_state` with this body needs.
-    fn of_remote_state(body: &Body) -> Vec<Self> {
+    pub fn of_remote_state(body: &Body) -> Vec<Self> {
         let kind = body.value("backend").and_then(Term::as_text).unwrap_or_default();
         let Some(Kind::Object(config)) = body.value("config").and_then(Term::kind) else {
             return Vec::new();
@@ -161,66 +146,4 @@ fn sets_write_only(data: &ElementData) -> bool {
         });
     }
     found
-}
-
-/// The name and the text of each engine's file. A stack that needs no recent feature has no text.
-pub(super) fn requirements(
-    linked: &super::Linked<'_>,
-    stack: u32,
-    generated: &[Generated],
-) -> [(&'static str, Option<String>); 2] {
-    let program = linked.program;
-    let of_expressions = linked.graph.needs[stack as usize].features.iter();
-    let mut used: BTreeMap<Feature, &str> =
-        of_expressions.map(|(feature, user)| (*feature, program.address(*user))).collect();
-    let mut add = |feature, user| _ = used.entry(feature).or_insert(user);
-    let stack_data = &program.tree.stacks[stack as usize];
-    if !stack_data.is_module {
-        let backend = BackendData::of(stack_data);
-        Feature::of_backend(&backend.kind, |name| backend.body.entry(name).is_some())
-            .for_each(|feature| add(feature, "the backend"));
-    }
-    for block in generated {
-        let features = match block.kind {
-            ElementKind::Moved => Vec::from_iter(Feature::of_move(&block.body)),
-            ElementKind::DataSource => Feature::of_remote_state(&block.body),
-            _ => continue,
-        };
-        features.into_iter().for_each(|feature| add(feature, program.address(block.owner)));
-    }
-    for &element in &program.members[stack as usize] {
-        // A shared expression among the edges may hold only constants, so it does not count.
-        let edges = &linked.graph.vertices[element as usize].edges;
-        let refers_to_others =
-            edges.iter().any(|(to, _)| (*to as usize) < program.tree.elements.len());
-        let data = program.tree.element(element);
-        if let Some(feature) = Feature::of_element(data, refers_to_others) {
-            add(feature, program.address(element));
-        }
-        if data.kind == ElementKind::DataSource && data.type_name() == "terraform_remote_state" {
-            for feature in Feature::of_remote_state(&data.body) {
-                add(feature, program.address(element));
-            }
-        }
-    }
-    [0, 1].map(|engine| {
-        (ENGINE_REQUIREMENTS[engine], (!used.is_empty()).then(|| text(&used, engine)))
-    })
-}
-
-fn text(used: &BTreeMap<Feature, &str>, engine: usize) -> String {
-    let (engine_name, newest) = ENGINES[engine];
-    let mut text = format!("# Written by synthesis: what this stack needs of {engine_name}.\n");
-    for (Feature { name, since }, user) in used {
-        // A release newer than those known here may have the feature, so it is allowed.
-        let (minor, reason) = match since[engine] {
-            Some(minor) => (minor, format!("needed for {name}, in {user}")),
-            None => {
-                (newest + 1, format!("{engine_name} up to 1.{newest} lacks {name}, used in {user}"))
-            }
-        };
-        let _ =
-            write!(text, "\nterraform {{\n  required_version = \">= 1.{minor}\" # {reason}\n}}\n");
-    }
-    text
 }

@@ -6,20 +6,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
+use cdk_project::Problem;
+
+use super::analysis::{Analysis, Mark, Place};
 use super::graph::{Foreign, Graph, crossing_part, foreign};
 use super::program::Program;
-use super::taint::{Analysis, Mark, Place, Taint};
-use crate::error::Problem;
-use crate::expr::Term;
-use crate::expr::term::{Kind, Node};
-use crate::tree::element::ElementKind;
+use super::taint::Taint;
+use crate::model::element::ElementKind;
+use crate::model::ids::{ElementId, StackId};
+use crate::model::term::{Kind, Node, Term};
 
 /// A sensitive output of a stack.
 struct Secret<'a> {
     /// The value that a stack must use for this output to be of use to it.
     value: Option<Foreign<'a>>,
     /// The element that a message names.
-    element: u32,
+    element: ElementId,
 }
 
 /// Reports each stack whose state would hold a secret that it does not use. `secrets` has been run
@@ -27,7 +29,7 @@ struct Secret<'a> {
 pub(super) fn check<'a>(
     program: &'a Program<'a>,
     graph: &Graph<'a>,
-    order: &[u32],
+    order: &[ElementId],
     secrets: &Analysis<'_>,
 ) {
     if graph.needs.iter().all(|needs| needs.values.is_empty()) {
@@ -38,19 +40,20 @@ pub(super) fn check<'a>(
     let is_mixed = |value: &Foreign<'_>| {
         matches!(secrets.of_foreign(*value), Taint::Items(..) | Taint::Fields(..))
     };
-    let readers = (0..).zip(&graph.needs).filter(|(_, needs)| needs.values.keys().any(is_mixed));
-    let readers = Vec::from_iter(readers.map(|(stack, _): (usize, _)| stack));
+    let readers = graph.needs.entries().filter(|(_, needs)| needs.values.keys().any(is_mixed));
+    let readers = Vec::from_iter(readers.map(|(stack, _)| stack));
     let wanted = readers.iter().flat_map(|stack| &program.members[*stack]).copied().collect();
     let mut analysis = Analysis::run(program, graph, order, Mark::Sensitive, wanted);
 
-    for (consumer, needs) in graph.needs.iter().enumerate() {
-        let opened = match readers.binary_search(&consumer) {
-            Ok(_) => used_secrets(program, &mut analysis, consumer as u32),
+    for (consumer, needs) in graph.needs.entries() {
+        let with_used_secrets = match readers.binary_search(&consumer) {
+            Ok(_) => used_secrets(program, &mut analysis, consumer),
             Err(_) => HashSet::new(),
         };
         let is_used = |value: &Foreign<'_>| {
             needs.values.contains_key(value)
-                && (!is_mixed(value) || opened.contains(&(value.0, value.1.map(Into::into))))
+                && (!is_mixed(value)
+                    || with_used_secrets.contains(&(value.0, value.1.map(Into::into))))
         };
         let accepted = &tree.stacks[consumer].accepts_secrets_from;
         let mut checked = BTreeSet::from_iter(accepted.iter().copied());
@@ -65,13 +68,18 @@ pub(super) fn check<'a>(
             });
             let unused = BTreeSet::from_iter(unused.map(|secret| secret.element));
             if !unused.is_empty() {
-                program.report(user, at, problem(program, consumer as u32, producer, &unused));
+                program.report(user, at, problem(program, consumer, producer, &unused));
             }
         }
     }
 }
 
-fn problem(program: &Program<'_>, consumer: u32, producer: u32, unused: &BTreeSet<u32>) -> Problem {
+fn problem(
+    program: &Program<'_>,
+    consumer: StackId,
+    producer: StackId,
+    unused: &BTreeSet<ElementId>,
+) -> Problem {
     const SHOWN: usize = 10;
     let (consumer, producer) = (program.stack_name(consumer), program.stack_name(producer));
     let mut cause = format!(
@@ -86,8 +94,9 @@ fn problem(program: &Program<'_>, consumer: u32, producer: u32, unused: &BTreeSe
     }
     let fix = format!(
         "keep those secrets in a stack of their own,\n\
-         or, if a value crosses whole, read a `local` of `{producer}` that has only the parts you need,\n\
-         or accept this: `app.stack({consumer:?}).accept_secrets_from(&app.stack({producer:?}));`"
+         or, if a value crosses whole, read a `local` of `{producer}` that has only the parts you \
+         need,\nor accept this: \
+         `app.stack({consumer:?}).accept_secrets_from(&app.stack({producer:?}));`"
     );
     Problem::new(cause, fix)
 }
@@ -97,7 +106,7 @@ fn published_secrets<'a>(
     program: &Program<'a>,
     graph: &Graph<'a>,
     secrets: &Analysis<'_>,
-) -> BTreeMap<u32, Vec<Secret<'a>>> {
+) -> BTreeMap<StackId, Vec<Secret<'a>>> {
     let tree = program.tree;
     let mut published = BTreeMap::<_, Vec<_>>::new();
     let crossing = BTreeSet::from_iter(graph.needs.iter().flat_map(|needs| needs.values.keys()));
@@ -105,7 +114,7 @@ fn published_secrets<'a>(
         let secret = Secret { value: Some(value), element: value.0 };
         published.entry(tree.stack_of(value.0)).or_default().push(secret);
     }
-    for (element, data) in (0..).zip(&tree.elements) {
+    for (element, data) in tree.elements.entries() {
         if data.kind == ElementKind::Output
             && (data.body.flag("sensitive") || !secrets.of_element(element).is_clean())
         {
@@ -129,10 +138,10 @@ fn containing_value<'a>(program: &Program<'_>, term: &'a Term) -> Option<Foreign
 fn used_secrets<'a>(
     program: &Program<'_>,
     analysis: &mut Analysis<'a>,
-    stack: u32,
-) -> HashSet<(u32, Option<String>)> {
+    stack: StackId,
+) -> HashSet<(ElementId, Option<String>)> {
     let mut search = Search { program, stack, used: HashSet::new(), seen: HashSet::new() };
-    for &element in &program.members[stack as usize] {
+    for &element in &program.members[stack] {
         let (mut collections, mut has_secret) = (Vec::new(), false);
         let mut body = program.tree.element(element).body.clone();
         analysis.visit_terms(element, &mut body, &mut |analysis, place, term, _| match place {
@@ -150,8 +159,8 @@ fn used_secrets<'a>(
 
 struct Search<'a> {
     program: &'a Program<'a>,
-    stack: u32,
-    used: HashSet<(u32, Option<String>)>,
+    stack: StackId,
+    used: HashSet<(ElementId, Option<String>)>,
     seen: HashSet<(*const Node, bool)>,
 }
 

@@ -1,15 +1,18 @@
 //! Blocks that the program did not add itself.
 
+use cdk_project::Problem;
+
 use super::document::Items;
 use super::element::for_each_local;
 use super::graph::Shared;
 use super::lower::Lowerer;
 use super::moves::Move;
 use super::program::Program;
-use crate::builder::body::Body;
-use crate::error::{At, Problem};
-use crate::expr::Term;
-use crate::tree::element::ElementKind;
+use crate::error::At;
+use crate::model::body::Body;
+use crate::model::element::ElementKind;
+use crate::model::ids::ElementId;
+use crate::model::term::Term;
 
 /// A block that synthesis adds on behalf of an element.
 pub(super) struct Generated {
@@ -19,18 +22,18 @@ pub(super) struct Generated {
     pub body: Body,
     /// Whether it is the local that a shared expression is replaced by.
     defines_shared: bool,
-    pub owner: u32,
+    pub owner: ElementId,
     pub at: At,
 }
 
 impl Generated {
-    pub fn new(kind: ElementKind, labels: &[&str], body: Body, owner: u32, at: At) -> Self {
+    pub fn new(kind: ElementKind, labels: &[&str], body: Body, owner: ElementId, at: At) -> Self {
         let address = format!("{}{}", kind.address_prefix(), labels.join("."));
         let labels = labels.iter().map(ToString::to_string).collect();
         Self { kind, labels, address, body, defines_shared: false, owner, at }
     }
 
-    pub fn local(name: &str, value: Term, owner: u32, at: At) -> Self {
+    pub fn local(name: &str, value: Term, owner: ElementId, at: At) -> Self {
         let mut body = Body::default();
         body.set("value", Some(value), at);
         Self::new(ElementKind::Local, &[name], body, owner, at)
@@ -52,8 +55,12 @@ impl Generated {
     }
 }
 
-/// Adds the blocks that stand beside `element`.
-pub(super) fn add_companions(program: &Program<'_>, element: u32, generated: &mut Vec<Generated>) {
+/// Adds the blocks that `element` needs: the local for its `for_each`, and its import.
+pub(super) fn add_blocks_for(
+    program: &Program<'_>,
+    element: ElementId,
+    generated: &mut Vec<Generated>,
+) {
     let Some(meta) = program.tree.element(element).body.meta() else { return };
     if let (Some(name), Some(repetition)) = (for_each_local(program, element), &meta.repetition) {
         generated.push(Generated::local(&name, repetition.over.clone(), element, repetition.at));

@@ -3,25 +3,27 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use cdk_project::Problem;
+
+use super::cycles::{depth_first, describe_cycle};
 use super::features::Feature;
 use super::ordering::Ordering;
 use super::program::Program;
 use super::providers::Providers;
-use crate::binding::ProviderSchema;
-use crate::builder::body::{Body, Content};
-use crate::builder::nested::Origin;
-use crate::error::{At, Problem};
-use crate::expr::Term;
-use crate::expr::render::Context;
-use crate::expr::term::{Kind, Node};
-use crate::tree::element::ElementKind;
+use crate::error::At;
+use crate::model::body::{Body, Content, Context};
+use crate::model::element::ElementKind;
+use crate::model::ids::{ElementId, Id, IdVec, StackId, id_types};
+use crate::model::nested::Origin;
+use crate::model::term::{Kind, Node, Term};
+use crate::schema::ProviderSchema;
 
 /// Below this weight, walking a shared expression again is cheaper than remembering it.
-pub(super) const WORTH_REMEMBERING: u32 = 128;
+pub(super) const MIN_WEIGHT_TO_CACHE: u32 = 128;
 
-/// Whether a part of an expression could be computed in a local instead.
+/// How Terraform evaluates a part of an expression, which decides whether a local can hold it.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
-pub(super) enum Reach {
+pub(super) enum Evaluation {
     /// Terraform always evaluates it.
     Certain,
     /// Terraform may skip it, so in a local it might fail where here it does not.
@@ -30,50 +32,62 @@ pub(super) enum Reach {
     Pinned,
 }
 
-/// An element or, after all the elements, a shared expression.
+id_types! {
+    /// A vertex. The elements come first, in their own order, and then the shared expressions.
+    VertexId;
+}
+
+impl VertexId {
+    #[inline(always)]
+    pub fn of(element: ElementId) -> Self {
+        Self::new(element.index())
+    }
+}
+
+/// An element or a shared expression.
 #[derive(Default)]
 pub(super) struct Vertex {
-    pub edges: Vec<(u32, Reach)>,
+    pub edges: Vec<(VertexId, Evaluation)>,
     /// The weight of its text, without the shared expressions in it.
     pub weight: u64,
 }
 
 /// An expression that the program holds more than once.
 pub(super) struct Shared {
-    pub vertex: u32,
+    pub vertex: VertexId,
     pub term: Term,
     /// The first element that uses it, and where.
-    pub user: (u32, At),
+    pub user: (ElementId, At),
 }
 
 /// An element of another stack, or one attribute of it.
-pub(super) type Foreign<'a> = (u32, Option<&'a str>);
+pub(super) type Foreign<'a> = (ElementId, Option<&'a str>);
 
-/// What one stack takes from outside.
+/// What one stack needs of other stacks, of providers and of the engine.
 #[derive(Default)]
 pub(super) struct Needs<'a> {
-    /// With the first element that uses each, and where.
-    pub values: BTreeMap<Foreign<'a>, (u32, At)>,
-    /// With the first element that calls one of its functions.
-    pub function_providers: Vec<(&'static ProviderSchema, u32)>,
+    /// The values of other stacks, each with the first element and the call that use it.
+    pub values: BTreeMap<Foreign<'a>, (ElementId, At)>,
+    /// The providers whose functions it calls, each with the first element that does.
+    pub function_providers: Vec<(&'static ProviderSchema, ElementId)>,
     /// What its expressions need of the engine, with the first element that needs each.
-    pub features: BTreeMap<Feature, u32>,
+    pub features: BTreeMap<Feature, ElementId>,
 }
 
 pub(super) struct Graph<'a> {
-    pub vertices: Vec<Vertex>,
-    /// Each comes after all those inside it.
+    pub vertices: IdVec<VertexId, Vertex>,
+    element_count: usize,
+    /// The shared expressions, each after all those inside it.
     pub shared: Vec<Shared>,
-    /// For each stack.
-    pub needs: Vec<Needs<'a>>,
+    pub needs: IdVec<StackId, Needs<'a>>,
     /// What each call of `sensitive` is given, with the first element that has it, and where.
-    pub marked_by_hand: Vec<(&'a Term, u32, At)>,
+    pub marked_by_hand: Vec<(&'a Term, ElementId, At)>,
 }
 
 /// The part of `node` that must cross over, if it is a value of another stack than `stack`.
 pub(super) fn foreign<'a>(
     program: &Program<'_>,
-    stack: u32,
+    stack: StackId,
     node: &'a Node,
 ) -> Option<Foreign<'a>> {
     crossing_part(program, node).filter(|(element, _)| program.tree.stack_of(*element) != stack)
@@ -101,122 +115,73 @@ impl<'a> Graph<'a> {
         let vertices = tree.elements.iter().map(|_| Vertex::default()).collect();
         let mut graph = Self {
             vertices,
+            element_count: tree.elements.len(),
             shared: Vec::new(),
             marked_by_hand: Vec::new(),
-            needs: tree.stacks.iter().map(|_| Needs::default()).collect(),
+            needs: tree.stacks.defaults(),
         };
         let mut seen = HashMap::new();
-        for (element, data) in (0..).zip(&tree.elements) {
+        for (element, data) in tree.elements.entries() {
             let stack = tree.stack_of(element);
             let mut walk =
                 Walk { program, graph: &mut graph, seen: &mut seen, stack, element, at: data.at };
             walk.element();
             let waits_for = ordering.of(element).iter().copied().chain(providers.used_by(element));
-            graph.vertices[element as usize]
+            graph.vertices[VertexId::of(element)]
                 .edges
-                .extend(waits_for.map(|other| (other, Reach::Certain)));
+                .extend(waits_for.map(|other| (VertexId::of(other), Evaluation::Certain)));
             if data.kind == ElementKind::Import
                 && let Some(target) = data.body.value("to").and_then(|to| program.element_of(to))
             {
-                graph.vertices[target as usize].edges.push((element, Reach::Certain));
+                graph.vertices[VertexId::of(target)]
+                    .edges
+                    .push((VertexId::of(element), Evaluation::Certain));
             }
         }
         graph
     }
 
-    /// Every element, each after all that it uses. Reports the cycles that make this impossible.
-    pub fn order(&self, program: &Program<'_>) -> Vec<u32> {
-        let elements = &program.tree.elements;
-        // Terraform follows each input and output of a module by itself, so a cycle through one may
-        // be none.
-        let edge = |vertex: u32, index: usize| match elements.get(vertex as usize) {
-            Some(data) if data.kind == ElementKind::Module => None,
-            _ => self.vertices[vertex as usize].edges.get(index).map(|edge| edge.0),
-        };
-        let is_element = |vertex: &u32| (*vertex as usize) < elements.len();
-        let mut order = depth_first(self.vertices.len(), edge, |cycle| {
-            let cycle: Vec<u32> = cycle.iter().copied().filter(is_element).collect();
-            let problem = Problem::new(
-                describe_cycle("elements", &cycle, |element| program.describe(element)),
-                "remove one of these references; a condition or a provisioner reads its own resource through `self`",
-            );
-            program.report(cycle[0], elements[cycle[0] as usize].at, problem);
-        });
-        order.retain(is_element);
-        order
-    }
-}
-
-pub(super) fn describe_cycle(
-    what: &str,
-    cycle: &[u32],
-    describe: impl Fn(u32) -> String,
-) -> String {
-    const SHOWN: usize = 20;
-    let mut text = format!("these {what} wait for each other in a cycle:");
-    for member in cycle.iter().take(SHOWN) {
-        text += &format!("\n    {} →", describe(*member));
-    }
-    if cycle.len() > SHOWN {
-        text += &format!("\n    … {} more →", cycle.len() - SHOWN);
-    }
-    text + "\n    the first again"
-}
-
-/// The vertices in post-order, without recursion. `edge` gives a vertex's nth successor.
-pub(super) fn depth_first(
-    count: usize,
-    edge: impl Fn(u32, usize) -> Option<u32>,
-    mut on_cycle: impl FnMut(&[u32]),
-) -> Vec<u32> {
-    /// A dense graph has as many cycles as edges.
-    const MAX_CYCLES: usize = 20;
-    #[derive(Clone, Copy)]
-    enum State {
-        New,
-        /// Its position in the path.
-        Open(usize),
-        Done,
-    }
-    let mut states = vec![State::New; count];
-    let (mut order, mut path, mut next_edges, mut cycles) =
-        (Vec::with_capacity(count), Vec::new(), Vec::new(), 0);
-    for start in 0..count as u32 {
-        let mut target = Some(start);
-        loop {
-            match target.map(|vertex| (vertex, states[vertex as usize])) {
-                Some((vertex, State::New)) => {
-                    states[vertex as usize] = State::Open(path.len());
-                    path.push(vertex);
-                    next_edges.push(0);
-                }
-                Some((_, State::Open(position))) if cycles < MAX_CYCLES => {
-                    cycles += 1;
-                    on_cycle(&path[position..]);
-                }
-                Some(_) => {}
-                None => {
-                    next_edges.pop();
-                    order.extend(
-                        path.pop().inspect(|vertex| states[*vertex as usize] = State::Done),
-                    );
-                }
-            }
-            let (Some(vertex), Some(next)) = (path.last(), next_edges.last_mut()) else { break };
-            target = edge(*vertex, *next);
-            *next += 1;
+    /// The element that `vertex` is, unless it is a shared expression.
+    #[inline(always)]
+    pub fn element_at(&self, vertex: VertexId) -> Option<ElementId> {
+        if vertex.index() < self.element_count {
+            Some(ElementId::new(vertex.index()))
+        } else {
+            None
         }
     }
-    order
+
+    /// Every element, each after all that it uses. Reports the cycles that make this impossible.
+    pub fn order(&self, program: &Program<'_>) -> Vec<ElementId> {
+        let tree = program.tree;
+        // Terraform follows each input and output of a module separately, so what looks like a
+        // cycle through a module may not be one.
+        let edge = |vertex: VertexId, index: usize| match self.element_at(vertex) {
+            Some(element) if tree.element(element).kind == ElementKind::Module => None,
+            _ => self.vertices[vertex].edges.get(index).map(|edge| edge.0),
+        };
+        let elements_among = |vertices: &[VertexId]| {
+            Vec::from_iter(vertices.iter().filter_map(|vertex| self.element_at(*vertex)))
+        };
+        elements_among(&depth_first(self.vertices.len(), edge, |cycle| {
+            let cycle = elements_among(cycle);
+            let problem = Problem::new(
+                describe_cycle("elements", &cycle, |element| program.describe(element)),
+                "remove one of these references; a condition or a provisioner reads its own \
+                 resource through `self`",
+            );
+            program.report(cycle[0], tree.element(cycle[0]).at, problem);
+        }))
+    }
 }
 
 struct Walk<'a, 'w> {
     program: &'w Program<'a>,
     graph: &'w mut Graph<'a>,
     /// The vertex of each shared expression, in each stack.
-    seen: &'w mut HashMap<(u32, *const Node), u32>,
-    stack: u32,
-    element: u32,
+    seen: &'w mut HashMap<(StackId, *const Node), VertexId>,
+    stack: StackId,
+    element: ElementId,
     /// The argument that is being walked.
     at: At,
 }
@@ -224,48 +189,51 @@ struct Walk<'a, 'w> {
 impl<'a> Walk<'a, '_> {
     fn element(&mut self) {
         let data = self.program.tree.element(self.element);
-        let mut reach = match data.kind {
-            ElementKind::Variable | ElementKind::Check | ElementKind::Other => Reach::Pinned,
-            _ => Reach::Certain,
+        let mut evaluation = match data.kind {
+            ElementKind::Variable | ElementKind::Check | ElementKind::Other => Evaluation::Pinned,
+            _ => Evaluation::Certain,
         };
         if let Some(meta) = data.body.meta() {
             if let Some(repetition) = &meta.repetition {
-                self.argument(&repetition.over, repetition.at, reach);
-                reach = Reach::Guarded;
+                self.argument(&repetition.over, repetition.at, evaluation);
+                evaluation = Evaluation::Guarded;
             }
-            meta.import_id.iter().for_each(|(id, at)| self.argument(id, at, Reach::Guarded));
+            meta.import_id.iter().for_each(|(id, at)| self.argument(id, at, Evaluation::Guarded));
             for change in &meta.overrides {
                 change
                     .value
                     .iter()
-                    .for_each(|value| self.argument(value, change.at, Reach::Pinned));
+                    .for_each(|value| self.argument(value, change.at, Evaluation::Pinned));
             }
         }
-        self.body(&data.body, reach);
+        self.body(&data.body, evaluation);
     }
 
-    fn body(&mut self, body: &'a Body, reach: Reach) {
+    fn body(&mut self, body: &'a Body, evaluation: Evaluation) {
         for entry in &body.entries {
             match &entry.content {
-                Content::Value(term, Context::Template) => self.argument(term, entry.at, reach),
+                Content::Value(term, Context::Template) => {
+                    self.argument(term, entry.at, evaluation)
+                }
                 // An address is not evaluated, so it is no edge. It cannot reach into another stack
                 // either.
                 Content::Value(term, Context::Address) => self.address(term, entry.at),
-                Content::Value(term, _) => self.argument(term, entry.at, Reach::Pinned),
+                Content::Value(term, _) => self.argument(term, entry.at, Evaluation::Pinned),
                 Content::Nested(nested) => {
                     let may_use_locals = !matches!(&*entry.name, "provisioner" | "connection");
                     for instance in &nested.instances {
-                        let mut reach = if may_use_locals { reach } else { Reach::Pinned };
+                        let mut evaluation =
+                            if may_use_locals { evaluation } else { Evaluation::Pinned };
                         if let Origin::ForEach(_, term, _) | Origin::Whole(term) = &instance.origin
                         {
-                            self.argument(term, instance.at, reach);
-                            reach = reach.max(Reach::Guarded);
+                            self.argument(term, instance.at, evaluation);
+                            evaluation = evaluation.max(Evaluation::Guarded);
                         }
                         instance
                             .key()
                             .iter()
-                            .for_each(|key| self.argument(key, instance.at, reach));
-                        self.body(&instance.body, reach);
+                            .for_each(|key| self.argument(key, instance.at, evaluation));
+                        self.body(&instance.body, evaluation);
                     }
                 }
             }
@@ -280,7 +248,7 @@ impl<'a> Walk<'a, '_> {
             Some(Kind::Attribute(base, _)) => self.address(base, at),
             Some(Kind::Index(base, key)) => {
                 self.address(base, at);
-                self.argument(key, at, Reach::Pinned);
+                self.argument(key, at, Evaluation::Pinned);
             }
             Some(Kind::Reference(reference))
                 if self
@@ -290,7 +258,8 @@ impl<'a> Walk<'a, '_> {
             {
                 let problem = Problem::new(
                     "this must name an element of the same stack",
-                    "to be replaced when another stack's value changes, keep the value in a `TerraformData` here",
+                    "to be replaced when another stack's value changes, keep the value in a \
+                     `TerraformData` here",
                 );
                 self.program.report(self.element, at, problem);
             }
@@ -298,48 +267,50 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    fn argument(&mut self, term: &'a Term, at: At, reach: Reach) {
+    fn argument(&mut self, term: &'a Term, at: At, evaluation: Evaluation) {
         self.at = at;
-        self.term(term, self.element, reach);
+        self.term(term, VertexId::of(self.element), evaluation);
     }
 
-    fn term(&mut self, term: &'a Term, from: u32, reach: Reach) {
+    fn term(&mut self, term: &'a Term, from: VertexId, evaluation: Evaluation) {
         let node = match term {
-            Term::Node(node) if node.weight >= WORTH_REMEMBERING && Rc::strong_count(node) > 1 => {
+            Term::Node(node)
+                if node.weight >= MIN_WEIGHT_TO_CACHE && Rc::strong_count(node) > 1 =>
+            {
                 node
             }
-            Term::Node(node) => return self.node(node, from, reach),
-            _ => return self.graph.vertices[from as usize].weight += u64::from(term.weight()),
+            Term::Node(node) => return self.node(node, from, evaluation),
+            _ => return self.graph.vertices[from].weight += u64::from(term.weight()),
         };
-        let next = self.graph.vertices.len() as u32;
+        let next = self.graph.vertices.next_id();
         let vertex = *self.seen.entry((self.stack, Rc::as_ptr(node))).or_insert(next);
         if vertex == next {
             self.graph.vertices.push(Vertex::default());
-            self.node(node, vertex, Reach::Certain);
+            self.node(node, vertex, Evaluation::Certain);
             self.graph.shared.push(Shared {
                 vertex,
                 term: term.clone(),
                 user: (self.element, self.at),
             });
         }
-        self.graph.vertices[from as usize].edges.push((vertex, reach));
+        self.graph.vertices[from].edges.push((vertex, evaluation));
     }
 
-    fn node(&mut self, node: &'a Node, from: u32, reach: Reach) {
-        let vertex = &mut self.graph.vertices[from as usize];
+    fn node(&mut self, node: &'a Node, from: VertexId, evaluation: Evaluation) {
+        let vertex = &mut self.graph.vertices[from];
         vertex.weight += u64::from(node.kind.own_weight());
-        let needs = &mut self.graph.needs[self.stack as usize];
+        let needs = &mut self.graph.needs[self.stack];
         if let Some(value) = foreign(self.program, self.stack, node) {
             needs.values.entry(value).or_insert((self.element, self.at));
-            return vertex.edges.push((value.0, reach));
+            return vertex.edges.push((VertexId::of(value.0), evaluation));
         }
         if let Some(feature) = Feature::of_operation(&node.kind) {
             needs.features.entry(feature).or_insert(self.element);
         }
         match &node.kind {
-            Kind::Reference(reference) => {
-                vertex.edges.extend(self.program.resolve(reference).map(|other| (other, reach)))
-            }
+            Kind::Reference(reference) => vertex.edges.extend(
+                self.program.resolve(reference).map(|other| (VertexId::of(other), evaluation)),
+            ),
             Kind::Call(call) => {
                 if let ("sensitive", [value]) = (&*call.function, &call.arguments[..]) {
                     self.graph.marked_by_hand.push((value, self.element, self.at));
@@ -357,7 +328,11 @@ impl<'a> Walk<'a, '_> {
             _ => {}
         }
         node.kind.for_each_child(&mut |child, guarded| {
-            self.term(child, from, if guarded { reach.max(Reach::Guarded) } else { reach });
+            self.term(
+                child,
+                from,
+                if guarded { evaluation.max(Evaluation::Guarded) } else { evaluation },
+            );
         });
     }
 }

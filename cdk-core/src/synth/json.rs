@@ -5,12 +5,11 @@ use std::ops::Range;
 use cdk_project::json::push_string;
 use cdk_project::source_map;
 
-use super::document::{ItemContent, Items, NestedBlock, TopBlock};
-use super::format::Writer;
+use super::document::{ItemContent, Items, NestedBlock, TopBlock, Writer};
 use crate::error::{At, Fault};
-use crate::expr::render::{Context, Rendered, TemplatePart};
-use crate::expr::{is_plain, push_template_text};
-use crate::tree::element::ElementData;
+use crate::model::body::Context;
+use crate::model::element::ElementData;
+use crate::render::{Rendered, TemplatePart, is_plain, push_template_text};
 
 #[derive(Default)]
 pub(super) struct JsonWriter {
@@ -39,7 +38,7 @@ impl JsonWriter {
     }
 
     /// One argument's value, outside any configuration.
-    pub fn lone_value(value: &Rendered) -> Vec<u8> {
+    pub fn single_value(value: &Rendered) -> Vec<u8> {
         let mut writer = Self::default();
         writer.value(value, Context::Template);
         writer.out.into_bytes()

@@ -10,10 +10,10 @@ use cdk_project::schema_table::covers;
 use super::graph::Graph;
 use super::program::Program;
 use crate::error::At;
-use crate::expr::Term;
-use crate::expr::term::{Kind, MAX_DEPTH, Node};
-use crate::tree::Annotation;
-use crate::tree::element::{ElementData, ElementKind, Source};
+use crate::model::element::{ElementData, ElementKind, Source};
+use crate::model::ids::StackId;
+use crate::model::term::{Kind, MAX_DEPTH, Node, Term};
+use crate::model::tree::Annotation;
 
 /// The settings of a `connection` block that hold credentials.
 const CONNECTION_SECRETS: [&str; 5] =
@@ -32,14 +32,14 @@ pub(super) struct LiteralSecrets {
 pub(super) fn find<'a>(
     program: &Program<'a>,
     graph: &Graph<'a>,
-) -> (BTreeMap<u32, LiteralSecrets>, Vec<Annotation>) {
+) -> (BTreeMap<StackId, LiteralSecrets>, Vec<Annotation>) {
     let tree = program.tree;
     let mut warnings = Vec::new();
     let mut warn = |stack, construct_path, message, at| {
         warnings.push(Annotation { stack, construct_path, level: Level::Warning, message, at });
     };
     let mut credentials = Vec::new();
-    for (stack, data) in (0..).zip(&tree.stacks) {
+    for (stack, data) in tree.stacks.entries() {
         for (name, value, at) in data.backend.iter().flat_map(|it| it.settings_with_credentials()) {
             let message = format!(
                 "the backend's `{name}` holds a credential, which is written into this stack's \
@@ -54,7 +54,7 @@ pub(super) fn find<'a>(
         graph.marked_by_hand.iter().map(|(term, user, at)| (*term, tree.stack_of(*user), *at));
     let of_backends = credentials.iter().map(|(term, stack, at)| (term, *stack, *at));
     let mut pending = Vec::from_iter(by_hand.chain(of_backends));
-    for (element, data) in (0..).zip(&tree.elements) {
+    for (element, data) in tree.elements.entries() {
         for_each_secret_argument(data, &mut |name, value, at| {
             pending.push((value, tree.stack_of(element), at));
             if let Some(name) = name
@@ -70,8 +70,8 @@ pub(super) fn find<'a>(
         });
     }
 
-    let mut found = BTreeMap::<u32, LiteralSecrets>::new();
-    let mut seen = HashSet::<(*const Node, u32)>::new();
+    let mut found = BTreeMap::<StackId, LiteralSecrets>::new();
+    let mut seen = HashSet::<(*const Node, StackId)>::new();
     while let Some(start) = pending.pop() {
         let (term, stack, at) = look_up(program, start, &mut { MAX_DEPTH });
         let text = match term {
@@ -136,7 +136,7 @@ fn own_value(data: &ElementData) -> Option<(&Term, At)> {
 }
 
 /// A term, with the stack and the call that it was given to.
-type Placed<'a> = (&'a Term, u32, At);
+type Placed<'a> = (&'a Term, StackId, At);
 
 /// What a term stands for, if it is a local, a variable, or a known part of a literal in one. It
 /// takes at most `steps` steps, since locals may form a long chain or a cycle.

@@ -1,13 +1,15 @@
 //! From the body of a builder to the items of a document.
 
+use cdk_project::Problem;
+
 use super::document::{Item, ItemContent, Items, NestedBlock};
 use super::sharing::{MAX_BLOCK_MIB, too_large};
-use crate::builder::body::{Body, Content, Override};
-use crate::builder::nested::{Instance, Nested, Origin};
-use crate::error::{At, Problem};
-use crate::expr::Term;
-use crate::expr::render::{Context, Names, Rendered, Renderer, Variables, is_identifier};
-use crate::expr::term::{Binder, Name};
+use crate::address::is_identifier;
+use crate::error::At;
+use crate::model::body::{Body, Content, Context, Override};
+use crate::model::nested::{Instance, Nested, Origin};
+use crate::model::term::{Binder, Name, Term};
+use crate::render::{Names, Rendered, Renderer, Variables};
 
 pub(super) struct Lowerer<'a> {
     renderer: Renderer<'a>,
@@ -29,7 +31,7 @@ impl<'a> Lowerer<'a> {
     /// The value of the local that stands for `term` everywhere else.
     pub fn definition(&mut self, term: &Term, at: At) -> ItemContent {
         ItemContent::Value(
-            self.rendering(at, |renderer| renderer.spell_out(term, Context::Template)),
+            self.rendering(at, |renderer| renderer.render_unnamed(term, Context::Template)),
             Context::Template,
         )
     }

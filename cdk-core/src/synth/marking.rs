@@ -3,14 +3,16 @@
 
 use std::collections::HashMap;
 
+use cdk_project::Problem;
+
+use super::analysis::{Analysis, Place};
 use super::copied_attributes::copies_of;
 use super::program::Program;
-use super::taint::{Analysis, Place, Taint};
-use crate::builder::body::{Body, Content};
-use crate::error::Problem;
-use crate::expr::Term;
-use crate::expr::term::Kind;
-use crate::tree::element::{ElementData, ElementKind};
+use super::taint::Taint;
+use crate::model::body::{Body, Content};
+use crate::model::element::{ElementData, ElementKind};
+use crate::model::ids::ElementId;
+use crate::model::term::{Kind, Term};
 
 /// A heavier literal is marked as a whole, since it may be shared within itself many times over.
 const MAX_WEIGHT_TO_SPLIT: u32 = 16 << 10;
@@ -33,10 +35,10 @@ fn has_provisioner(data: &ElementData) -> bool {
 /// [`is_relevant`] holds, and `secrets` has been run for them.
 pub(super) fn marked_bodies<'a>(
     program: &'a Program<'a>,
-    order: &[u32],
+    order: &[ElementId],
     secrets: &mut Analysis<'a>,
-    relevant: &[u32],
-) -> HashMap<u32, Body> {
+    relevant: &[ElementId],
+) -> HashMap<ElementId, Body> {
     let tree = program.tree;
     let (mut bodies, mut copies) = (HashMap::new(), HashMap::new());
     for &element in relevant {
@@ -66,9 +68,9 @@ pub(super) fn marked_bodies<'a>(
 fn mark<'a>(
     program: &Program<'_>,
     analysis: &mut Analysis<'a>,
-    element: u32,
+    element: ElementId,
     wanted: Place,
-    bodies: &mut HashMap<u32, Body>,
+    bodies: &mut HashMap<ElementId, Body>,
 ) {
     let earlier = bodies.remove(&element);
     let mut is_changed = earlier.is_some();

@@ -3,9 +3,12 @@
 //! [`assemble`] does all the work in memory, and goes on after a fault so that it can report them
 //! all. Only [`write`] changes anything on disk.
 
+mod analysis;
+mod assembly;
 mod assets;
 mod copied_attributes;
 mod cross_stack;
+mod cycles;
 mod document;
 mod element;
 mod ephemeral;
@@ -17,8 +20,8 @@ mod graph;
 #[cfg(feature = "hcl")]
 mod hcl;
 mod json;
+mod linked;
 mod literal_secrets;
-mod logical_id;
 mod lower;
 mod marking;
 mod module;
@@ -34,83 +37,51 @@ mod sharing;
 mod short_circuit;
 mod stack;
 mod taint;
+mod version_gates;
+mod visitors;
 mod write;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::mem::take;
 
-use cdk_project::manifest::{self, DEFAULT_STACK, Level, Manifest};
-pub(crate) use format::Format;
+use analysis::{Analysis, Mark};
+use assembly::Assembly;
+use cdk_project::Problem;
 use graph::Graph;
-use literal_secrets::LiteralSecrets;
-pub(crate) use logical_id::logical_id;
+use linked::Linked;
 use ordering::Ordering;
 use program::Program;
 use providers::Providers;
-use stack::{StackFiles, StackPlan};
-use taint::{Analysis, Mark};
-pub(crate) use write::write;
+use stack::StackPlan;
 
-use crate::backend;
-use crate::builder::body::Body;
-use crate::error::{At, Error, Problem, Result};
+use crate::backend_config::checks::location_faults;
+use crate::error::{At, Error, Locate, Result};
+use crate::model::element::ElementKind;
+use crate::model::ids::{ElementId, StackId};
+use crate::model::tree::{Annotation, SharedTree};
 use crate::settings::Settings;
-use crate::tree::element::ElementKind;
-use crate::tree::{Annotation, SharedTree};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// All that synthesis produces.
-#[derive(Default)]
-pub(crate) struct Assembly {
-    stacks: Vec<StackFiles>,
-    annotations: Vec<Annotation>,
-    asset_hashes: Option<Vec<u8>>,
-}
-
-impl Assembly {
-    fn manifest(&self) -> Manifest {
-        let deployed = self.stacks.iter().filter(|stack| !stack.is_module);
-        let stacks =
-            deployed.map(|stack| (stack.entry.name.clone(), stack.entry.clone())).collect();
-        Manifest { stacks, version: VERSION.into() }
-    }
-}
-
-/// The program with all that is known about how its elements relate.
-struct Linked<'a> {
-    program: &'a Program<'a>,
-    settings: &'a Settings,
-    providers: &'a Providers,
-    ordering: &'a Ordering,
-    graph: &'a Graph<'a>,
-    secrets: &'a Analysis<'a>,
-    /// The data source inside each `check` that has one.
-    check_data: HashMap<u32, u32>,
-    /// What is written in place of an element's body, where a secret in it needed a mark.
-    marked_bodies: HashMap<u32, Body>,
-    /// Those of each stack that has any.
-    literal_secrets: BTreeMap<u32, LiteralSecrets>,
-    synth_at: At,
-}
+use cdk_project::manifest::{self, DEFAULT_STACK, Level};
+pub(crate) use write::write;
 
 pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -> Result<Assembly> {
     if let Some(problem) = settings.format.problem() {
         return Err(Error::Faults(vec![problem.at("the app", synth_at)]));
     }
-    crate::aspect::run::with_visitors(shared, || assemble_as_it_is(shared, settings, synth_at))
+    visitors::with_visitors(shared, || assemble_tree(shared, settings, synth_at))
 }
 
-fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> Result<Assembly> {
+fn assemble_tree(shared: &SharedTree, settings: &Settings, synth_at: At) -> Result<Assembly> {
     let tree = &*shared.borrow();
     let program = &Program::new(shared, tree);
     let providers = &Providers::resolve(program);
     let ordering = &Ordering::resolve(program);
     let graph = &Graph::build(program, providers, ordering);
     let order = graph.order(program);
-    let moves = moves::plan(program);
+    let mut moves = moves::plan(program);
     // The steps below would take as long as the oversized text is.
     let Some(hoisted) = sharing::hoist(program, graph) else {
-        return program.verdict().map(|()| Assembly::default());
+        return program.fail_if_faults().map(|()| Assembly::default());
     };
 
     ephemeral::check(program, graph, &order);
@@ -118,28 +89,18 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
         order.iter().copied().filter(|element| tree.element(*element).kind == ElementKind::Output);
     let exports =
         graph.needs.iter().flat_map(|needs| needs.values.keys()).map(|(element, _)| *element);
-    let is_relevant = |element: &u32| marking::is_relevant(tree.element(*element));
+    let is_relevant = |element: &ElementId| marking::is_relevant(tree.element(*element));
     let relevant = Vec::from_iter(order.iter().copied().filter(is_relevant));
     let wanted = outputs.chain(exports).chain(relevant.iter().copied()).collect();
     let secrets = &mut Analysis::run(program, graph, &order, Mark::Sensitive, wanted);
     let marked_bodies = marking::marked_bodies(program, &order, secrets, &relevant);
     foreign_secrets::check(program, graph, &order, secrets);
     let mut dependencies = ordering.stacks.clone();
-    let crossings = cross_stack::link(program, graph, secrets, &mut dependencies);
+    let mut crossings = cross_stack::link(program, graph, secrets, &mut dependencies);
     module::check(program, &dependencies);
 
-    let mut plans: Vec<StackPlan<'_>> = (0..)
-        .zip(crossings.into_iter().zip(moves))
-        .map(|(index, (crossings, moves))| StackPlan {
-            index,
-            crossings,
-            moves,
-            hoisted: Vec::new(),
-        })
-        .collect();
-    hoisted
-        .into_iter()
-        .for_each(|shared| plans[tree.stack_of(shared.user.0) as usize].hoisted.push(shared));
+    let mut hoisted_in = tree.stacks.defaults::<Vec<_>>();
+    hoisted.into_iter().for_each(|shared| hoisted_in[tree.stack_of(shared.user.0)].push(shared));
 
     let check_data = check_data(program);
     let (literal_secrets, warnings) = literal_secrets::find(program, graph);
@@ -156,38 +117,41 @@ fn assemble_as_it_is(shared: &SharedTree, settings: &Settings, synth_at: At) -> 
         synth_at,
     };
     let annotations = annotations(program, settings, warnings);
-    let mut annotations_of = vec![Vec::new(); tree.stacks.len()];
+    let mut annotations_of = tree.stacks.defaults::<Vec<_>>();
     for Annotation { stack, construct_path, level, message, .. } in annotations.iter().cloned() {
-        annotations_of[stack as usize].push(manifest::Annotation {
-            construct_path,
-            level,
-            message,
-        });
+        annotations_of[stack].push(manifest::Annotation { construct_path, level, message });
     }
 
     // An empty default stack would destroy whatever an earlier program kept in it.
-    let is_written = |stack: u32| {
-        program.stack_name(stack) != DEFAULT_STACK || !program.members[stack as usize].is_empty()
+    let is_written = |stack: StackId| {
+        program.stack_name(stack) != DEFAULT_STACK || !program.members[stack].is_empty()
     };
-    let stacks = plans.into_iter().filter(|plan| is_written(plan.index)).map(|plan| {
-        let index = plan.index as usize;
+    let written = Vec::from_iter(tree.stacks.ids().filter(|stack| is_written(*stack)));
+    let stacks = Vec::from_iter(written.iter().map(|&id| {
+        let plan = StackPlan {
+            id,
+            crossings: take(&mut crossings[id]),
+            moves: take(&mut moves[id]),
+            hoisted: take(&mut hoisted_in[id]),
+        };
         let mut files = stack::synthesize(&linked, plan);
-        let producers = dependencies[index].keys().filter(|producer| is_written(**producer));
+        let producers = dependencies[id].keys().filter(|producer| is_written(**producer));
         files.entry.dependencies =
             producers.map(|producer| program.stack_name(*producer).into()).collect();
         files.entry.dependencies.sort();
-        files.entry.annotations = std::mem::take(&mut annotations_of[index]);
+        files.entry.annotations = take(&mut annotations_of[id]);
         files
-    });
-    let stacks: Vec<_> = stacks.collect();
-    let deployed = (0..tree.stacks.len() as u32).filter(|stack| is_written(*stack)).zip(&stacks);
-    let backends = deployed
+    }));
+    let backends = written
+        .iter()
+        .copied()
+        .zip(&stacks)
         .filter(|(_, files)| !files.is_module)
         .map(|(stack, files)| (stack, &files.recorded.backend));
-    program.report_all(backend::location_faults(tree, settings, backends));
+    program.report_all(location_faults(tree, settings, backends));
     assets::refuse_state(program, settings, &stacks);
-    program.verdict()?;
-    Ok(Assembly { stacks, annotations, asset_hashes: tree.surroundings.hashes.to_save() })
+    program.fail_if_faults()?;
+    Ok(Assembly { stacks, annotations, asset_hashes: tree.scanner.hashes.to_save() })
 }
 
 /// The program's annotations and those of synthesis. An error among them is a fault, unless the
@@ -202,8 +166,8 @@ fn annotations(
     annotations
         .sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
     for Annotation { stack, construct_path, level, message, at } in &annotations {
-        let is_in_manifest = !program.members[*stack as usize].is_empty()
-            && !program.tree.stacks[*stack as usize].is_module;
+        let is_in_manifest =
+            !program.members[*stack].is_empty() && !program.tree.stacks[*stack].is_module;
         let reaches_caller = settings.caller_reports_annotations && is_in_manifest;
         if *level == Level::Error && !reaches_caller {
             program.report_at(construct_path, at, Problem::new(message, ""));
@@ -212,9 +176,9 @@ fn annotations(
     annotations
 }
 
-fn check_data(program: &Program<'_>) -> HashMap<u32, u32> {
+fn check_data(program: &Program<'_>) -> HashMap<ElementId, ElementId> {
     let mut sources = HashMap::new();
-    for (element, data) in (0..).zip(&program.tree.elements) {
+    for (element, data) in program.tree.elements.entries() {
         if let Some(check) = data.body.meta().and_then(|meta| meta.check)
             && sources.insert(check, element).is_some()
         {

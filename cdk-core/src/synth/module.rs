@@ -1,15 +1,15 @@
 //! What differs when a stack is exported as a module, for other configurations to call.
 
-use std::collections::BTreeMap;
-
-use cdk_project::manifest;
+use cdk_project::{Problem, manifest};
 
 use super::document::{ItemContent, Items};
-use super::ordering::Reason;
+use super::ordering::StackDependencies;
 use super::program::Program;
-use crate::error::{At, Problem};
-use crate::expr::render::{Context, Rendered};
-use crate::tree::element::{ElementKind, Requirement, Source};
+use crate::error::At;
+use crate::model::body::Context;
+use crate::model::element::{ElementKind, Requirement, Source};
+use crate::model::ids::StackId;
+use crate::render::Rendered;
 
 /// Where the stack `name` is written. A module lies outside `stacks`, so that no tool takes it for
 /// one to deploy.
@@ -23,17 +23,18 @@ pub(super) fn entry(name: &str, is_module: bool, config: &str) -> manifest::Stac
 }
 
 /// Reports what only a root module can have.
-pub(super) fn check(program: &Program<'_>, dependencies: &[BTreeMap<u32, Reason>]) {
+pub(super) fn check(program: &Program<'_>, dependencies: &StackDependencies) {
     let tree = program.tree;
-    let is_module = |stack: u32| tree.stacks[stack as usize].is_module;
-    for (consumer, producers) in (0..).zip(dependencies) {
+    let is_module = |stack: StackId| tree.stacks[stack].is_module;
+    for (consumer, producers) in dependencies.entries() {
         for (producer, (path, at)) in producers {
             let Some(module) = [*producer, consumer].into_iter().find(|stack| is_module(*stack))
             else {
                 continue;
             };
             let cause = format!(
-                "the stack `{}` is exported as a module, so it has no state and cannot be linked to another stack",
+                "the stack `{}` is exported as a module, so it has no state and cannot be linked \
+                 to another stack",
                 program.stack_name(module)
             );
             program.report_at(
@@ -42,7 +43,7 @@ pub(super) fn check(program: &Program<'_>, dependencies: &[BTreeMap<u32, Reason>
                 Problem::new(cause, "give it variables and outputs, for its caller to connect"),
             );
         }
-        for &element in program.members[consumer as usize].iter().filter(|_| is_module(consumer)) {
+        for &element in program.members[consumer].iter().filter(|_| is_module(consumer)) {
             let data = tree.element(element);
             let import = data.body.meta().and_then(|meta| Some(meta.import_id.as_ref()?.1));
             if let Some(at) = import.or((data.kind == ElementKind::Import).then_some(data.at)) {
@@ -61,14 +62,13 @@ pub(super) fn check(program: &Program<'_>, dependencies: &[BTreeMap<u32, Reason>
 /// configurations.
 pub(super) fn require(
     program: &Program<'_>,
-    stack: u32,
+    stack: StackId,
     requirement: &Requirement,
     at: At,
     required: &mut Items,
 ) {
-    let providers = program.members[stack as usize]
-        .iter()
-        .map(|element| (*element, program.tree.element(*element)));
+    let providers =
+        program.members[stack].iter().map(|element| (*element, program.tree.element(*element)));
     let own = providers.filter(|(_, data)| {
         data.kind == ElementKind::Provider && data.type_name() == requirement.name
     });
@@ -87,8 +87,8 @@ pub(super) fn require(
     }
     fields.push(("source".into(), Rendered::Text(requirement.source.as_str().into())));
     if let Some(version) = &requirement.version {
-        // A configuration has one version of a provider, so the exact one of the bindings would
-        // bind every caller.
+        // A configuration can use only one version of a provider, so requiring the exact version of
+        // the bindings would force it on every caller.
         let is_written =
             own.iter().any(|(_, data)| matches!(data.source, Source::UntypedProvider(_)));
         let version = if is_written { version.clone() } else { format!(">= {version}") };

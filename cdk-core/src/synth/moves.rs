@@ -1,14 +1,19 @@
 //! `moved` blocks, from the earlier names of elements and of the scopes around them.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
+use cdk_project::Problem;
 use cdk_project::manifest::DEFAULT_STACK;
 
-use super::logical_id::logical_id;
 use super::program::Program;
-use crate::error::{At, Problem};
-use crate::tree::element::{ElementData, ElementKind};
-use crate::tree::{Former, FormerName, parse_address};
+use crate::address::parse_address;
+use crate::error::At;
+use crate::logical_id::logical_id;
+use crate::model::element::{ElementData, ElementKind};
+use crate::model::former::{Former, FormerName};
+use crate::model::ids::{ElementId, Id, IdVec, ScopeId, StackId};
+use crate::model::tree::StackData;
 
 /// Each earlier name of a scope doubles the addresses that an element in it may have had.
 const MAX_FORMER_ADDRESSES: usize = 1024;
@@ -16,34 +21,34 @@ const MAX_FORMER_ADDRESSES: usize = 1024;
 pub(super) struct Move {
     pub from: String,
     pub to: String,
-    pub element: u32,
+    pub element: ElementId,
     pub at: At,
 }
 
-type Formers<'a> = Vec<(&'a Former, At)>;
+type FormerNames<'a> = Vec<(&'a Former, At)>;
 
-/// Ids from just below the stack, and the call that says that they were once the path. The present
-/// path has none.
+/// A construct path without the stack's name. An earlier path also has the `moved_from` call that
+/// named it.
 type Path<'a> = (Vec<&'a str>, Option<At>);
 
 /// The moves of each stack.
-pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
+pub(super) fn plan(program: &Program<'_>) -> IdVec<StackId, Vec<Move>> {
     let tree = program.tree;
-    let mut moves: Vec<Vec<Move>> = tree.stacks.iter().map(|_| Vec::new()).collect();
+    let mut moves = tree.stacks.defaults();
     let (of_scopes, of_elements) = collect(program);
     if of_scopes.is_empty() && of_elements.is_empty() {
         return moves;
     }
 
     // A scope comes after its parent. One whose path never changed has no entry.
-    let mut scope_paths: HashMap<u32, Vec<Path<'_>>> = HashMap::new();
-    let paths_of = |known: &HashMap<u32, Vec<_>>, scope: u32| {
+    let mut scope_paths: HashMap<ScopeId, Vec<Path<'_>>> = HashMap::new();
+    let paths_of = |known: &HashMap<ScopeId, Vec<_>>, scope: ScopeId| {
         known
             .get(&scope)
             .cloned()
-            .unwrap_or_else(|| vec![(tree.scope_ids(scope)[1..].to_vec(), None)])
+            .unwrap_or_else(|| vec![(tree.scope_steps(scope)[1..].to_vec(), None)])
     };
-    for (scope, data) in (0..).zip(&tree.scopes) {
+    for (scope, data) in tree.scopes.entries() {
         let formers = of_scopes.get(&scope).map_or(&[][..], Vec::as_slice);
         let mut names = Vec::new();
         for (Former(name), at) in formers {
@@ -68,8 +73,8 @@ pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
         }
     }
 
-    for (stack, members) in program.members.iter().enumerate() {
-        let mut claims: HashMap<String, u32> =
+    for (stack, members) in program.members.entries() {
+        let mut owners: HashMap<String, ElementId> =
             members.iter().map(|e| (program.address(*e).into(), *e)).collect();
         for &element in members {
             let data = tree.element(element);
@@ -81,7 +86,7 @@ pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
                     formers,
                     &paths_of(&scope_paths, data.scope),
                 );
-                chain(program, element, addresses, &mut claims, &mut moves[stack]);
+                chain(program, element, addresses, &mut owners, &mut moves[stack]);
             }
         }
     }
@@ -89,7 +94,7 @@ pub(super) fn plan(program: &Program<'_>) -> Vec<Vec<Move>> {
 }
 
 /// The earlier names of a stack itself. One that another stack has now is reported.
-pub(super) fn former_stack_names(program: &Program<'_>, stack: u32) -> Vec<String> {
+pub(super) fn former_stack_names(program: &Program<'_>, stack: StackId) -> Vec<String> {
     let (tree, name) = (program.tree, program.stack_name(stack));
     let own = tree.scopes.iter().find(|scope| scope.parent.is_none() && scope.stack == stack);
     let by_path = tree.moves_by_path.iter().filter(|(path, ..)| path == name);
@@ -99,12 +104,12 @@ pub(super) fn former_stack_names(program: &Program<'_>, stack: u32) -> Vec<Strin
         let (FormerName::Path(former) | FormerName::PathOrAddress(former)) = former else {
             continue;
         };
-        let is_in_use = |(index, other): (usize, &crate::tree::StackData)| {
+        let is_in_use = |(index, other): (StackId, &StackData)| {
             // The default stack is not written while it is empty.
             *other.name == **former
                 && (former != DEFAULT_STACK || !program.members[index].is_empty())
         };
-        if tree.stacks.iter().enumerate().any(is_in_use) {
+        if tree.stacks.entries().any(is_in_use) {
             let cause = format!("the earlier name `{former}` is that of a stack in the program");
             let fix = "to reuse a name, deploy the rename first and then remove `moved_from`";
             program.report_at(name, at, Problem::new(cause, fix));
@@ -121,11 +126,17 @@ fn is_movable(data: &ElementData) -> bool {
 }
 
 /// The earlier names of scopes and of elements, whether given on them or by path.
-fn collect<'a>(program: &Program<'a>) -> (HashMap<u32, Formers<'a>>, HashMap<u32, Formers<'a>>) {
-    fn own<'a>(lists: impl Iterator<Item = &'a [(Former, At)]>) -> HashMap<u32, Formers<'a>> {
-        let listed = (0..).zip(lists).filter(|(_, list)| !list.is_empty());
+fn collect<'a>(
+    program: &Program<'a>,
+) -> (HashMap<ScopeId, FormerNames<'a>>, HashMap<ElementId, FormerNames<'a>>) {
+    fn own<'a, I: Id + Eq + Hash>(
+        lists: impl Iterator<Item = &'a [(Former, At)]>,
+    ) -> HashMap<I, FormerNames<'a>> {
+        let listed = lists.enumerate().filter(|(_, list)| !list.is_empty());
         listed
-            .map(|(index, list)| (index, list.iter().map(|(former, at)| (former, *at)).collect()))
+            .map(|(index, list)| {
+                (I::new(index), list.iter().map(|(former, at)| (former, *at)).collect())
+            })
             .collect()
     }
     let tree = program.tree;
@@ -136,10 +147,10 @@ fn collect<'a>(program: &Program<'a>) -> (HashMap<u32, Formers<'a>>, HashMap<u32
         return (scopes, elements);
     }
 
-    let scope_at: HashMap<String, u32> =
-        (0..tree.scopes.len() as u32).map(|scope| (tree.scope_path(scope), scope)).collect();
-    let mut elements_at: HashMap<String, Vec<u32>> = HashMap::new();
-    for (element, _) in (0..).zip(&tree.elements).filter(|(_, data)| is_movable(data)) {
+    let scope_at: HashMap<String, ScopeId> =
+        tree.scopes.ids().map(|scope| (tree.scope_path(scope), scope)).collect();
+    let mut elements_at: HashMap<String, Vec<ElementId>> = HashMap::new();
+    for (element, _) in tree.elements.entries().filter(|(_, data)| is_movable(data)) {
         elements_at.entry(tree.element_path(element)).or_default().push(element);
     }
     for (path, former, at) in &tree.moves_by_path {
@@ -189,7 +200,7 @@ fn extend<'a>(parents: &[Path<'a>], names: &[(&'a str, At)], id: &'a str) -> Vec
 
 fn former_addresses(
     program: &Program<'_>,
-    element: u32,
+    element: ElementId,
     formers: &[(&Former, At)],
     parents: &[Path<'_>],
 ) -> Vec<(String, At)> {
@@ -226,7 +237,8 @@ fn former_addresses(
             }
             _ => refuse(
                 format!("`{address}` is not the address of a {}", data.kind.keyword()),
-                "write it as `terraform state list` does, such as `module.web[\"a\"].local_file.config`",
+                "write it as `terraform state list` does, such as \
+                 `module.web[\"a\"].local_file.config`",
             ),
         }
     }
@@ -256,16 +268,16 @@ fn former_addresses(
 /// the state has moves along it to the end.
 fn chain(
     program: &Program<'_>,
-    element: u32,
+    element: ElementId,
     addresses: Vec<(String, At)>,
-    claims: &mut HashMap<String, u32>,
+    owners: &mut HashMap<String, ElementId>,
     moves: &mut Vec<Move>,
 ) {
     let mut links = Vec::new();
     for (address, at) in addresses {
-        match claims.get(&address).copied() {
+        match owners.get(&address).copied() {
             None => {
-                claims.insert(address.clone(), element);
+                owners.insert(address.clone(), element);
                 links.push((address, at));
             }
             Some(owner) if owner == element => {}
@@ -279,8 +291,8 @@ fn chain(
                     "the earlier address `{address}` {relation} {}",
                     program.describe(owner)
                 );
-                let fix = "an earlier name belongs to one element: in a loop, guard it with `.when(..)`; \
-                           to reuse a name, apply the move first and then remove it";
+                let fix = "an earlier name belongs to one element: in a loop, guard it with \
+                           `.when(..)`; to reuse a name, apply the move first and then remove it";
                 program.report(element, at, Problem::new(cause, fix));
             }
         }

@@ -1,5 +1,5 @@
-//! What one stack calls the elements, foreign values, shared expressions and files that it refers
-//! to.
+//! The names by which one stack refers to elements, values of other stacks, shared expressions and
+//! files.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -7,16 +7,17 @@ use std::rc::Rc;
 
 use super::graph::{Foreign, foreign};
 use super::program::Program;
-use crate::asset::AssetData;
-use crate::expr::render::Names;
-use crate::expr::term::{Kind, Node};
+use crate::asset_files::data::AssetData;
+use crate::model::ids::StackId;
+use crate::model::term::{Kind, Node};
+use crate::render::Names;
 
 pub(super) struct StackNames<'a> {
     pub program: &'a Program<'a>,
-    pub stack: u32,
+    pub stack: StackId,
     pub foreign: BTreeMap<Foreign<'a>, String>,
     pub hoisted: HashMap<*const Node, String>,
-    pub way_to_project: String,
+    pub path_to_project: String,
     pub assets: RefCell<Vec<Rc<AssetData>>>,
 }
 
@@ -45,19 +46,19 @@ impl Names for StackNames<'_> {
     }
 
     fn project_path(&self, relative: &str) -> String {
-        let stack = &self.program.tree.stacks[self.stack as usize];
+        let stack = &self.program.tree.stacks[self.stack];
         let copy = stack.mirror.copy_of(relative).filter(|_| !stack.is_module);
-        copy.unwrap_or_else(|| in_project(&self.way_to_project, relative))
+        copy.unwrap_or_else(|| in_project(&self.path_to_project, relative))
     }
 
     fn is_module(&self) -> bool {
-        self.program.tree.stacks[self.stack as usize].is_module
+        self.program.tree.stacks[self.stack].is_module
     }
 }
 
-pub(super) fn in_project(way_to_project: &str, relative: &str) -> String {
+pub(super) fn in_project(path_to_project: &str, relative: &str) -> String {
     match relative.trim_start_matches("./") {
-        "" | "." => way_to_project.into(),
-        relative => format!("{way_to_project}/{relative}"),
+        "" | "." => path_to_project.into(),
+        relative => format!("{path_to_project}/{relative}"),
     }
 }

@@ -2,43 +2,44 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use cdk_project::Problem;
+
 use super::program::Program;
-use crate::error::{At, Problem};
-use crate::expr::term::Kind;
-use crate::tree::element::ElementKind;
-use crate::tree::{Dependency, Target};
+use crate::error::At;
+use crate::model::element::ElementKind;
+use crate::model::ids::{ElementId, IdVec, ScopeId, StackId};
+use crate::model::term::Kind;
+use crate::model::tree::{Dependency, Target};
 
 /// Why one stack must wait for another: a construct in the first, and the call that links them.
 pub(super) type Reason = (String, At);
 
+/// For each stack, the stacks that it waits for.
+pub(super) type StackDependencies = IdVec<StackId, BTreeMap<StackId, Reason>>;
+
 pub(super) struct Ordering {
     /// What each element waits for, sorted by address. Most wait for nothing, and are not here.
-    elements: HashMap<u32, Vec<u32>>,
-    /// For each stack, the stacks that it waits for.
-    pub stacks: Vec<BTreeMap<u32, Reason>>,
+    elements: HashMap<ElementId, Vec<ElementId>>,
+    pub stacks: StackDependencies,
 }
 
 impl Ordering {
     pub fn resolve(program: &Program<'_>) -> Self {
         let tree = program.tree;
-        let mut resolver =
-            Resolver { program, contents: None, stacks: vec![BTreeMap::new(); tree.stacks.len()] };
+        let mut resolver = Resolver { program, contents: None, stacks: tree.stacks.defaults() };
         // A scope comes after its parent, so one pass hands each scope's dependencies down.
-        let mut inherited: Vec<Vec<u32>> = Vec::with_capacity(tree.scopes.len());
-        for (index, scope) in (0..).zip(&tree.scopes) {
+        let mut inherited = IdVec::<ScopeId, Vec<ElementId>>::default();
+        for (index, scope) in tree.scopes.entries() {
             let mut targets =
-                scope.parent.map(|parent| inherited[parent as usize].clone()).unwrap_or_default();
+                scope.parent.map(|parent| inherited[parent].clone()).unwrap_or_default();
             resolver.add(&scope.depends_on, scope.stack, &|| tree.scope_path(index), &mut targets);
             inherited.push(targets);
         }
 
         let mut elements = HashMap::new();
-        for (element, data) in (0..).zip(&tree.elements) {
-            let mut targets = if data.kind.is_ordered() {
-                inherited[data.scope as usize].clone()
-            } else {
-                Vec::new()
-            };
+        for (element, data) in tree.elements.entries() {
+            let mut targets =
+                if data.kind.is_ordered() { inherited[data.scope].clone() } else { Vec::new() };
             if let Some(meta) = data.body.meta() {
                 resolver.add(
                     &meta.depends_on,
@@ -57,7 +58,7 @@ impl Ordering {
         Self { elements, stacks: resolver.stacks }
     }
 
-    pub fn of(&self, element: u32) -> &[u32] {
+    pub fn of(&self, element: ElementId) -> &[ElementId] {
         if self.elements.is_empty() {
             &[]
         } else {
@@ -66,20 +67,23 @@ impl Ordering {
     }
 }
 
+/// The elements and the scopes that are directly in a scope.
+type Contents = (Vec<ElementId>, Vec<ScopeId>);
+
 struct Resolver<'a> {
     program: &'a Program<'a>,
-    /// Each scope's own elements and scopes. Most programs never need it.
-    contents: Option<Vec<(Vec<u32>, Vec<u32>)>>,
-    stacks: Vec<BTreeMap<u32, Reason>>,
+    /// Made on first use, since most programs never need it.
+    contents: Option<IdVec<ScopeId, Contents>>,
+    stacks: StackDependencies,
 }
 
 impl Resolver<'_> {
     fn add(
         &mut self,
         dependencies: &[(Dependency, At)],
-        stack: u32,
+        stack: StackId,
         path: &dyn Fn() -> String,
-        targets: &mut Vec<u32>,
+        targets: &mut Vec<ElementId>,
     ) {
         let (program, tree) = (self.program, self.program.tree);
         for (Dependency(target), at) in dependencies {
@@ -92,54 +96,51 @@ impl Resolver<'_> {
                 self.add(&each, stack, path, targets);
                 continue;
             }
-            let resolved = match target {
-                Target::Scope(scope) => {
-                    program.resolve(scope).map(|scope| (scope, tree.scopes[scope as usize].stack))
-                }
-                Target::Value(term) => program
-                    .element_of(term)
-                    .filter(|element| {
-                        !matches!(
-                            tree.element(*element).kind,
-                            ElementKind::Provider | ElementKind::Action
-                        )
-                    })
-                    .map(|element| (element, tree.stack_of(element))),
+            let can_be_waited_for = |element: &ElementId| {
+                !matches!(tree.element(*element).kind, ElementKind::Provider | ElementKind::Action)
             };
-            match (resolved, target) {
-                (None, _) => {
+            let (scope, element) = match target {
+                Target::Scope(scope) => (program.resolve(scope), None),
+                Target::Value(term) => (None, program.element_of(term).filter(can_be_waited_for)),
+            };
+            let of_scope = scope.map(|scope| tree.scopes[scope].stack);
+            match of_scope.or(element.map(|element| tree.stack_of(element))) {
+                None => {
                     let cause = "`depends_on` was given something that Terraform cannot wait for";
-                    let fix = "pass a resource, a data source, a module, a variable, a local or a scope of this app";
+                    let fix = "pass a resource, a data source, a module, a variable, a local or a \
+                               scope of this app";
                     program.report_at(path(), at, Problem::new(cause, fix));
                 }
-                (Some((_, other)), _) if other != stack => {
-                    self.stacks[stack as usize].entry(other).or_insert_with(|| (path(), at));
+                Some(other) if other != stack => {
+                    self.stacks[stack].entry(other).or_insert_with(|| (path(), at));
                 }
-                (Some((element, _)), Target::Value(_)) => targets.push(element),
-                (Some((scope, _)), Target::Scope(_)) => self.add_contents(scope, targets),
+                Some(_) => {
+                    targets.extend(element);
+                    scope.into_iter().for_each(|scope| self.add_contents(scope, targets));
+                }
             }
         }
     }
 
-    fn add_contents(&mut self, scope: u32, targets: &mut Vec<u32>) {
+    fn add_contents(&mut self, scope: ScopeId, targets: &mut Vec<ElementId>) {
         let tree = self.program.tree;
         let contents = self.contents.get_or_insert_with(|| {
-            let mut contents = vec![(Vec::new(), Vec::new()); tree.scopes.len()];
-            for (element, data) in (0..).zip(&tree.elements) {
+            let mut contents = tree.scopes.defaults::<Contents>();
+            for (element, data) in tree.elements.entries() {
                 if data.kind.is_ordered()
                     && data.body.meta().is_none_or(|meta| meta.check.is_none())
                 {
-                    contents[data.scope as usize].0.push(element);
+                    contents[data.scope].0.push(element);
                 }
             }
-            for (child, data) in (0..).zip(&tree.scopes) {
-                data.parent.iter().for_each(|parent| contents[*parent as usize].1.push(child));
+            for (child, data) in tree.scopes.entries() {
+                data.parent.iter().for_each(|parent| contents[*parent].1.push(child));
             }
             contents
         });
         let mut pending = vec![scope];
         while let Some(scope) = pending.pop() {
-            let (elements, scopes) = &contents[scope as usize];
+            let (elements, scopes) = &contents[scope];
             targets.extend(elements);
             pending.extend(scopes);
         }

@@ -2,32 +2,35 @@
 
 use serde_json::{Map, Value, json};
 
+use super::assembly::VERSION;
 use super::document::Items;
+use super::linked::Linked;
 use super::lower::Lowerer;
+use super::module;
 use super::program::Program;
 use super::providers::requirements;
-use super::{Linked, module};
-use crate::backend::BackendData;
-use crate::expr::Term;
-use crate::expr::render::Context;
-use crate::tree::element::ElementKind;
+use crate::model::body::Context;
+use crate::model::element::ElementKind;
+use crate::model::ids::StackId;
+use crate::model::term::Term;
+use crate::model::tree::BackendData;
 
 /// The `terraform` block.
 pub(super) fn settings(
     lowerer: &mut Lowerer<'_>,
     linked: &Linked<'_>,
-    stack: u32,
+    stack: StackId,
     backend: &BackendData,
 ) -> Items {
     let program = linked.program;
-    let data = &program.tree.stacks[stack as usize];
+    let data = &program.tree.stacks[stack];
     let mut items = lowerer.items(&data.settings);
     let (keyword, label) = backend.header();
     if !data.is_module {
         items.put_block(keyword, label.map(Into::into), lowerer.items(&backend.body), backend.at);
     }
 
-    let function_providers = &linked.graph.needs[stack as usize].function_providers;
+    let function_providers = &linked.graph.needs[stack].function_providers;
     let mut required = Items::default();
     for (name, (requirement, element)) in
         requirements(program, linked.settings, stack, function_providers)
@@ -55,7 +58,7 @@ pub(super) fn settings(
 
 /// What CDKTF's command line reads: facts about the stack, and the names of its outputs by
 /// construct path.
-pub(super) fn metadata(program: &Program<'_>, stack: u32, backend: &BackendData) -> Value {
+pub(super) fn metadata(program: &Program<'_>, stack: StackId, backend: &BackendData) -> Value {
     fn insert(tree: &mut Value, path: &[&str], name: &str) {
         match (path, &*tree) {
             ([], Value::Null) => *tree = name.into(),
@@ -70,15 +73,19 @@ pub(super) fn metadata(program: &Program<'_>, stack: u32, backend: &BackendData)
         }
     }
     let mut outputs = Value::Object(Map::new());
-    for &element in &program.members[stack as usize] {
+    for &element in &program.members[stack] {
         if program.tree.element(element).kind == ElementKind::Output {
-            insert(&mut outputs, &program.tree.element_ids(element), program.name(element));
+            insert(&mut outputs, &program.tree.element_steps(element), program.name(element));
         }
     }
     // Another crate in the program may have told serde_json to keep the order of insertion.
     outputs.sort_all_objects();
     json!({
-        "metadata": { "backend": backend.kind, "stackName": program.stack_name(stack), "version": super::VERSION },
+        "metadata": {
+            "backend": backend.kind,
+            "stackName": program.stack_name(stack),
+            "version": VERSION,
+        },
         "outputs": outputs,
     })
 }

@@ -3,14 +3,16 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
-use super::logical_id::logical_id;
-use crate::error::{At, Error, Fault, Problem};
-use crate::expr::Term;
-use crate::expr::render::is_identifier;
-use crate::tree::element::{ElementData, ElementKind, Source};
-use crate::tree::{Reference, SharedTree, Tree};
+use cdk_project::Problem;
+
+use crate::address::is_identifier;
+use crate::error::{At, Error, Fault, Locate};
+use crate::logical_id::logical_id;
+use crate::model::element::{ElementData, ElementKind, Source};
+use crate::model::ids::{ElementId, Id, IdVec, StackId};
+use crate::model::term::Term;
+use crate::model::tree::{Reference, SharedTree, Tree};
 
 /// Names that a module call uses itself, so that no variable can have them.
 const RESERVED_VARIABLE_NAMES: [&str; 10] = [
@@ -31,9 +33,9 @@ const NAME_RULE: &str = "use letters, digits, `_` and `-`, starting with a lette
 pub(super) struct Program<'a> {
     pub tree: &'a Tree,
     shared: &'a SharedTree,
-    addresses: Vec<Address>,
+    addresses: IdVec<ElementId, Address>,
     /// The elements of each stack, in the order in which they were added.
-    pub members: Vec<Vec<u32>>,
+    pub members: IdVec<StackId, Vec<ElementId>>,
     faults: RefCell<Vec<Fault>>,
 }
 
@@ -45,18 +47,11 @@ struct Address {
 
 impl<'a> Program<'a> {
     pub fn new(shared: &'a SharedTree, tree: &'a Tree) -> Self {
-        let (members, faults) =
-            (vec![Vec::new(); tree.stacks.len()], RefCell::new(tree.faults.clone()));
-        let mut program = Self {
-            tree,
-            shared,
-            addresses: Vec::with_capacity(tree.elements.len()),
-            members,
-            faults,
-        };
+        let (members, faults) = (tree.stacks.defaults(), RefCell::new(tree.faults.clone()));
+        let mut program = Self { tree, shared, addresses: IdVec::default(), members, faults };
         program.check_stack_names();
-        for element in 0..tree.elements.len() as u32 {
-            program.members[tree.stack_of(element) as usize].push(element);
+        for element in tree.elements.ids() {
+            program.members[tree.stack_of(element)].push(element);
             let address = program.make_address(element);
             program.addresses.push(address);
         }
@@ -64,36 +59,36 @@ impl<'a> Program<'a> {
     }
 
     /// How Terraform refers to `element`. For a provider, that is its name and alias.
-    pub fn address(&self, element: u32) -> &str {
-        &self.addresses[element as usize].text
+    pub fn address(&self, element: ElementId) -> &str {
+        &self.addresses[element].text
     }
 
     /// The logical id of `element`, the name of a variable or output, or the alias of a provider.
-    pub fn name(&self, element: u32) -> &str {
-        let address = &self.addresses[element as usize];
+    pub fn name(&self, element: ElementId) -> &str {
+        let address = &self.addresses[element];
         &address.text[address.name_start..]
     }
 
-    pub fn stack_name(&self, stack: u32) -> &'a str {
-        &self.tree.stacks[stack as usize].name
+    pub fn stack_name(&self, stack: StackId) -> &'a str {
+        &self.tree.stacks[stack].name
     }
 
-    /// The index in `reference`, unless it belongs to another app.
-    pub fn resolve(&self, reference: &Reference) -> Option<u32> {
-        std::ptr::eq(reference.tree.as_ptr(), Rc::as_ptr(self.shared)).then_some(reference.element)
+    /// The id in `reference`, unless it belongs to another app.
+    pub fn resolve<I: Id>(&self, reference: &Reference<I>) -> Option<I> {
+        reference.id_in(self.shared)
     }
 
     /// The element that `term` is, or is a part of.
-    pub fn element_of(&self, term: &Term) -> Option<u32> {
+    pub fn element_of(&self, term: &Term) -> Option<ElementId> {
         self.resolve(term.root().as_reference()?)
     }
 
     /// An element's path and the call that added it, for a message about another element.
-    pub fn describe(&self, element: u32) -> String {
+    pub fn describe(&self, element: ElementId) -> String {
         format!("{} ({})", self.tree.element_path(element), self.tree.element(element).at)
     }
 
-    pub fn report(&self, element: u32, at: At, problem: Problem) {
+    pub fn report(&self, element: ElementId, at: At, problem: Problem) {
         self.report_at(self.tree.element_path(element), at, problem);
     }
 
@@ -106,7 +101,7 @@ impl<'a> Program<'a> {
     }
 
     /// Fails if any fault was reported. They come in the order of the source code.
-    pub fn verdict(&self) -> Result<(), Error> {
+    pub fn fail_if_faults(&self) -> Result<(), Error> {
         let mut faults = self.faults.take();
         let mut seen = HashSet::new();
         faults.retain(|fault| seen.insert(fault.clone()));
@@ -115,7 +110,7 @@ impl<'a> Program<'a> {
     }
 
     /// Reports `name` unless Terraform allows it.
-    pub fn check_name(&self, element: u32, at: At, what: &str, name: &str) {
+    pub fn check_name(&self, element: ElementId, at: At, what: &str, name: &str) {
         if !is_identifier(name) {
             self.report(
                 element,
@@ -125,7 +120,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    fn make_address(&self, element: u32) -> Address {
+    fn make_address(&self, element: ElementId) -> Address {
         let data = self.tree.element(element);
         if matches!(data.source, Source::Type(_) | Source::UntypedProvider(_)) {
             self.check_name(element, data.at, "name of a type or a provider", data.type_name());
@@ -136,7 +131,7 @@ impl<'a> Program<'a> {
         Address { name_start: text.len() - name.len(), text }
     }
 
-    fn make_name(&self, element: u32, data: &ElementData) -> String {
+    fn make_name(&self, element: ElementId, data: &ElementData) -> String {
         let checked = |what, name: &str, at| {
             self.check_name(element, at, what, name);
             name.to_owned()
@@ -174,7 +169,7 @@ impl<'a> Program<'a> {
             }
             _ => match data.body.meta().and_then(|meta| meta.logical_id.as_ref()) {
                 Some((id, at)) => checked("logical id", id, at),
-                None => logical_id(&self.tree.element_ids(element)[1..]).unwrap_or_else(|| {
+                None => logical_id(&self.tree.element_steps(element)[1..]).unwrap_or_else(|| {
                     report(
                         "every id in the path is `Default`, which leaves no name".into(),
                         "give one of them another",
@@ -188,7 +183,7 @@ impl<'a> Program<'a> {
     /// A stack's name becomes the name of a folder and of a state file, on any system.
     fn check_stack_names(&self) {
         let mut folders = HashMap::new();
-        for stack in &self.tree.stacks {
+        for stack in self.tree.stacks.iter() {
             let name = &*stack.name;
             let folder = name.to_lowercase();
             let stem = folder.split('.').next().unwrap_or_default();
@@ -204,15 +199,17 @@ impl<'a> Program<'a> {
             let problem = if !is_portable || is_device {
                 Problem::new(
                     format!(
-                        "{name:?} cannot name a stack, because it is not a safe name for a folder on every system"
+                        "{name:?} cannot name a stack, because it is not a safe name for a folder \
+                         on every system"
                     ),
-                    "use up to 200 letters, digits, `_`, `-` and inner dots, and no Windows device name such as `nul`",
+                    "use up to 200 letters, digits, `_`, `-` and inner dots, and no Windows \
+                     device name such as `nul`",
                 )
             } else if let Some(other) = folders.insert(folder, stack) {
                 Problem::new(
                     format!(
-                        "the stacks {name:?} and {:?} ({}) differ only in case, so on some systems they would share \
-                         a folder and a state file",
+                        "the stacks {name:?} and {:?} ({}) differ only in case, so on some \
+                         systems they would share a folder and a state file",
                         other.name, other.at
                     ),
                     "rename one of them",

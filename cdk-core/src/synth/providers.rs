@@ -2,39 +2,40 @@
 
 use std::collections::BTreeMap;
 
+use cdk_project::Problem;
+
 use super::program::Program;
-use crate::binding::{ModuleSchema, ProviderSchema};
-use crate::blocks::BUILT_IN;
-use crate::error::{At, Problem};
-use crate::expr::Term;
+use crate::error::At;
+use crate::model::element::{ElementData, ElementKind, Requirement, Source};
+use crate::model::ids::{ElementId, IdVec, StackId};
+use crate::model::term::Term;
+use crate::schema::{BUILT_IN, ModuleSchema, ProviderSchema};
 use crate::settings::Settings;
-use crate::tree::element::{ElementData, ElementKind, Requirement, Source};
 
 pub(super) struct Providers {
     /// For each element, the configuration that it uses. Built-in types have none.
-    used: Vec<Option<u32>>,
-    /// For each module call that hands any over, the configurations by their names inside the
-    /// module.
-    passed: BTreeMap<u32, BTreeMap<String, u32>>,
+    used: IdVec<ElementId, Option<ElementId>>,
+    /// For each module call, the configurations that it passes, by their names inside the module.
+    passed: BTreeMap<ElementId, BTreeMap<String, ElementId>>,
 }
 
 impl Providers {
     pub fn resolve(program: &Program<'_>) -> Self {
         let mut providers =
-            Self { used: vec![None; program.tree.elements.len()], passed: BTreeMap::new() };
-        for members in &program.members {
-            let is_default = |element: &u32| {
+            Self { used: program.tree.elements.defaults(), passed: BTreeMap::new() };
+        for members in program.members.iter() {
+            let is_default = |element: &ElementId| {
                 program.tree.element(*element).kind == ElementKind::Provider
                     && program.name(*element).is_empty()
             };
-            let defaults: Vec<u32> = members.iter().copied().filter(is_default).collect();
+            let defaults: Vec<ElementId> = members.iter().copied().filter(is_default).collect();
             for &element in members {
                 match program.tree.element(element).kind {
                     ElementKind::Module => {
                         drop(providers.passed.insert(element, passed(program, element)))
                     }
                     kind if kind.has_type() => {
-                        providers.used[element as usize] = used(program, element, &defaults)
+                        providers.used[element] = used(program, element, &defaults)
                     }
                     _ => {}
                 }
@@ -43,11 +44,11 @@ impl Providers {
         providers
     }
 
-    pub fn used_by(&self, element: u32) -> Option<u32> {
-        self.used[element as usize]
+    pub fn used_by(&self, element: ElementId) -> Option<ElementId> {
+        self.used[element]
     }
 
-    pub fn passed_to(&self, module: u32) -> impl Iterator<Item = (&str, u32)> {
+    pub fn passed_to(&self, module: ElementId) -> impl Iterator<Item = (&str, ElementId)> {
         self.passed
             .get(&module)
             .into_iter()
@@ -57,7 +58,12 @@ impl Providers {
 }
 
 /// The configuration that `handle` stands for, if `user` may use it.
-fn configuration(program: &Program<'_>, user: u32, handle: &Term, at: At) -> Option<u32> {
+fn configuration(
+    program: &Program<'_>,
+    user: ElementId,
+    handle: &Term,
+    at: At,
+) -> Option<ElementId> {
     let tree = program.tree;
     let found = program.element_of(handle).filter(|provider| {
         tree.element(*provider).kind == ElementKind::Provider
@@ -75,17 +81,24 @@ fn configuration(program: &Program<'_>, user: u32, handle: &Term, at: At) -> Opt
 }
 
 /// The defaults of the scopes around `element`, nearest and latest first.
-fn scope_defaults<'a>(program: &'a Program<'_>, element: u32) -> impl Iterator<Item = u32> + 'a {
+fn scope_defaults<'a>(
+    program: &'a Program<'_>,
+    element: ElementId,
+) -> impl Iterator<Item = ElementId> + 'a {
     let scopes = program.tree.ancestors(program.tree.element(element).scope);
     scopes
         .flat_map(|(_, scope)| scope.providers.iter().rev())
         .filter_map(move |(handle, at)| configuration(program, element, handle, at))
 }
 
-fn used(program: &Program<'_>, element: u32, stack_defaults: &[u32]) -> Option<u32> {
+fn used(
+    program: &Program<'_>,
+    element: ElementId,
+    stack_defaults: &[ElementId],
+) -> Option<ElementId> {
     let data = program.tree.element(element);
     let wanted = data.provider_name();
-    let name_of = |provider: u32| program.tree.element(provider).provider_name();
+    let name_of = |provider: ElementId| program.tree.element(provider).provider_name();
     if let Some((handle, at)) = data.body.meta().and_then(|meta| meta.provider.as_ref()) {
         let provider = configuration(program, element, handle, at)?;
         // `google-beta` serves the types of `google`.
@@ -112,7 +125,8 @@ fn used(program: &Program<'_>, element: u32, stack_defaults: &[u32]) -> Option<u
                 data.type_name()
             );
             let fix = format!(
-                "add `{}::Provider::builder().add_to(&stack);`, or choose an aliased configuration with `.provider(..)`",
+                "add `{}::Provider::builder().add_to(&stack);`, or choose an aliased \
+                 configuration with `.provider(..)`",
                 wanted.replace('-', "_")
             );
             program.report(element, data.at, Problem::new(cause, fix));
@@ -135,7 +149,7 @@ fn used(program: &Program<'_>, element: u32, stack_defaults: &[u32]) -> Option<u
     found
 }
 
-fn passed(program: &Program<'_>, module: u32) -> BTreeMap<String, u32> {
+fn passed(program: &Program<'_>, module: ElementId) -> BTreeMap<String, ElementId> {
     let mut passed = BTreeMap::new();
     for (name, handle, at) in
         program.tree.element(module).body.meta().iter().flat_map(|meta| &meta.passed_providers)
@@ -187,11 +201,11 @@ fn staleness(
 pub(super) fn requirements(
     program: &Program<'_>,
     settings: &Settings,
-    stack: u32,
-    function_calls: &[(&'static ProviderSchema, u32)],
-) -> BTreeMap<String, (Requirement, u32)> {
+    stack: StackId,
+    function_calls: &[(&'static ProviderSchema, ElementId)],
+) -> BTreeMap<String, (Requirement, ElementId)> {
     let mut requirements = BTreeMap::new();
-    let mut require = |requirement: Requirement, element: u32| {
+    let mut require = |requirement: Requirement, element: ElementId| {
         let (first, first_element) =
             requirements.entry(requirement.name.clone()).or_insert((requirement.clone(), element));
         if *first != requirement {
@@ -211,7 +225,7 @@ pub(super) fn requirements(
         }
     };
     let mut generated = function_calls.to_vec();
-    for &element in &program.members[stack as usize] {
+    for &element in &program.members[stack] {
         match program.tree.element(element) {
             ElementData { source: Source::Module(schema), at, .. } => {
                 if let Some(cause) = module_staleness(settings, schema) {

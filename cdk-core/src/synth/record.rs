@@ -10,8 +10,7 @@ use cdk_project::stack_folder::{DATA_DIR, selected_workspace};
 use cdk_project::{Result, state};
 use serde_json::Value;
 
-use super::document::TopBlock;
-use super::format::Writer;
+use super::document::{TopBlock, Writer};
 use super::json::JsonWriter;
 use crate::settings::Settings;
 

@@ -1,8 +1,7 @@
 //! Finds each `&&` or `||` whose right side fails unless the left side lets the engine skip it,
 //! as in `x != null && x.size > 0`. Older engines always evaluate both sides.
 
-use crate::expr::Term;
-use crate::expr::term::Kind;
+use crate::model::term::{Kind, Term};
 
 /// How many operations of each side are searched, so that long chains take linear time.
 const MAX_SEARCHED: usize = 64;
@@ -107,7 +106,7 @@ fn is_same(a: &Term, b: &Term, budget: &mut usize) -> bool {
     };
     *budget -= 1;
     match (a, b) {
-        (Kind::Reference(a), Kind::Reference(b)) => a.element == b.element,
+        (Kind::Reference(a), Kind::Reference(b)) => a.id == b.id,
         (Kind::Bound(a, a_part), Kind::Bound(b, b_part)) => a == b && a_part == b_part,
         (Kind::Attribute(a, a_name), Kind::Attribute(b, b_name)) => {
             a_name == b_name && is_same(a, b, budget)

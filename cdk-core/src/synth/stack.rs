@@ -2,70 +2,53 @@
 
 use std::rc::Rc;
 
-use cdk_project::manifest;
-use cdk_project::record::Entry;
+use cdk_project::Problem;
 use serde_json::json;
 
+use super::assembly::StackFiles;
 use super::cross_stack::Crossings;
 use super::document::TopBlock;
-use super::format::Format;
-use super::generated::{Generated, add_companions, lower};
+use super::generated::{Generated, add_blocks_for, lower};
 use super::graph::Shared;
+use super::linked::Linked;
 use super::lower::Lowerer;
 use super::moves::Move;
 use super::names::StackNames;
 use super::preamble::{metadata, settings};
 use super::program::Program;
 use super::record::Excerpt;
-use super::{Linked, element, module};
-use crate::asset::AssetData;
-use crate::asset::mirror::Mirror;
-use crate::backend::BackendData;
-use crate::error::Problem;
-use crate::expr::Term;
-use crate::expr::render::{Context, Names};
-use crate::tree::element::{ElementKind, Source};
+use super::{element, module};
+use crate::model::body::Context;
+use crate::model::element::{ElementKind, Source};
+use crate::model::ids::{ElementId, StackId};
+use crate::model::term::Term;
+use crate::model::tree::BackendData;
+use crate::render::Names;
+use crate::settings::Format;
 
 /// What the steps before have worked out for one stack.
 pub(super) struct StackPlan<'a> {
-    pub index: u32,
+    pub id: StackId,
     pub crossings: Crossings<'a>,
     pub moves: Vec<Move>,
     pub hoisted: Vec<&'a Shared>,
 }
 
-pub(super) struct StackFiles {
-    pub entry: manifest::Stack,
-    /// What the record of stacks is to say of it.
-    pub recorded: Entry,
-    pub config: Vec<u8>,
-    pub source_map: Vec<u8>,
-    /// Whether a literal secret is in the configuration, and so in the source map.
-    pub holds_secrets: bool,
-    /// What JSON has under `"//"`, which goes beside HCL in a file of its own.
-    pub metadata: Option<String>,
-    /// Files that are there only while they have a text.
-    pub requirements: [(&'static str, Option<String>); 2],
-    pub assets: Vec<Rc<AssetData>>,
-    pub mirror: Mirror,
-    pub is_module: bool,
-}
-
 #[derive(Clone, Copy)]
-enum Top<'a> {
-    Element(u32),
+enum TopLevel<'a> {
+    Element(ElementId),
     Generated(&'a Generated),
     Settings,
 }
 
-/// A block's keyword and labels, by which blocks are sorted, and no two of which may be equal.
-fn header<'a>(program: &'a Program<'_>, top: Top<'a>) -> (&'a str, Vec<&'a str>) {
+/// A block's keyword and labels. Blocks are sorted by them, and no two blocks may have the same.
+fn header<'a>(program: &'a Program<'_>, top: TopLevel<'a>) -> (&'a str, Vec<&'a str>) {
     let element = match top {
-        Top::Settings => return ("terraform", Vec::new()),
-        Top::Generated(block) => {
+        TopLevel::Settings => return ("terraform", Vec::new()),
+        TopLevel::Generated(block) => {
             return (block.kind.keyword(), block.labels.iter().map(String::as_str).collect());
         }
-        Top::Element(element) => element,
+        TopLevel::Element(element) => element,
     };
     let data = program.tree.element(element);
     let labels = match (data.kind, &data.source) {
@@ -83,25 +66,25 @@ fn header<'a>(program: &'a Program<'_>, top: Top<'a>) -> (&'a str, Vec<&'a str>)
 
 pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackFiles {
     let (program, tree) = (linked.program, linked.program.tree);
-    let StackPlan { index, crossings: Crossings { blocks: mut generated, locals }, moves, hoisted } =
+    let StackPlan { id, crossings: Crossings { blocks: mut generated, locals }, moves, hoisted } =
         plan;
-    let stack = &tree.stacks[index as usize];
-    let members = &program.members[index as usize];
+    let stack = &tree.stacks[id];
+    let members = &program.members[id];
     let (format, is_module) = (linked.settings.format, stack.is_module);
     let mut entry = module::entry(&stack.name, is_module, format.file_name());
-    let way_to_project = linked.settings.way_to_project(&entry.working_directory);
+    let path_to_project = linked.settings.path_to_project(&entry.working_directory);
     let (hoisted_names, assets) = Default::default();
     let mut names = StackNames {
         program,
-        stack: index,
+        stack: id,
         foreign: locals,
         hoisted: hoisted_names,
-        way_to_project,
+        path_to_project,
         assets,
     };
 
     generated.extend(moves.into_iter().map(Generated::moved));
-    members.iter().for_each(|element| add_companions(program, *element, &mut generated));
+    members.iter().for_each(|element| add_blocks_for(program, *element, &mut generated));
     for (number, shared) in (1..).zip(hoisted) {
         let local = Generated::shared(number, shared);
         if let Term::Node(node) = &shared.term {
@@ -110,31 +93,32 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         generated.push(local);
     }
 
-    let elements = members.iter().copied().map(Top::Element);
-    let tops = elements.chain(generated.iter().map(Top::Generated)).chain([Top::Settings]);
-    let mut tops: Vec<_> = tops.map(|top| (header(program, top), top)).collect();
-    tops.sort_by(|a, b| a.0.cmp(&b.0));
-    report_duplicates(program, &tops);
+    let elements = members.iter().copied().map(TopLevel::Element);
+    let blocks =
+        elements.chain(generated.iter().map(TopLevel::Generated)).chain([TopLevel::Settings]);
+    let mut blocks: Vec<_> = blocks.map(|top| (header(program, top), top)).collect();
+    blocks.sort_by(|a, b| a.0.cmp(&b.0));
+    report_duplicates(program, &blocks);
 
     let backend = BackendData::of(stack);
     entry.local_state = backend.local_state(|path| names.project_path(path));
     entry.intent = stack.intent.clone();
-    entry.intent.former_names = super::moves::former_stack_names(program, index);
+    entry.intent.former_names = super::moves::former_stack_names(program, id);
     entry.intent.copied_configuration = stack.mirror.configuration_files();
-    let metadata = metadata(program, index, &backend);
+    let metadata = metadata(program, id, &backend);
     let mut writer = format.writer(&metadata);
     let mut excerpt = Excerpt::default();
     let mut lowerer = Lowerer::new(&names);
     let mut unused_overrides: Vec<_> = stack.overrides.iter().collect();
-    for ((keyword, labels), top) in &tops {
+    for ((keyword, labels), top) in &blocks {
         let (address, construct_path, at, mut items) = match *top {
-            Top::Element(element)
+            TopLevel::Element(element)
                 if tree.element(element).body.meta().is_some_and(|meta| meta.check.is_some()) =>
             {
                 continue;
             }
-            Top::Element(_) if is_module && *keyword == "provider" => continue,
-            Top::Element(element) => {
+            TopLevel::Element(_) if is_module && *keyword == "provider" => continue,
+            TopLevel::Element(element) => {
                 let items = element::lower(&mut lowerer, linked, element);
                 (
                     program.address(element),
@@ -143,17 +127,17 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
                     items,
                 )
             }
-            Top::Generated(block) => (
+            TopLevel::Generated(block) => (
                 &*block.address,
                 tree.element_path(block.owner),
                 block.at,
                 lower(&mut lowerer, block),
             ),
-            Top::Settings => (
+            TopLevel::Settings => (
                 "terraform",
                 stack.name.to_string(),
                 stack.at,
-                settings(&mut lowerer, linked, index, &backend),
+                settings(&mut lowerer, linked, id, &backend),
             ),
         };
         // A provider's alias tells its blocks apart, but is an argument and not a label.
@@ -174,7 +158,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
             program.report_at(&construct_path, at, problem);
         }
         let data =
-            if let Top::Element(element) = top { Some(tree.element(*element)) } else { None };
+            if let TopLevel::Element(element) = top { Some(tree.element(*element)) } else { None };
         let has_metadata = data.is_some_and(|data| data.kind.is_ordered());
         let block = TopBlock { keyword, labels, address, construct_path, has_metadata, items, at };
         excerpt.offer(&block);
@@ -185,10 +169,11 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
             "the override `{}` is not inside any block of the stack",
             change.path.join(".")
         );
-        let fix = "start it with a block's keyword and labels; `stack.block` adds a block, and `untyped` an element";
+        let fix = "start it with a block's keyword and labels; `stack.block` adds a block, and \
+                   `untyped` an element";
         program.report_at(&*stack.name, change.at, Problem::new(cause, fix));
     }
-    let secrets = linked.literal_secrets.get(&index);
+    let secrets = linked.literal_secrets.get(&id);
     let calls = secrets.iter().flat_map(|secrets| &secrets.calls).copied();
     let texts = secrets.iter().flat_map(|secrets| &secrets.texts).map(String::as_str);
     let (config, map) = writer.finish();
@@ -197,8 +182,8 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
     let mut used_assets = names.assets.take();
     used_assets.extend(super::assets::in_foreign_values(program, names.foreign.keys().copied()));
-    let assets = super::assets::of_stack(program, index, used_assets);
-    let requirements = super::features::requirements(linked, index, &generated);
+    let assets = super::assets::of_stack(program, id, used_assets);
+    let requirements = super::version_gates::files(linked, id, &generated);
     StackFiles {
         recorded: excerpt.into_entry(&entry, linked.settings),
         entry,
@@ -213,15 +198,15 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     }
 }
 
-fn report_duplicates(program: &Program<'_>, sorted: &[((&str, Vec<&str>), Top<'_>)]) {
-    let origin = |top: &Top<'_>| match top {
-        Top::Element(element) => Some((
+fn report_duplicates(program: &Program<'_>, sorted: &[((&str, Vec<&str>), TopLevel<'_>)]) {
+    let origin = |top: &TopLevel<'_>| match top {
+        TopLevel::Element(element) => Some((
             *element,
             program.address(*element).to_owned(),
             program.tree.element(*element).at,
         )),
-        Top::Generated(block) => Some((block.owner, block.address.clone(), block.at)),
-        Top::Settings => None,
+        TopLevel::Generated(block) => Some((block.owner, block.address.clone(), block.at)),
+        TopLevel::Settings => None,
     };
     for same in
         sorted.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1 && !same[0].0.1.is_empty())

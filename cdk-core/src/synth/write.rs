@@ -9,9 +9,10 @@ use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::stack_folder::KeptFiles;
 use cdk_project::{Error, Problem, Record, SourceMap};
 
-use super::{Assembly, Format, features, record};
+use super::assembly::Assembly;
+use super::{record, version_gates};
 use crate::error::Result;
-use crate::settings::Settings;
+use crate::settings::{Format, Settings};
 
 pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let folder = &settings.output_dir;
@@ -59,10 +60,10 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
             let path = config.with_file_name(name);
             match text {
                 Some(text) => {
-                    ensure_generated(&path, features::OPENING)?;
+                    ensure_generated(&path, version_gates::OPENING)?;
                     batch.stage(&path, text.as_bytes())?;
                 }
-                None => stale.push((path, features::OPENING)),
+                None => stale.push((path, version_gates::OPENING)),
             }
         }
     }
@@ -73,7 +74,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         serde_json::to_string_pretty(&manifest).expect("a manifest is plain data") + "\n";
     batch.stage(&manifest_path, manifest_text.as_bytes())?;
     if let Some(hashes) = &assembly.asset_hashes {
-        batch.stage(&crate::asset::hashes::file_in(folder), hashes)?;
+        batch.stage(&crate::asset_files::hashes::file_in(folder), hashes)?;
     }
     let deployed = || assembly.stacks.iter().filter(|stack| !stack.is_module);
     let record = record::update(deployed().map(|stack| (&stack.entry, &stack.recorded)), settings)?;
@@ -81,7 +82,10 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         KeptFiles::new(&settings.project.root, name, &folder.join(working_directory)).update()?;
     }
     for stack in &assembly.stacks {
-        crate::asset::copy::update(&folder.join(&stack.entry.working_directory), &stack.assets)?;
+        crate::asset_files::copy::update(
+            &folder.join(&stack.entry.working_directory),
+            &stack.assets,
+        )?;
         stack.mirror.update(&folder.join(&stack.entry.working_directory))?;
     }
     batch.commit()?;
@@ -102,8 +106,8 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a file that is not ours or CDKTF's, both of which start with `opening`. One that was cut
-/// short passes.
+/// Refuses a file that is not ours or CDKTF's, both of which start with `opening`. A file that
+/// was cut short within its opening is accepted.
 fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
     if !fs::exists(path).map_err(Error::io("read", path))? {
         return Ok(());
@@ -160,11 +164,13 @@ fn report(assembly: &Assembly, manifest: &Manifest, record: &Record, folder: &Pa
                     "the state of the stack `{name}` may not have moved to `{}` yet",
                     heir.name
                 ),
-                "run `cargo cdktf deploy` before plain Terraform, which would create everything again",
+                "run `cargo cdktf deploy` before plain Terraform, which would create everything \
+                 again",
             ),
             None => Problem::new(
                 format_args!(
-                    "the program no longer has the stack `{name}`, but what that stack created may still exist"
+                    "the program no longer has the stack `{name}`, but what that stack created \
+                     may still exist"
                 ),
                 format_args!("run `cargo cdktf destroy {name}` if it should not"),
             ),

@@ -21,13 +21,20 @@ use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
-use cdk_project::files;
 use cdk_project::manifest::{Annotation, Level};
+use cdk_project::{Problem, files};
 use compare::{Strictness, differences};
-use serde_json::Value as Json;
 
+use crate::app::App;
+use crate::aspect::{AnyElement, Selector};
+use crate::construct::Stack;
+use crate::error::Result;
+use crate::expr::Value;
+use crate::model::ids::ElementId;
 use crate::settings::Settings;
-use crate::{App, Result, Selector, Stack, Value, synth as synthesis};
+use crate::synth as synthesis;
+
+use serde_json::Value as Json;
 
 /// Set to anything but nothing or `0`, it makes [`Synthesized::assert_snapshot`] write its file.
 const UPDATE_SNAPSHOTS: &str = "UPDATE_SNAPSHOTS";
@@ -59,11 +66,12 @@ pub fn synth(stack: &Stack) -> Synthesized {
 /// Like [`synth`], for a test that expects faults.
 #[track_caller]
 pub fn try_synth(stack: &Stack) -> Result<Synthesized> {
-    let settings = Settings::in_memory(stack.tree.borrow().surroundings.project_dir.clone());
-    let (config, annotations) = synthesis::preview::stack(stack, &settings, Location::caller())?;
+    let settings = Settings::in_memory(stack.tree.borrow().scanner.project_dir.clone());
+    let (config, annotations) =
+        synthesis::preview::stack(&stack.tree, stack.stack_id(), &settings, Location::caller())?;
     let json = serde_json::from_slice(&config)
         .map_err(|cause| cdk_project::Error::invalid("cdk.tf.json".as_ref(), cause))?;
-    let addresses = synthesis::preview::addresses(stack);
+    let addresses = synthesis::preview::addresses(&stack.tree, stack.stack_id());
     Ok(Synthesized { stack: stack.clone(), settings, json, annotations, addresses })
 }
 
@@ -79,7 +87,7 @@ pub struct Synthesized {
     json: Json,
     annotations: Vec<Annotation>,
     /// The address of each element of the stack, by its index in the tree.
-    addresses: BTreeMap<u32, String>,
+    addresses: BTreeMap<ElementId, String>,
 }
 
 /// One top-level block of a [`Synthesized`] stack.
@@ -144,7 +152,7 @@ impl Synthesized {
     /// If there is none, or several.
     #[track_caller]
     pub fn at(&self, path: &str) -> Found<'_> {
-        let mut found = self.all::<crate::AnyElement>();
+        let mut found = self.all::<AnyElement>();
         found.retain(|block| {
             block.address == path
                 || block.path.split_once('/').is_some_and(|(_, rest)| rest == path)
@@ -158,7 +166,7 @@ impl Synthesized {
             1 => found.remove(0),
             0 => panic!(
                 "there is no block {what}; the stack has:{}",
-                listed(&self.all::<crate::AnyElement>())
+                listed(&self.all::<AnyElement>())
             ),
             count => panic!("there are {count} blocks {what}:{}", listed(&found)),
         }
@@ -210,7 +218,7 @@ impl Synthesized {
                 &format!("the configuration differs from {}; {hint}", path.display()),
                 &differences(&expected, &actual, Strictness::Exact),
             ),
-            Err(error) => panic!("{error}\n  fix: {hint}"),
+            Err(error) => panic!("{}", Problem::new(error, hint)),
         }
     }
 
@@ -218,7 +226,8 @@ impl Synthesized {
     #[track_caller]
     fn written(&self, value: &impl Value) -> Json {
         match synthesis::preview::value(
-            &self.stack,
+            &self.stack.tree,
+            self.stack.stack_id(),
             &self.settings,
             &self.addresses,
             &value.to_term(),

@@ -85,7 +85,8 @@ fn all_faults_are_reported_at_once_and_earlier_output_stays() {
         &format!("{error:?}"),
         &[
             &format!(
-                "two elements have the address `terraform_data.ab`; the other is default/a.b ({}:{first_line}:",
+                "two elements have the address `terraform_data.ab`; the other is default/a.b \
+                 ({}:{first_line}:",
                 file!()
             ),
             "(default/ab)\n  fix: give one of them another id",

@@ -130,8 +130,9 @@ fn an_explicit_hash_keeps_the_path_while_the_copy_follows_the_source() {
 fn the_whole_project_as_an_asset_leaves_out_output_state_and_builds() {
     let project = Project::default();
     project.write("cdktf.json", r#"{ "output": "out" }"#);
-    let hidden = "terraform.web.tfstate terraform.web.tfstate.backup terraform.web.tfstate.d/a/b OLD.TFSTATE \
-                  .terraform/x .git/HEAD target/debug/x docs/cdktf.out/x a.log docs/b.log secret/key prod.tfvars a.auto.tfvars.json";
+    let hidden = "terraform.web.tfstate terraform.web.tfstate.backup terraform.web.tfstate.d/a/b \
+                  OLD.TFSTATE .terraform/x .git/HEAD target/debug/x docs/cdktf.out/x a.log \
+                  docs/b.log secret/key prod.tfvars a.auto.tfvars.json";
     let kept = ["Cargo.toml", "docs/keep.log", "docs/secret", "docs/target/page", "tfstate.md"];
     hidden.split_whitespace().chain(kept).for_each(|path| project.write(path, ""));
     let program = |stack: &Stack| {
@@ -140,7 +141,8 @@ fn the_whole_project_as_an_asset_leaves_out_output_state_and_builds() {
         stack.output("path", asset.hash("all").add_to(stack, "all").path());
     };
     project.synth(program).synth(program);
-    let expected = "Cargo.toml cdktf.json docs docs/keep.log docs/secret docs/target docs/target/page tfstate.md";
+    let expected = "Cargo.toml cdktf.json docs docs/keep.log docs/secret docs/target \
+                    docs/target/page tfstate.md";
     assert_eq!(listing(&project, "out/assets/all/all").join(" "), expected);
 }
 

@@ -102,7 +102,8 @@ fn attribute_blocks_nested_dynamic_blocks_and_write_only_arguments_apply() {
         assert_eq!((&outputs["ports"], &outputs["copied"]), (&json!([22, 80, 443]), &json!(3)));
         let statements = json!([
             { "Sid": "First", "Effect": "Allow" },
-            { "Effect": "Allow", "Action": "s3:GetObject", "Condition": { "StringEquals": { "team": "logs/0/web" } } },
+            { "Effect": "Allow", "Action": "s3:GetObject",
+                "Condition": { "StringEquals": { "team": "logs/0/web" } } },
             { "Sid": "Last", "Effect": "Allow" },
         ]);
         assert_eq!(outputs["policies"], json!({ "logs": statements }));

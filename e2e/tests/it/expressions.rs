@@ -37,14 +37,21 @@ fn operators_keep_their_precedence_and_their_operands() {
         );
         let absent = Variable::<String>::builder().default(Null).add_to(&cases.stack, "absent");
         results! { cases,
-            [&a - (&b - &c), &a - &b - &c, -(&a + &b), &a / (&b / 2), &a % (&b * 2), 1 - -&a] => [9, 3, -14, 5, 2, 11],
+            [&a - (&b - &c), &a - &b - &c, -(&a + &b), &a / (&b / 2), &a % (&b * 2), 1 - -&a]
+                => [9, 3, -14, 5, 2, 11],
             [-Expr::new(-1), &a - -1, 0.5 * &a] => [1, 11, 5],
             [yes.then_else(1, 2) * 10, no.then_else(&no, &yes).then_else(1, 2)] => [10, 1],
-            [(&yes | &no) & &no, &yes | &no & &no, !(&yes & &no), no.or(true).and(&yes)] => [false, true, true, true],
-            [a.lt(10), a.le(10), a.gt(&b), a.ge(11), a.eq(10), a.ne(10)] => [false, true, true, false, true, false],
-            (0 - &a, &yes & false, yes.then_else("", "x"), no.then_or_null(1)) => [-10, false, "", null],
-            (map.lookup("x", ""), map! { "k" => 1 }.lookup("x", 0), map! { "k" => true }.lookup("x", false)) => ["", 0, false],
-            [list.eq(["x"]), map.eq(map! { "k" => "v" }), list.ne(list![]), list.to_set().eq(["x", "x"])] => [true, true, true, true],
+            [(&yes | &no) & &no, &yes | &no & &no, !(&yes & &no), no.or(true).and(&yes)]
+                => [false, true, true, true],
+            [a.lt(10), a.le(10), a.gt(&b), a.ge(11), a.eq(10), a.ne(10)]
+                => [false, true, true, false, true, false],
+            (0 - &a, &yes & false, yes.then_else("", "x"), no.then_or_null(1))
+                => [-10, false, "", null],
+            (map.lookup("x", ""), map! { "k" => 1 }.lookup("x", 0), map! { "k" => true }.lookup("x",
+                false)) => ["", 0, false],
+            [list.eq(["x"]), map.eq(map! { "k"
+                => "v" }), list.ne(list![]), list.to_set().eq(["x", "x"])]
+                => [true, true, true, true],
             (absent.is_null(), absent.is_not_null(), absent.or_if_null(5)) => [true, false, "5"],
             (yes.then_else(list!["a"], list![]), no.then_else(&map, map! {})) => [["a"], {}],
         }
@@ -64,21 +71,29 @@ fn loops_splats_and_templates_see_typed_items() {
             zones.at(0) => "a",
             by_name.at("web").zone() => "a",
             servers.map(|server| server.name().upper()) => ["WEB", "DB", "CACHE"],
-            servers.filter(|server| server.zone().eq("a")).splat(|server| server.name()) => ["web", "cache"],
+            servers.filter(|server| server.zone().eq("a")).splat(|server| server.name())
+                => ["web", "cache"],
             servers.splat(|server| server.name()).at(1) => "db",
             servers.splat(|server| server.ports().len()) => [2, 1, 0],
             servers.slice(0, 2).splat(|server| server.ports().at(0)) => [80, 5432],
-            (nothing.splat(|item| item), object!({ "a": 1 }).splat(|item| item.attr("a"))) => [[], [1]],
+            (nothing.splat(|item| item), object!({ "a": 1 }).splat(|item| item.attr("a")))
+                => [[], [1]],
             zones.filter(|zone| zone.ne("a")) => ["b"],
-            by_name.filter(|server| server.zone().eq("b")).map_values(|server| server.ports()) => { "db": [5432] },
-            servers.group_by(|server| server.zone()).map_values(|group| group.len()) => { "a": 2, "b": 1 },
+            by_name.filter(|server| server.zone().eq("b")).map_values(|server| server.ports())
+                => { "db": [5432] },
+            servers.group_by(|server| server.zone()).map_values(|group| group.len())
+                => { "a": 2, "b": 1 },
             servers.entries().to_groups(|each| (each.value.zone(), 1)) => { "a": [1, 1], "b": [1] },
-            listening().filter(|each| each.value.ports().at(0).gt(80)).to_map(|each| (each.key, true)) => { "1": true },
-            servers.map(|server| server.ports().map(|port| template!("{}:{port}", server.name()))).flatten()
+            listening().filter(|each| each.value.ports().at(0).gt(80))
+                .to_map(|each| (each.key, true)) => { "1": true },
+            servers.map(|server| server.ports().map(|port| template!("{}:{port}", server.name())))
+                .flatten()
                 => ["web:80", "web:443", "db:5432"],
-            by_name.text_for(|each| template!("{}{}\n", each.key, each.value.ports().is_empty().text_if("!")))
+            by_name.text_for(|each| template!("{}{}\n", each.key,
+                each.value.ports().is_empty().text_if("!")))
                 => "cache!\ndb\nweb\n",
-            (workspace(), path::module(), path::root(), fns::basename(path::cwd())) => ["default", ".", ".", "cdktf.out"],
+            (workspace(), path::module(), path::root(), fns::basename(path::cwd()))
+                => ["default", ".", ".", "cdktf.out"],
             Expr::raw("1 + 1 # two").cast::<Number>() * 2 => 4,
         }
     });
@@ -138,14 +153,16 @@ fn text_numbers_and_keys_arrive_unchanged() {
             fns::concat([TEXTS]) => TEXTS,
             &texts => TEXTS,
             TEXTS.map(|text| template!("{text}{five}")) => (TEXTS.map(|text| format!("{text}5"))),
-            [template!("cost: ${five}"), template!("a\r{five}"), template!("{five}")] => ["cost: $5", "a\r5", "5"],
+            [template!("cost: ${five}"), template!("a\r{five}"), template!("{five}")]
+                => ["cost: $5", "a\r5", "5"],
             fns::concat([[template!("cost: ${five}"), template!("{five}")]]) => ["cost: $5", "5"],
             "e\u{301}" => "\u{e9}",
             (&keyed, fns::merge([&keyed]), &keys) => [same_keys, same_keys, same_keys],
             map! { &key => 1, "for" => 2 } => { "computed": 1, "for": 2 },
             map! { fns::sensitive(&key) => 1 } => { "computed": 1 },
             (big, fns::concat([big]), u64::MAX) => [big, big, u64::MAX],
-            (fns::tostring(u128::MAX), 0.1, template!("{}", 1e21)) => [u128::MAX.to_string(), 0.1, "1000000000000000000000"],
+            (fns::tostring(u128::MAX), 0.1, template!("{}", 1e21))
+                => [u128::MAX.to_string(), 0.1, "1000000000000000000000"],
         }
     });
 }
@@ -223,7 +240,8 @@ fn a_document_with_references_is_encoded_by_terraform() {
         let bucket = TerraformData::builder().input("arn:\"a\"").add_to(&cases.stack, "bucket");
         let arn = bucket.output().cast::<String>();
         let arns = arn.split(":");
-        let policy = object!({ "Resource": [template!("{arn}/*"), "${aws:username}"], "All": arns, "No": None::<u8> });
+        let policy = object!({ "Resource": [template!("{arn}/*"), "${aws:username}"], "All": arns,
+            "No": None::<u8> });
         let statement = |name: Expr<String>| Statement {
             effect: Effect::Allow,
             resource: arns.clone(),
@@ -233,11 +251,13 @@ fn a_document_with_references_is_encoded_by_terraform() {
         let effects = [Effect::Limit { to: (1, arn.clone()) }, Effect::Only("a")];
         results! { cases,
             fns::jsonencode(policy)
-                => r#"{"All":["arn","\"a\""],"No":null,"Resource":["arn:\"a\"/*","${aws:username}"]}"#,
+            => r#"{"All":["arn","\"a\""],"No":null,"Resource":["arn:\"a\"/*","${aws:username}"]}"#,
             list!["item"].map(|name| Expr::from_serialize(&statement(name))) => [{
-                "Effect": "Allow", "Resource": ["arn", "\"a\""], "Names": ["${text}", "item"], "1": null, "2": 2,
+                "Effect": "Allow", "Resource": ["arn", "\"a\""], "Names": ["${text}", "item"],
+                    "1": null, "2": 2,
             }],
-            Expr::from_serialize(&effects) => [{ "Limit": { "to": [1, "arn:\"a\""] } }, { "Only": "a" }],
+            Expr::from_serialize(&effects)
+                => [{ "Limit": { "to": [1, "arn:\"a\""] } }, { "Only": "a" }],
         }
     });
 }

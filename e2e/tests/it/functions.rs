@@ -15,7 +15,8 @@ type Calls = RefCell<Vec<&'static str>>;
 
 /// `name(arguments) => result`, or `name(arguments), view => what it makes of the result`.
 macro_rules! calls {
-    ($cases:ident $calls:ident: $($name:ident $(::<$ty:ty>)? ($($argument:expr),*) $(, $view:expr)? => $expected:tt;)*) => {$(
+    ($cases:ident $calls:ident: $($name:ident $(::<$ty:ty>)? ($($argument:expr),*)
+        $(, $view:expr)? => $expected:tt;)*) => {$(
         let result = fns::$name$(::<$ty>)?($($argument),*);
         $calls.borrow_mut().push(stringify!($name));
         $cases.expect(through!(result $(, $view)?), json!($expected));
@@ -282,15 +283,18 @@ fn methods_are_their_functions() {
         results! { cases,
             (text.len(), text.is_empty(), word.upper(), word.lower()) => [5, false, "A,B", "a,b"],
             (word.starts_with("a"), word.ends_with("a"), word.contains(",")) => [true, false, true],
-            (word.trim_prefix("a"), word.trim_suffix("B"), word.replace(",", 1)) => [",B", "a,", "a1B"],
+            (word.trim_prefix("a"), word.trim_suffix("B"), word.replace(",", 1))
+                => [",B", "a,", "a1B"],
             text.split(" ").compact().concat(["0"]).sort().join("|") => "0|a,B",
             numbers.join("").to_number() => 313,
-            (numbers.distinct().reverse(), numbers.sum(), numbers.contains(2)) => [[1, 3], 7, false],
+            (numbers.distinct().reverse(), numbers.sum(), numbers.contains(2))
+                => [[1, 3], 7, false],
             (numbers.element(4), numbers.slice(1, 2).one(), numbers.to_json()) => [1, 1, "[3,1,3]"],
             [(-numbers.at(0) / 2).abs().ceil(), (numbers.at(0) / 2).floor()] => [2, 1],
             [numbers.at(0).max(5), numbers.at(0).min(5), numbers.at(9).or_on_error(0)] => [5, 3, 0],
             list![&numbers, [0]].flatten() => [3, 1, 3, 0],
-            [set.union(["c"]), set.intersection(["a"]), set.difference(["a"])] => [["a", "b", "c"], ["a"], ["b"]],
+            [set.union(["c"]), set.intersection(["a"]), set.difference(["a"])]
+                => [["a", "b", "c"], ["a"], ["b"]],
             (set.contains("a"), set.join("")) => [true, "ab"],
             (ports.keys(), ports.values(), ports.contains_key("x")) => [["http"], [80], false],
             ports.merge(map! { "dns" => 53 }).lookup("dns", 0) => 53,

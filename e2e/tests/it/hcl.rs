@@ -142,7 +142,8 @@ fn expressions_and_raw_code_are_spaced_as_terraform_does() {
         stack.output("by_key", numbers.entries().to_map(|each| (each.value.clone(), -each.value)));
         stack.output(
             "nested",
-            object!([[], {}, [[1], { "a": [{ "b": null }] }], [yes.then_or_null(map! { "a" => 1 })]]),
+            object!([[], {}, [[1], { "a": [{ "b": null }] }],
+                [yes.then_or_null(map! { "a" => 1 })]]),
         );
         stack.output("exact", (i64::MAX, u128::MAX, -0.5));
         stack.output("raw", Expr::list(raw.map(Expr::raw)));

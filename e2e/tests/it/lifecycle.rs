@@ -215,9 +215,10 @@ fn remote_provisioners_validate() {
 #[test]
 fn an_element_uses_its_own_provider_or_its_scopes() {
     with_each_engine(|project, engine| {
-        let module = "terraform {\n required_providers {\n random = {\n source = \"hashicorp/random\"\n \
-                      configuration_aliases = [random.extra]\n}\n}\n}\n\
-                      resource \"random_pet\" \"plain\" {}\nresource \"random_pet\" \"extra\" { provider = random.extra }";
+        let module = "terraform {\n required_providers {\n random = {\n source = \
+                      \"hashicorp/random\"\n configuration_aliases = [random.extra]\n}\n}\n}\n\
+                      resource \"random_pet\" \"plain\" {}\nresource \"random_pet\" \"extra\" { \
+                      provider = random.extra }";
         project.write("pets/main.tf", module);
         project.synth(|stack| {
             random::Provider::builder().add_to(stack);

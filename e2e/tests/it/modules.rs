@@ -27,7 +27,8 @@ fn going_from_the_module_to_a_rust_loop_only_moves() {
         terraform.assert_settled();
         assert_eq!(
             terraform.run(&["state", "list"]),
-            "module.service[\"admin\"].local_file.config\nmodule.service[\"front\"].local_file.config\n"
+            "module.service[\"admin\"].local_file.config\n\
+             module.service[\"front\"].local_file.config\n"
         );
         assert_eq!(project.read("cdktf.out/front.conf"), "name=front\nport=8080\n");
         assert_eq!(

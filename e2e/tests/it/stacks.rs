@@ -71,7 +71,8 @@ fn apply_linked(
         &["sensitive value", "terraform_data.by-set[\"b\"]", "terraform_data.by-host[\"db\"]"],
     );
     assert!(!printed.contains(&password), "the password is shown:\n{printed}");
-    let plain = json!({ "sum": 3, "map": { "where": workspace }, "nothing": null, "port": 5432, "lengths": [8, 9] });
+    let plain = json!({ "sum": 3, "map": { "where": workspace }, "nothing": null, "port": 5432,
+        "lengths": [8, 9] });
     assert_eq!(web.outputs(), json!({ "plain": plain, "secret": format!("pw={password}") }));
     web.assert_settled();
     project
@@ -224,10 +225,12 @@ fn every_backend_can_be_read_by_another_stack() {
         project.config("cloud")["terraform"]["cloud"]["workspaces"],
         json!({ "name": "n", "project": "p" })
     );
-    let cloud = &project.config("default")["data"]["terraform_remote_state"]["cross-stack-reference-input-cloud"];
+    let states = &project.config("default")["data"]["terraform_remote_state"];
+    let cloud = &states["cross-stack-reference-input-cloud"];
     assert_eq!(
         *cloud,
-        json!({ "backend": "remote", "config": { "organization": "o", "workspaces": { "name": "n" } } })
+        json!({ "backend": "remote", "config": { "organization": "o",
+            "workspaces": { "name": "n" } } })
     );
     for engine in testkit::ENGINES {
         Terraform::new(engine, project.folder("default")).run(&["validate", "-no-color"]);

@@ -28,7 +28,10 @@ fn same_app(app: &App) {
         let (cluster, zones) = (pet.id(), zones.result().join(","));
         File::builder()
             .filename(format!("{name}.conf"))
-            .content(template!("name={name}\nport={port}\nenv={env}\ncluster={cluster}\nzones={zones}\nsite={site}\n"))
+            .content(template!(
+                "name={name}\nport={port}\nenv={env}\n\
+                cluster={cluster}\nzones={zones}\nsite={site}\n"
+            ))
             .file_permission("0600")
             .add_to(&web.scope("services").scope(name), "config");
     }

@@ -44,7 +44,8 @@ fn blocks_are_found_by_type_path_and_address() {
     config
         .at("public")
         .assert_matches(object!({ "value": key.public_key_pem(), "sensitive": null }));
-    let expected = object!({ "private_key_pem": key.private_key_pem(), "subject": { "common_name": "${admin}" } });
+    let expected = object!({ "private_key_pem": key.private_key_pem(),
+        "subject": { "common_name": "${admin}" } });
     assert_eq!(config.assert_has::<tls::CertRequest>(&expected).path(), "web/${admin}/request");
     assert!(!config.at("front/request").matches(expected));
 
@@ -67,7 +68,8 @@ fn a_mismatch_shows_the_differences_of_the_nearest_block() {
     let (config, _) = requests();
     let expected = object!({ "dns_names": ["front"], "subject": { "country": "AU" }, "uris": [] });
     let message = failure(|| config.assert_has::<tls::CertRequest>(expected));
-    let differences = "\n  subject.country\n    expected \"AU\"\n    found    \"NZ\"\n  uris\n    expected []\n    found    nothing";
+    let differences = "\n  subject.country\n    expected \"AU\"\n    found    \"NZ\"\n  uris\n    \
+                       expected []\n    found    nothing";
     assert!(
         message.contains("the nearest is web/front/request") && message.ends_with(differences),
         "{message}"

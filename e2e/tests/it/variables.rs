@@ -70,7 +70,11 @@ fn a_derived_type_constrains_completes_and_reads_a_variable() {
         });
         let terraform = project.engine(engine, "default");
         terraform.apply();
-        let complete = |name: &str, port: u16, tier: &str, disks| json!({ "name": name, "type": null, "port": port, "note": "${not} a template", "tier": tier, "disks": disks });
+        let complete = |name: &str, port: u16, tier: &str, disks| {
+            json!({ "name": name,
+            "type": null, "port": port, "note": "${not} a template", "tier": tier,
+            "disks": disks })
+        };
         let expected = json!({
             "servers": [complete("default", 1, "t3.nano", json!(null))],
             "read": [2, false, null],
@@ -82,7 +86,8 @@ fn a_derived_type_constrains_completes_and_reads_a_variable() {
 
         let give = |values| project.write("cdktf.out/terraform.tfvars", values);
         give(
-            "pair = null\nservers = [{ name = \"a\", disks = { boot = { sizeGb = 8, tier = \"extra_large\" } } }]",
+            "pair = null\nservers = [{ name = \"a\", disks = { boot = { sizeGb = 8, tier = \
+             \"extra_large\" } } }]",
         );
         terraform.apply();
         let outputs = terraform.outputs();

@@ -81,12 +81,14 @@ fn public_vpc(scope: &Scope) -> Vpc {
 fn reader_of(scope: &Scope, bucket: &S3Bucket) -> IamInstanceProfile {
     let trust = object!({
         "Version": "2012-10-17",
-        "Statement": [{ "Effect": "Allow", "Action": "sts:AssumeRole", "Principal": { "Service": "ec2.amazonaws.com" } }],
+        "Statement": [{ "Effect": "Allow", "Action": "sts:AssumeRole",
+            "Principal": { "Service": "ec2.amazonaws.com" } }],
     });
     let role = IamRole::builder().assume_role_policy(jsonencode(trust)).add_to(scope, "role");
     let policy = object!({
         "Version": "2012-10-17",
-        "Statement": [{ "Effect": "Allow", "Action": "s3:GetObject", "Resource": template!("{}/*", bucket.arn()) }],
+        "Statement": [{ "Effect": "Allow", "Action": "s3:GetObject",
+            "Resource": template!("{}/*", bucket.arn()) }],
     });
     IamRolePolicy::builder().role(role.name()).policy(jsonencode(policy)).add_to(scope, "policy");
     IamInstanceProfile::builder().role(role.name()).add_to(scope, "profile")

@@ -24,7 +24,8 @@ fn validates_and_gives_the_values_that_the_schemas_ask_for() {
     );
     let apart = json!({
         "variable": { "shop_version": { "default": "1.10" }, "zones": { "default": ["a", "b"] } },
-        "resource": { "terraform_data": { "shop": { "input": { "name": release["name"], "values": release["values"] } } } },
+        "resource": { "terraform_data": { "shop": { "input": { "name": release["name"],
+            "values": release["values"] } } } },
         "output": {
             "values": { "value": "${yamldecode(terraform_data.shop.output.values[0])}" },
             "manifest": { "value": backup["manifest"] },
@@ -38,7 +39,8 @@ fn validates_and_gives_the_values_that_the_schemas_ask_for() {
     let values = json!({
         "replicaCount": 4,
         "image": { "tag": "1.10" },
-        "env": [{ "name": "PORT", "value": "8080" }, { "name": "GREETING", "value": "Welcome to version 1.10" }],
+        "env": [{ "name": "PORT", "value": "8080" }, { "name": "GREETING",
+            "value": "Welcome to version 1.10" }],
         "podLabels": { "app.kubernetes.io/version": "1.10" },
     });
     let manifest = json!({
@@ -48,7 +50,8 @@ fn validates_and_gives_the_values_that_the_schemas_ask_for() {
         "spec": {
             "release": "shop",
             "schedule": "0 3 * * *",
-            "targets": [{ "url": "s3://shop-a", "encrypt": true }, { "url": "s3://shop-b", "encrypt": true }],
+            "targets": [{ "url": "s3://shop-a", "encrypt": true }, { "url": "s3://shop-b",
+                "encrypt": true }],
         },
     });
     assert_eq!(terraform.outputs(), json!({ "values": values, "manifest": manifest }));

@@ -8,9 +8,9 @@ use super::tokens::{Class, Token, tokens};
 /// `code` with the same tokens on the same lines.
 pub(super) fn arrange(code: &str) -> String {
     let mut out = String::with_capacity(code.len() + code.len() / 4);
-    // How many brackets each level of indentation is waiting to see closed.
+    // How many brackets are still open at each level of indentation.
     let mut levels = Vec::new();
-    // The one-line assignments just before, split at their `=`, which wait to be aligned.
+    // The one-line assignments just before, split at their `=`, which are not aligned yet.
     let mut assignments: Vec<(String, String)> = Vec::new();
     let mut line = Vec::new();
     for token in tokens(code) {
@@ -77,7 +77,7 @@ fn push_aligned(out: &mut String, assignments: &mut Vec<(String, String)>) {
 fn push_spaced(out: &mut String, tokens: &[Token<'_>]) {
     for (index, token) in tokens.iter().enumerate() {
         if index > 0
-            && is_apart(
+            && needs_gap(
                 index.checked_sub(2).map(|before| &tokens[before]),
                 &tokens[index - 1],
                 token,
@@ -90,7 +90,7 @@ fn push_spaced(out: &mut String, tokens: &[Token<'_>]) {
 }
 
 /// Whether a space goes between `left` and `right`. The first rule that applies decides.
-fn is_apart(before: Option<&Token<'_>>, left: &Token<'_>, right: &Token<'_>) -> bool {
+fn needs_gap(before: Option<&Token<'_>>, left: &Token<'_>, right: &Token<'_>) -> bool {
     let enters = matches!(left.class, Class::Text { enters: true, .. });
     let leaves = matches!(right.class, Class::Text { leaves: true, .. });
     match (left.text, right.text) {

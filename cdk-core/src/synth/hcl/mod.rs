@@ -11,16 +11,17 @@ mod tokens;
 
 use std::ops::Range;
 
-use cdk_project::source_map;
+use cdk_project::{Problem, source_map};
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Attribute, Block, Body, Structure};
 use hcl_edit::{Decorate, Ident};
 
-use super::document::{Item, ItemContent, Items, TopBlock};
-use super::format::{HCL_OPENING, Writer};
-use crate::error::{At, Fault, Problem};
-use crate::expr::render::{Context, Rendered, is_identifier, push_key};
-use crate::tree::element::ElementData;
+use super::document::{HCL_OPENING, Item, ItemContent, Items, TopBlock, Writer};
+use crate::address::is_identifier;
+use crate::error::{At, Fault, Locate};
+use crate::model::body::Context;
+use crate::model::element::ElementData;
+use crate::render::{Rendered, push_key};
 
 /// The order in which people write top-level blocks. Others come last.
 const SECTIONS: [&str; 9] = [
@@ -167,8 +168,8 @@ impl Lines {
             let paragraph = Some(shape::paragraph(item));
             match &item.content {
                 ItemContent::Value(value, context) => {
-                    let is_apart = last_paragraph.is_some() && last_paragraph != paragraph;
-                    self.push(&mut block.body, is_apart, |this| {
+                    let needs_gap = last_paragraph.is_some() && last_paragraph != paragraph;
+                    self.push(&mut block.body, needs_gap, |this| {
                         this.attribute(&item.name, value, *context, item.at).into()
                     });
                 }
@@ -235,7 +236,7 @@ impl Lines {
     }
 }
 
-/// The library writes an identifier as it is, which makes it the vehicle for finished code.
+/// `value` as code. It is passed as an identifier, because the library writes those unchanged.
 fn verbatim(value: &Rendered, context: Context) -> Ident {
     let mut code = String::new();
     push_value(&mut code, value, context);

@@ -1,10 +1,11 @@
-//! What JSON leaves open and HCL must say: whether an object is a block, and whether a string is an
-//! address.
+//! Decides what HCL must spell out and JSON need not: whether an object is a block, and whether a
+//! string is an address.
 //!
-//! Builders say both. Only what came from `set_argument` or an override needs mending.
+//! Builders say both. Only what came from `set_argument` or an override has to be reshaped.
 
 use crate::error::At;
-use crate::expr::render::{Context, Rendered};
+use crate::model::body::Context;
+use crate::render::Rendered;
 use crate::synth::document::{Item, ItemContent, Items, NestedBlock};
 
 /// The number of labels of the block that Terraform itself defines under `name`, inside one called
@@ -40,7 +41,7 @@ fn takes_addresses(parent: &str, name: &str) -> bool {
     )
 }
 
-/// Mends the content of a block called `parent`. `is_block` knows the schema of its top-level
+/// Reshapes the content of a block called `parent`. `is_block` knows the schema of its top-level
 /// arguments.
 pub(super) fn for_hcl(parent: &str, items: &mut Items, is_block: &dyn Fn(&str) -> bool) {
     for Item { name, content, at } in &mut items.0 {

@@ -1,0 +1,11 @@
+//! The typed side of the construct tree: stacks, scopes, and the handles of elements.
+
+mod element;
+mod handle;
+mod scope;
+mod stack;
+
+pub use element::{Definition, Element, kind};
+pub use handle::{Dependable, Handle};
+pub use scope::Scope;
+pub use stack::Stack;

@@ -140,3 +140,45 @@ visitor_methods! {
     Scope, "this scope", |scope| Some(scope.id);
     App, "every stack", |_app| None;
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::rc::Rc;
+
+    use crate::prelude::*;
+    use crate::testing;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn each_of_many_scopes_visits_only_its_own() {
+        let (stack, visits) = (testing::stack(), Rc::new(Cell::new(0)));
+        for index in 0..5000 {
+            let (scope, counter) = (stack.scope(index.to_string()), visits.clone());
+            scope.aspect(move |_: &mut Node| counter.set(counter.get() + 1));
+            scope.validate(
+                |nodes: &[Node]| if nodes.len() == 1 { Ok(()) } else { Err("not one".into()) },
+            );
+            scope.scope("below").local("value", index);
+        }
+        testing::synth(&stack);
+        assert_eq!(visits.get(), 5000);
+    }
+
+    #[test]
+    fn an_aspect_that_feeds_on_itself_is_stopped() {
+        fn again(node: &mut Node) {
+            node.scope().aspect(again);
+        }
+        let multiplies = faults(|stack| {
+            stack.aspect(|node: &mut Node| {
+                (0..10).for_each(|id| drop(node.scope().scope(node.id()).local(id.to_string(), 1)))
+            });
+            stack.local("seed", 1);
+        });
+        let recurs = faults(|stack| drop(stack.aspect(again).local("seed", 1)));
+        for error in [multiplies, recurs] {
+            assert_mentions(&error, &["1 fault ", "keeps adding", file!()]);
+        }
+    }
+}

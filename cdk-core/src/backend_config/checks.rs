@@ -63,3 +63,59 @@ impl BackendData {
         settings
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{app_faults, assert_mentions};
+
+    #[test]
+    fn local_state_may_not_be_inside_the_output_folder() {
+        let message = app_faults(|app| {
+            app.stack("web").backend(backend::Local::builder().path("cdktf.out/web.tfstate"));
+        });
+        assert_mentions(&message, &["inside the output folder"]);
+    }
+
+    #[test]
+    fn two_stacks_may_not_share_a_state() {
+        fn both(first: impl backend::Backend, second: impl backend::Backend, setting: &str) {
+            let message = app_faults(|app| {
+                app.stack("a").backend(first);
+                app.stack("b").backend(second);
+            });
+            assert_mentions(
+                &message,
+                &["`b` and `a`", "in the same place", &format!("its own `{setting}`")],
+            );
+        }
+        use backend::*;
+        both(Local::builder(), Local::builder().path("./x/../Terraform.a.tfstate"), "path");
+        both(
+            Local::builder().workspace_dir("w"),
+            Local::builder().workspace_dir("w/"),
+            "workspace_dir",
+        );
+        both(
+            S3::builder().bucket("b").key("k").profile("one"),
+            S3::builder().bucket("b").key("k"),
+            "key",
+        );
+        both(
+            Gcs::builder().bucket("b").prefix("p/"),
+            untyped("gcs").set_argument("bucket", "b").set_argument("prefix", "p"),
+            "prefix",
+        );
+        both(Pg::builder(), Pg::builder().schema_name("terraform_remote_state"), "schema_name");
+        both(
+            Pg::builder().conn_str("postgres://me@db/x"),
+            Pg::builder().conn_str("postgresql://you:pw@db/x"),
+            "schema_name",
+        );
+        both(
+            Cloud::builder().workspaces(|w| w.name("n")),
+            Remote::builder().workspaces(|w| w.name("n")),
+            "workspaces",
+        );
+    }
+}

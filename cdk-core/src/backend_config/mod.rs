@@ -92,3 +92,26 @@ fn read_as_settings(body: &mut Body) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{app_faults, assert_mentions};
+
+    #[test]
+    fn backend_settings_are_plain_constants() {
+        let message = app_faults(|app| {
+            let stack = app.stack("a");
+            stack.backend(
+                backend::S3::builder()
+                    .key("${x}")
+                    .bucket(stack.variable::<String>("bucket"))
+                    .endpoints(|e| e.s3("%{y}")),
+            );
+        });
+        assert_mentions(
+            &message,
+            &["found 3 faults", "one engine reads as text", "needs a constant"],
+        );
+    }
+}

@@ -360,3 +360,30 @@ pub trait ProviderConfigBuilder: Builder<Target: Element<Kind = kind::Provider>>
 }
 
 impl<B: Builder<Target: Element<Kind = kind::Provider>>> ProviderConfigBuilder for B {}
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn a_meta_argument_that_is_no_address_is_a_fault() {
+        let message = faults(|stack| {
+            let name = stack.variable::<String>("name");
+            TerraformData::builder()
+                .ignore_changes(|data| data.id().upper())
+                .add_to(stack, "computed");
+            TerraformData::builder().replace_triggered_by(&name).add_to(stack, "variable");
+            stack.moved("terraform_data.a", "${b}");
+            let _ = stack.check("empty");
+        });
+        let parts = [
+            "4 faults",
+            "not given an attribute",
+            "keep the value in a `TerraformData`",
+            "not the address",
+            "no `assert`",
+        ];
+        assert_mentions(&message, &parts);
+    }
+}

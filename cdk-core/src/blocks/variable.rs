@@ -190,3 +190,32 @@ impl Choice {
         Term::conditional(value.is_null(), Term::Bool(true), inside)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn a_variable_that_terraform_would_refuse_is_a_fault() {
+        #[derive(Value)]
+        struct Tree {
+            children: Vec<Tree>,
+        }
+        for name in ["count", "source", "version", "providers"] {
+            assert_mentions(
+                &faults(|stack| drop(stack.variable::<String>(name))),
+                &["reserves the name", name],
+            );
+        }
+        let message = faults(|stack| {
+            stack.variable::<Tree>("tree");
+            stack.variable::<String>("1st");
+            Variable::<String>::builder().default(workspace()).add_to(stack, "computed");
+        });
+        assert_mentions(
+            &message,
+            &["3 faults", "contains itself", "\"1st\" is not a valid name", "needs a constant"],
+        );
+    }
+}

@@ -269,3 +269,37 @@ impl ser::SerializeMap for Compound {
         Ok(self.into_object())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use serde::Serialize;
+
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn only_our_serializer_takes_an_expression() {
+        struct Encoded(Expr<String>);
+        impl Serialize for Encoded {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serde_json::to_string(&self.0)
+                    .map_err(serde::ser::Error::custom)?
+                    .serialize(serializer)
+            }
+        }
+        let message = faults(|stack| {
+            stack.output("inside", Expr::from_serialize(&(workspace(), Encoded(workspace()))));
+            stack.output("key", Expr::from_serialize(&BTreeMap::from([([1], 1)])));
+        });
+        assert_mentions(
+            &message,
+            &["known only when Terraform runs", "the key of a map must be text"],
+        );
+        assert_mentions(
+            &serde_json::to_string(&[workspace()]).unwrap_err().to_string(),
+            &["`object!`"],
+        );
+    }
+}

@@ -196,3 +196,22 @@ fn from_json(json: &serde_json::Value, depth: u16) -> Term {
         ),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn what_terraform_cannot_hold_is_a_fault() {
+        let message = faults(|stack| {
+            stack.output("nan", f64::NAN);
+            stack.output("twice", map! { "a" => 1, "a" => 2 });
+            crate::untyped::module("git::https://example.com/${x}").add_to(stack, "module");
+        });
+        assert_mentions(
+            &message,
+            &["3 faults", "NaN is not a number", "the key \"a\" twice", "one engine reads as text"],
+        );
+    }
+}

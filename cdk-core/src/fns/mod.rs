@@ -117,3 +117,18 @@ fn fixed<R: Ref>(function: &'static str, arguments: impl Into<Vec<Term>>) -> R {
 fn variadic<R: Ref>(function: &'static str, arguments: Term) -> R {
     Invocation::of(function).push(Role::Rest, arguments).finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn a_call_that_cannot_work_is_a_fault() {
+        let message = faults(|stack| {
+            stack.output("name", fns::call("upper(1) + lower", ["a"]));
+            stack.output("attempts", fns::try_(stack.variable::<Vec<String>>("list")));
+        });
+        assert_mentions(&message, &["cannot name a function", "write the attempts out", file!()]);
+    }
+}

@@ -507,3 +507,31 @@ impl<'a> Renderer<'a> {
         out.push_str(close);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn a_loop_variable_outside_its_loop_is_a_fault() {
+        let message = faults(|stack| {
+            TerraformData::builder()
+                .count(2, |data, index| {
+                    stack.output("index", index);
+                    data
+                })
+                .add_to(stack, "counted");
+            TerraformData::builder()
+                .for_each(map! { "a" => 1 }, |data, each| {
+                    data.input(stack.local("item", each.value))
+                })
+                .add_to(stack, "keyed");
+            list![1].map(|item| TerraformData::builder().input(item).add_to(stack, "inside").id());
+        });
+        assert_mentions(
+            &message,
+            &["3 faults", "is used outside the block or loop", "default/index", "default/item"],
+        );
+    }
+}

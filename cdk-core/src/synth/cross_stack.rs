@@ -211,3 +211,56 @@ fn check_cycles(program: &Program<'_>, dependencies: &StackDependencies) {
         },
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{app_faults, assert_mentions};
+
+    #[test]
+    fn a_cycle_of_stacks_is_shown() {
+        let message = app_faults(|app| {
+            let [a, b, c] = ["a", "b", "c"].map(|name| app.stack(name));
+            a.output("from_b", b.local("x", 1));
+            b.output("from_c", c.local("x", 1));
+            c.depends_on(&a);
+        });
+        assert_mentions(
+            &message,
+            &[
+                "stacks wait for each other",
+                "a, because of a/from_b",
+                "b, because of b/from_c",
+                "c, because of c (",
+            ],
+        );
+    }
+
+    #[test]
+    fn two_producers_whose_names_give_one_address_are_named() {
+        let message = app_faults(|app| {
+            let ids = ["東京", "大阪"]
+                .map(|name| TerraformData::builder().add_to(&app.stack(name), "it"));
+            app.stack("web").output("both", template!("{}{}", ids[0].id(), ids[1].id()));
+        });
+        assert_mentions(
+            &message,
+            &["the stacks `東京` and `大阪` would both be read as", "differ in an ASCII letter"],
+        );
+    }
+
+    #[test]
+    fn a_cloud_stack_cannot_read_one_whose_workspace_has_no_name() {
+        let message = app_faults(|app| {
+            let [a, b] = ["a", "b"].map(|name| app.stack(name));
+            for stack in [&a, &b] {
+                stack.backend(backend::Cloud::builder().workspaces(|w| w.tags([stack.name()])));
+            }
+            b.output("value", a.local("value", 1));
+        });
+        assert_mentions(
+            &message,
+            &["the `cloud` block of `a` does not say which workspace to read"],
+        );
+    }
+}

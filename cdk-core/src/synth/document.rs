@@ -200,3 +200,29 @@ pub(super) trait Writer {
 
     fn finish(self: Box<Self>) -> (Vec<u8>, source_map::Writer);
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn a_way_out_that_leads_nowhere_is_a_fault() {
+        let message = faults(|stack| {
+            TerraformData::builder().input([1]).add_override("input.5", 1).add_to(stack, "index");
+            TerraformData::builder().set_argument("a b", 1).add_to(stack, "name");
+            stack.add_override("resource.terraform_data.missing.input", 1);
+            stack.output("raw", Expr::raw(" "));
+        });
+        assert_mentions(
+            &message,
+            &[
+                "4 faults",
+                "not an index",
+                "cannot name an argument",
+                "not inside any block",
+                "no code",
+            ],
+        );
+    }
+}

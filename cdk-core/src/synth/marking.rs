@@ -109,3 +109,22 @@ fn with_marks(analysis: &mut Analysis<'_>, term: &Term) -> Term {
         _ => term.clone().converted("sensitive"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{assert_mentions, faults};
+
+    #[test]
+    fn a_copy_of_a_secret_cannot_become_an_address() {
+        let message = faults(|stack| {
+            let copy = TerraformData::builder()
+                .input(fns::sensitive("key"))
+                .add_to(stack, "copy")
+                .output();
+            let keys = list![copy.cast::<String>()].to_set();
+            TerraformData::builder().for_each(keys, |it, _| it).add_to(stack, "each");
+        });
+        assert_mentions(&message, &["`for_each` is given a copy of a secret", "fns::nonsensitive"]);
+    }
+}

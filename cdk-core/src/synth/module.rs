@@ -100,3 +100,24 @@ pub(super) fn require(
         at,
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{app_faults, assert_mentions};
+
+    #[test]
+    fn what_only_a_root_can_have_is_a_fault() {
+        let error = app_faults(|app| {
+            let (module, other) = (app.stack("library"), app.stack("other"));
+            let data = TerraformData::builder()
+                .import_from("id")
+                .add_to(module.export_as_module(), "data");
+            other.output("id", data.id());
+        });
+        assert_mentions(
+            &error,
+            &["no import in a module", "`library` is exported as a module", "(other/id)"],
+        );
+    }
+}

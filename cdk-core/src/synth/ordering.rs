@@ -146,3 +146,32 @@ impl Resolver<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::assert_mentions;
+
+    #[test]
+    fn depends_on_takes_lists() {
+        let stack = crate::testing::stack();
+        let pair = Vec::from(["a", "b"].map(|id| TerraformData::builder().add_to(&stack, id)));
+        let third = TerraformData::builder().add_to(&stack, "c");
+        TerraformData::builder()
+            .depends_on(&pair)
+            .depends_on(&[&third, &pair[0]])
+            .add_to(&stack, "all");
+        TerraformData::builder().depends_on(&Vec::<TerraformData>::new()).add_to(&stack, "none");
+        let config = crate::testing::synth(&stack);
+        config.at("all").assert_matches(
+            object!({ "depends_on": ["terraform_data.a", "terraform_data.b", "terraform_data.c"] }),
+        );
+        config.at("none").assert_matches(object!({ "depends_on": null }));
+
+        TerraformData::builder().depends_on(&["a"]).add_to(&stack, "text");
+        assert_mentions(
+            &crate::testing::try_synth(&stack).unwrap_err().to_string(),
+            &["cannot wait for"],
+        );
+    }
+}

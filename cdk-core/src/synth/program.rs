@@ -221,3 +221,33 @@ impl<'a> Program<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+    use crate::testing::support::{app_faults, assert_mentions};
+
+    #[test]
+    fn a_stack_name_must_be_a_safe_folder_name() {
+        for name in [
+            "",
+            ".",
+            "..",
+            "a/b",
+            "a\\b",
+            "../x",
+            "a b",
+            "x.",
+            "NUL",
+            "com1.x",
+            "-x",
+            &"x".repeat(201),
+        ] {
+            assert_mentions(&app_faults(|app| drop(app.stack(name))), &["cannot name a stack"]);
+        }
+        assert_mentions(
+            &app_faults(|app| drop((app.stack("Web"), app.stack("web")))),
+            &["differ only in case"],
+        );
+    }
+}

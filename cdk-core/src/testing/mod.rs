@@ -291,3 +291,6 @@ impl fmt::Debug for Synthesized {
 fn listed(blocks: &[Found<'_>]) -> String {
     compare::indented(&blocks.iter().map(|block| format!("{block:?}")).collect::<Vec<_>>())
 }
+
+#[cfg(test)]
+pub(crate) mod support;

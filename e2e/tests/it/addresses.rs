@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use cdk_core::prelude::*;
-use e2e::{Project, app_faults, assert_mentions, faults};
+use e2e::{Project, assert_mentions, faults};
 use local::File;
 use serde_json::Value as Json;
 
@@ -107,19 +107,6 @@ fn one_wrong_line_in_a_loop_does_not_bury_the_rest() {
         (0..100).for_each(|n| drop(File::builder().filename("x").add_to(stack, format!("f{n}"))))
     });
     assert_mentions(&message, &["found 100 faults", "and 95 more"]);
-}
-
-#[test]
-fn a_stack_name_must_be_a_safe_folder_name() {
-    for name in
-        ["", ".", "..", "a/b", "a\\b", "../x", "a b", "x.", "NUL", "com1.x", "-x", &"x".repeat(201)]
-    {
-        assert_mentions(&app_faults(|app| drop(app.stack(name))), &["cannot name a stack"]);
-    }
-    assert_mentions(
-        &app_faults(|app| drop((app.stack("Web"), app.stack("web")))),
-        &["differ only in case"],
-    );
 }
 
 #[test]

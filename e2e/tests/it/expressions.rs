@@ -185,19 +185,6 @@ fn a_description_is_not_a_template() {
 }
 
 #[test]
-fn what_terraform_cannot_hold_is_a_fault() {
-    let message = faults(|stack| {
-        stack.output("nan", f64::NAN);
-        stack.output("twice", map! { "a" => 1, "a" => 2 });
-        cdk_core::untyped::module("git::https://example.com/${x}").add_to(stack, "module");
-    });
-    assert_mentions(
-        &message,
-        &["3 faults", "NaN is not a number", "the key \"a\" twice", "one engine reads as text"],
-    );
-}
-
-#[test]
 fn a_file_of_the_project_is_found_without_an_absolute_path() {
     let prepare = |project: &Project| project.write("files/a.txt", "text");
     judge_in(prepare, |cases| {
@@ -260,25 +247,6 @@ fn a_document_with_references_is_encoded_by_terraform() {
                 => [{ "Limit": { "to": [1, "arn:\"a\""] } }, { "Only": "a" }],
         }
     });
-}
-
-#[test]
-fn only_our_serializer_takes_an_expression() {
-    struct Encoded(Expr<String>);
-    impl Serialize for Encoded {
-        fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            serde_json::to_string(&self.0).map_err(serde::ser::Error::custom)?.serialize(serializer)
-        }
-    }
-    let message = faults(|stack| {
-        stack.output("inside", Expr::from_serialize(&(workspace(), Encoded(workspace()))));
-        stack.output("key", Expr::from_serialize(&BTreeMap::from([([1], 1)])));
-    });
-    assert_mentions(&message, &["known only when Terraform runs", "the key of a map must be text"]);
-    assert_mentions(
-        &serde_json::to_string(&[workspace()]).unwrap_err().to_string(),
-        &["`object!`"],
-    );
 }
 
 /// Each way to wrap a number in one more level, or two, that keep its value.

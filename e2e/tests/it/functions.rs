@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cdk_core::prelude::*;
-use e2e::{Project, assert_mentions, faults};
+use e2e::Project;
 use serde_json::json;
 use testkit::Terraform;
 
@@ -300,16 +300,4 @@ fn methods_are_their_functions() {
             ports.merge(map! { "dns" => 53 }).lookup("dns", 0) => 53,
         }
     });
-}
-
-#[test]
-fn a_call_that_cannot_work_is_a_fault() {
-    let message = faults(|stack| {
-        stack.output("name", fns::call("upper(1) + lower", ["a"]));
-        stack.output("attempts", fns::try_(stack.variable::<Vec<String>>("list")));
-    });
-    assert_mentions(
-        &message,
-        &["cannot name a function", "write the attempts out", "functions.rs:"],
-    );
 }

@@ -160,29 +160,6 @@ fn provisioners_run_in_order_and_after_what_they_depend_on() {
 }
 
 #[test]
-fn depends_on_takes_lists() {
-    let stack = cdk_core::testing::stack();
-    let pair = Vec::from(["a", "b"].map(|id| TerraformData::builder().add_to(&stack, id)));
-    let third = TerraformData::builder().add_to(&stack, "c");
-    TerraformData::builder()
-        .depends_on(&pair)
-        .depends_on(&[&third, &pair[0]])
-        .add_to(&stack, "all");
-    TerraformData::builder().depends_on(&Vec::<TerraformData>::new()).add_to(&stack, "none");
-    let config = cdk_core::testing::synth(&stack);
-    config.at("all").assert_matches(
-        object!({ "depends_on": ["terraform_data.a", "terraform_data.b", "terraform_data.c"] }),
-    );
-    config.at("none").assert_matches(object!({ "depends_on": null }));
-
-    TerraformData::builder().depends_on(&["a"]).add_to(&stack, "text");
-    assert_mentions(
-        &cdk_core::testing::try_synth(&stack).unwrap_err().to_string(),
-        &["cannot wait for"],
-    );
-}
-
-#[test]
 fn remote_provisioners_validate() {
     with_each_engine(|project, engine| {
         project.synth(|stack| {
@@ -350,23 +327,4 @@ fn what_would_pass_synthesis_and_fail_later_names_both_places() {
         first.edit(|builder| builder.input(second.id()));
     });
     assert_mentions(&message, &["cycle", "default/first (", "default/second ("]);
-}
-
-#[test]
-fn a_meta_argument_that_is_no_address_is_a_fault() {
-    let message = faults(|stack| {
-        let name = stack.variable::<String>("name");
-        TerraformData::builder().ignore_changes(|data| data.id().upper()).add_to(stack, "computed");
-        TerraformData::builder().replace_triggered_by(&name).add_to(stack, "variable");
-        stack.moved("terraform_data.a", "${b}");
-        let _ = stack.check("empty");
-    });
-    let parts = [
-        "4 faults",
-        "not given an attribute",
-        "keep the value in a `TerraformData`",
-        "not the address",
-        "no `assert`",
-    ];
-    assert_mentions(&message, &parts);
 }

@@ -2,7 +2,7 @@
 
 use cdk_core::prelude::*;
 use cdk_project::Manifest;
-use e2e::{Project, app_faults, assert_formatted, assert_mentions};
+use e2e::{Project, assert_formatted, assert_mentions};
 use serde_json::json;
 use testkit::Terraform;
 
@@ -101,20 +101,6 @@ fn it_leaves_the_version_of_a_provider_to_its_caller() {
         cdk_core::testing::synth(&stack).json()["terraform"]["required_providers"].clone();
     assert!(required["local"]["version"].as_str().unwrap().starts_with(">= 2."), "{required}");
     assert_eq!(required["random"]["version"], "~> 3.6");
-}
-
-#[test]
-fn what_only_a_root_can_have_is_a_fault() {
-    let error = app_faults(|app| {
-        let (module, other) = (app.stack("library"), app.stack("other"));
-        let data =
-            TerraformData::builder().import_from("id").add_to(module.export_as_module(), "data");
-        other.output("id", data.id());
-    });
-    assert_mentions(
-        &error,
-        &["no import in a module", "`library` is exported as a module", "(other/id)"],
-    );
 }
 
 #[test]

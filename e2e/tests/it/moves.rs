@@ -1,7 +1,7 @@
 //! Refactoring without destruction.
 
 use cdk_core::prelude::*;
-use e2e::{Project, app_faults, assert_mentions, faults};
+use e2e::Project;
 use local::File;
 use testkit::Terraform;
 
@@ -108,41 +108,4 @@ fn a_resource_can_change_its_type() {
             .add_to(stack, "new");
     });
     assert_only_moves(&terraform, 1);
-}
-
-#[test]
-fn an_earlier_name_that_could_mislead_is_a_fault() {
-    let moved = |stack: &Stack, former: &str, id: &str| {
-        drop(TerraformData::builder().moved_from(former).add_to(stack, id))
-    };
-    let reused = faults(|stack| {
-        data(stack, "old");
-        moved(stack, "old", "new");
-    });
-    assert_mentions(
-        &reused,
-        &["the earlier address `terraform_data.old` is now default/old (", "(default/new)"],
-    );
-    let shared = faults(|stack| ["a", "b"].into_iter().for_each(|id| moved(stack, "old", id)));
-    assert_mentions(&shared, &["is also an earlier address of default/a"]);
-    assert_mentions(
-        &faults(|stack| moved(stack, "null_resource.old", "a")),
-        &["`Former::address(..)`"],
-    );
-    assert_mentions(
-        &faults(|stack| moved(stack, "terraform_data.a[${x}]", "b")),
-        &["is not the address of a resource"],
-    );
-    assert_mentions(
-        &faults(|stack| moved(stack, "module.a", "b")),
-        &["is not the address of a resource"],
-    );
-    assert_mentions(
-        &app_faults(|app| app.at("default/nothing").moved_from("x")),
-        &["(default/nothing)", "present path"],
-    );
-    let stack = app_faults(|app| {
-        app.stack("new").moved_from("old");
-    });
-    assert_mentions(&stack, &["a stack cannot be moved"]);
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use cdk_core::prelude::*;
 use cdk_project::{Manifest, SourceMap};
-use e2e::{Project, app_faults, assert_mentions};
+use e2e::{Project, assert_mentions};
 use testkit::Terraform;
 
 fn marker(stack: &Stack) {
@@ -108,14 +108,6 @@ fn workspace_states_inside_the_output_folder_are_not_stranded() {
         &project.try_synth(two_stacks).unwrap_err().to_string(),
         &["move it to", "terraform.web.tfstate.d"],
     );
-}
-
-#[test]
-fn local_state_may_not_be_inside_the_output_folder() {
-    let message = app_faults(|app| {
-        app.stack("web").backend(backend::Local::builder().path("cdktf.out/web.tfstate"));
-    });
-    assert_mentions(&message, &["inside the output folder"]);
 }
 
 #[test]

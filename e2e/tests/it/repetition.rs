@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cdk_core::prelude::*;
 use cdk_core::untyped;
-use e2e::{Project, assert_mentions, faults};
+use e2e::{Project, assert_mentions};
 use serde_json::json;
 
 use crate::cases::{judge, judge_in, results};
@@ -106,24 +106,4 @@ fn a_literal_for_each_is_computed_once() {
     );
     assert_eq!(config["locals"]["for_each-terraform_data-many"]["k999"], json!(999));
     assert_mentions(&project.terraform().run(&["plan", "-no-color"]), &["1000 to add"]);
-}
-
-#[test]
-fn a_loop_variable_outside_its_loop_is_a_fault() {
-    let message = faults(|stack| {
-        TerraformData::builder()
-            .count(2, |data, index| {
-                stack.output("index", index);
-                data
-            })
-            .add_to(stack, "counted");
-        TerraformData::builder()
-            .for_each(map! { "a" => 1 }, |data, each| data.input(stack.local("item", each.value)))
-            .add_to(stack, "keyed");
-        list![1].map(|item| TerraformData::builder().input(item).add_to(stack, "inside").id());
-    });
-    assert_mentions(
-        &message,
-        &["3 faults", "is used outside the block or loop", "default/index", "default/item"],
-    );
 }

@@ -2,7 +2,7 @@
 
 use cdk_core::prelude::*;
 use cdk_project::SourceMap;
-use e2e::{Project, app_faults, assert_mentions, faults};
+use e2e::{Project, app_faults, assert_mentions};
 use serde_json::json;
 use testkit::{ENGINES, Moto};
 
@@ -24,7 +24,9 @@ fn copies(app: &App) {
     let secret = secret(&base);
     let keep = |input: Expr<Dynamic>| TerraformData::builder().input(input);
     let plain = keep(secret.dynamic()).add_to(&base, "plain");
-    let twice = keep(plain.output()).add_to(&base, "twice");
+    let twice = keep(plain.output())
+        .postcondition(|it| (it.output().ne(""), "It is empty."))
+        .add_to(&base, "twice");
     let mixed = keep(object!({ "host": "db", "key": &secret })).add_to(&base, "mixed");
     let counted = keep(secret.dynamic()).count(1, |it, _| it).add_to(&base, "counted");
     let overridden = TerraformData::builder().add_override("input", &secret).add_to(&base, "over");
@@ -45,6 +47,7 @@ fn copies(app: &App) {
             stack.output(format!("copy{number}"), copy);
             TerraformData::builder()
                 .triggers_replace(object!({ "name": "shown", "key": copy }))
+                .precondition(copy.ne(""), "It is empty.")
                 .provisioner(|_| echo(copy.cast::<String>()))
                 .add_to(stack, format!("user{number}"));
         }
@@ -100,16 +103,6 @@ fn a_provisioner_that_reads_a_secret_from_self_logs_nothing() {
         assert_mentions(&log, &["null_resource.null[0]", "output suppressed", "public"]);
         assert!(!log.contains(MARK), "{engine}:\n{printed}");
     }
-}
-
-#[test]
-fn a_copy_of_a_secret_cannot_become_an_address() {
-    let message = faults(|stack| {
-        let copy = TerraformData::builder().input(secret(stack)).add_to(stack, "copy").output();
-        let keys = list![copy.cast::<String>()].to_set();
-        TerraformData::builder().for_each(keys, |it, _| it).add_to(stack, "each");
-    });
-    assert_mentions(&message, &["`for_each` is given a copy of a secret", "fns::nonsensitive"]);
 }
 
 #[test]

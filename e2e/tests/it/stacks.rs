@@ -238,62 +238,6 @@ fn every_backend_can_be_read_by_another_stack() {
 }
 
 #[test]
-fn two_stacks_may_not_share_a_state() {
-    fn both(first: impl backend::Backend, second: impl backend::Backend, setting: &str) {
-        let message = app_faults(|app| {
-            app.stack("a").backend(first);
-            app.stack("b").backend(second);
-        });
-        assert_mentions(
-            &message,
-            &["`b` and `a`", "in the same place", &format!("its own `{setting}`")],
-        );
-    }
-    use backend::*;
-    both(Local::builder(), Local::builder().path("./x/../Terraform.a.tfstate"), "path");
-    both(
-        Local::builder().workspace_dir("w"),
-        Local::builder().workspace_dir("w/"),
-        "workspace_dir",
-    );
-    both(
-        S3::builder().bucket("b").key("k").profile("one"),
-        S3::builder().bucket("b").key("k"),
-        "key",
-    );
-    both(
-        Gcs::builder().bucket("b").prefix("p/"),
-        untyped("gcs").set_argument("bucket", "b").set_argument("prefix", "p"),
-        "prefix",
-    );
-    both(Pg::builder(), Pg::builder().schema_name("terraform_remote_state"), "schema_name");
-    both(
-        Pg::builder().conn_str("postgres://me@db/x"),
-        Pg::builder().conn_str("postgresql://you:pw@db/x"),
-        "schema_name",
-    );
-    both(
-        Cloud::builder().workspaces(|w| w.name("n")),
-        Remote::builder().workspaces(|w| w.name("n")),
-        "workspaces",
-    );
-}
-
-#[test]
-fn backend_settings_are_plain_constants() {
-    let message = app_faults(|app| {
-        let stack = app.stack("a");
-        stack.backend(
-            backend::S3::builder()
-                .key("${x}")
-                .bucket(stack.variable::<String>("bucket"))
-                .endpoints(|e| e.s3("%{y}")),
-        );
-    });
-    assert_mentions(&message, &["found 3 faults", "one engine reads as text", "needs a constant"]);
-}
-
-#[test]
 fn depending_on_another_stack_orders_the_stacks() {
     let project = Project::default();
     project.synth_app(|app| {
@@ -304,38 +248,6 @@ fn depending_on_another_stack_orders_the_stacks() {
     let stacks = Manifest::read(&project.root().join("cdktf.out")).unwrap().stacks;
     assert_eq!(["a", "b", "c"].map(|name| stacks[name].dependencies.join(",")), ["", "a", "b"]);
     assert_eq!(project.engine("terraform", "b").changes(), ["create terraform_data.x"]);
-}
-
-#[test]
-fn a_cycle_of_stacks_is_shown() {
-    let message = app_faults(|app| {
-        let [a, b, c] = ["a", "b", "c"].map(|name| app.stack(name));
-        a.output("from_b", b.local("x", 1));
-        b.output("from_c", c.local("x", 1));
-        c.depends_on(&a);
-    });
-    assert_mentions(
-        &message,
-        &[
-            "stacks wait for each other",
-            "a, because of a/from_b",
-            "b, because of b/from_c",
-            "c, because of c (",
-        ],
-    );
-}
-
-#[test]
-fn two_producers_whose_names_give_one_address_are_named() {
-    let message = app_faults(|app| {
-        let ids =
-            ["東京", "大阪"].map(|name| TerraformData::builder().add_to(&app.stack(name), "it"));
-        app.stack("web").output("both", template!("{}{}", ids[0].id(), ids[1].id()));
-    });
-    assert_mentions(
-        &message,
-        &["the stacks `東京` and `大阪` would both be read as", "differ in an ASCII letter"],
-    );
 }
 
 #[test]
@@ -357,16 +269,4 @@ fn what_cannot_cross_is_a_fault() {
             "of the same stack",
         ],
     );
-}
-
-#[test]
-fn a_cloud_stack_cannot_read_one_whose_workspace_has_no_name() {
-    let message = app_faults(|app| {
-        let [a, b] = ["a", "b"].map(|name| app.stack(name));
-        for stack in [&a, &b] {
-            stack.backend(backend::Cloud::builder().workspaces(|w| w.tags([stack.name()])));
-        }
-        b.output("value", a.local("value", 1));
-    });
-    assert_mentions(&message, &["the `cloud` block of `a` does not say which workspace to read"]);
 }

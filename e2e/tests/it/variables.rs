@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cdk_core::prelude::*;
-use e2e::{Project, assert_mentions, faults};
+use e2e::{Project, assert_mentions};
 use serde_json::json;
 use testkit::ENGINES;
 
@@ -110,29 +110,6 @@ fn a_derived_type_constrains_completes_and_reads_a_variable() {
         );
         assert_mentions(&deep, &["servers[*].disks[*].tier must be one of"]);
     }
-}
-
-#[test]
-fn a_variable_that_terraform_would_refuse_is_a_fault() {
-    #[derive(Value)]
-    struct Tree {
-        children: Vec<Tree>,
-    }
-    for name in ["count", "source", "version", "providers"] {
-        assert_mentions(
-            &faults(|stack| drop(stack.variable::<String>(name))),
-            &["reserves the name", name],
-        );
-    }
-    let message = faults(|stack| {
-        stack.variable::<Tree>("tree");
-        stack.variable::<String>("1st");
-        Variable::<String>::builder().default(workspace()).add_to(stack, "computed");
-    });
-    assert_mentions(
-        &message,
-        &["3 faults", "contains itself", "\"1st\" is not a valid name", "needs a constant"],
-    );
 }
 
 /// An engine refuses an unmarked secret, so a miss fails the apply. A needless mark fails the

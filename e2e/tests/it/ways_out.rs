@@ -2,7 +2,7 @@
 
 use cdk_core::prelude::*;
 use cdk_core::untyped;
-use e2e::{Project, assert_mentions, faults};
+use e2e::Project;
 use serde_json::json;
 
 use crate::cases::{judge, results};
@@ -126,18 +126,4 @@ fn a_block_of_an_unknown_kind_is_written() {
         stack.block("future", &["a"], |block| block.set_argument("text", "${x}"));
     });
     assert_eq!(project.config("default")["future"], json!({ "a": { "text": "$${x}" } }));
-}
-
-#[test]
-fn a_way_out_that_leads_nowhere_is_a_fault() {
-    let message = faults(|stack| {
-        TerraformData::builder().input([1]).add_override("input.5", 1).add_to(stack, "index");
-        TerraformData::builder().set_argument("a b", 1).add_to(stack, "name");
-        stack.add_override("resource.terraform_data.missing.input", 1);
-        stack.output("raw", Expr::raw(" "));
-    });
-    assert_mentions(
-        &message,
-        &["4 faults", "not an index", "cannot name an argument", "not inside any block", "no code"],
-    );
 }

@@ -9,6 +9,7 @@ use cdk_project::stack_folder::{DATA_DIR, selected_workspace};
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE, ENGINE_STATE_FILE};
 use serde_json::Value;
 
+use crate::secrets::{Gate, Redact};
 use crate::variables::Variables;
 use crate::{Deployer, Diagnostic, Error, Event, Problem, Result, Stack};
 
@@ -16,6 +17,7 @@ use crate::{Deployer, Diagnostic, Error, Event, Problem, Result, Stack};
 pub struct Context<'a> {
     deployer: &'a Deployer<'a>,
     pub variables: Variables<'a>,
+    pub gate: Gate,
 }
 
 impl<'a> Deref for Context<'a> {
@@ -27,7 +29,16 @@ impl<'a> Deref for Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(deployer: &'a Deployer<'a>) -> Result<Self> {
+    /// Runs one command. Its result and its error come back without any secret of the run.
+    pub fn run<T: Redact>(
+        deployer: &'a Deployer<'a>,
+        command: impl FnOnce(&Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let context = Self::new(deployer)?;
+        context.gate.pass(command(&context))
+    }
+
+    fn new(deployer: &'a Deployer<'a>) -> Result<Self> {
         if deployer.options.passes_flag(&["out"]) {
             return Err(Error::refused(
                 "`-out` cannot be passed on, because the engine's plan holds secrets",
@@ -35,7 +46,9 @@ impl<'a> Context<'a> {
             ));
         }
         let variables = Variables::new(deployer.assembly.root(), &deployer.options)?;
-        Ok(Self { deployer, variables })
+        let names = deployer.assembly.stacks().iter().map(|stack| stack.name.clone());
+        let gate = Gate::new(names.chain(deployer.options.workspace.clone()));
+        Ok(Self { deployer, variables, gate })
     }
 
     /// The project folder.
@@ -44,7 +57,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn emit(&self, stack: &Stack, event: Event<'_>) {
-        (self.deployer.observer)(stack, event);
+        self.gate.emit(&self.deployer.observer, stack, event);
     }
 
     pub fn warn(&self, stack: &Stack, Problem { cause, fix }: Problem) {

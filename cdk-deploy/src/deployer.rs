@@ -6,14 +6,13 @@ use std::sync::Mutex;
 use crate::context::Context;
 use crate::rollout::{self, Approval, check_annotations};
 use crate::schedule::{self, Order};
+use crate::secrets::Observer;
 use crate::session::{Session, WhenBusy};
 use crate::survey::{self, Survey};
 use crate::{
     Assembly, Engine, Error, Event, Finding, Interrupt, Options, Outputs, Plan, Result, Review,
     Stack, Summary, maintenance,
 };
-
-type Observer<'a> = Box<dyn Fn(&Stack, Event<'_>) + Sync + 'a>;
 
 /// Runs an engine on the stacks of an assembly.
 ///
@@ -36,7 +35,7 @@ impl<'a> Deployer<'a> {
     /// A deployer with default options, which prints nothing.
     pub fn new(assembly: &'a Assembly, engine: Engine) -> Self {
         let (options, interrupt, init_turn) = Default::default();
-        Self { assembly, engine, options, interrupt, observer: Box::new(|_, _| {}), init_turn }
+        Self { assembly, engine, options, interrupt, observer: Observer::new(|_, _| {}), init_turn }
     }
 
     /// Replaces the options.
@@ -54,32 +53,37 @@ impl<'a> Deployer<'a> {
     /// Tells `observer` of progress, warnings and plans. It is called from several threads.
     #[must_use]
     pub fn on_event(self, observer: impl Fn(&Stack, Event<'_>) + Sync + 'a) -> Self {
-        Self { observer: Box::new(observer), ..self }
+        Self { observer: Observer::new(observer), ..self }
     }
 
     /// Has the engine check each stack. This needs neither state nor credentials.
     pub fn validate(&self, patterns: &[impl AsRef<str>]) -> Result<()> {
-        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
-        check_annotations(&stacks)?;
-        survey::check_data_dirs(&context)?;
-        let job = |stack| Session::open(&context, stack, WhenBusy::Wait)?.validate();
-        let ended = |stack: &Stack, result: &Result<()>| {
-            context.emit(stack, result.as_ref().map_or_else(Event::Failed, |()| Event::Finished))
-        };
-        schedule::run(&stacks, &Order::default(), self.options.parallelism, job, ended)
-            .all()
-            .map(drop)
+        let stacks = self.assembly.select(patterns)?;
+        Context::run(self, |context| {
+            check_annotations(&stacks)?;
+            survey::check_data_dirs(context)?;
+            let job = |stack| Session::open(context, stack, WhenBusy::Wait)?.validate();
+            let ended = |stack: &Stack, result: &Result<()>| {
+                context
+                    .emit(stack, result.as_ref().map_or_else(Event::Failed, |()| Event::Finished))
+            };
+            schedule::run(&stacks, &Order::default(), self.options.parallelism, job, ended)
+                .all()
+                .map(drop)
+        })
     }
 
     /// Compares the program, the record of stacks and the states, and plans nothing.
     pub fn survey(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<Finding>> {
-        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
-        let survey = Survey::new(&context, &stacks)?;
-        let mut findings = survey.of_project();
-        for stack in stacks {
-            findings.extend(survey.of_stack(stack)?.findings);
-        }
-        Ok(findings)
+        let stacks = self.assembly.select(patterns)?;
+        Context::run(self, |context| {
+            let survey = Survey::new(context, &stacks)?;
+            let mut findings = survey.of_project();
+            for stack in stacks {
+                findings.extend(survey.of_stack(stack)?.findings);
+            }
+            Ok(findings)
+        })
     }
 
     /// Plans each stack, and changes nothing. A stack is planned against the values that the other
@@ -94,10 +98,12 @@ impl<'a> Deployer<'a> {
         &self,
         patterns: &[impl AsRef<str>],
     ) -> Result<(BTreeMap<String, Option<Plan>>, Review)> {
-        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
-        check_annotations(&stacks)?;
-        context.variables.check_declared(&stacks)?;
-        rollout::diff(&Survey::new(&context, &stacks)?, &stacks)
+        let stacks = self.assembly.select(patterns)?;
+        Context::run(self, |context| {
+            check_annotations(&stacks)?;
+            context.variables.check_declared(&stacks)?;
+            rollout::diff(&Survey::new(context, &stacks)?, &stacks)
+        })
     }
 
     /// Plans all the stacks, and then applies each after its dependencies, if `approve` accepts its
@@ -135,37 +141,42 @@ impl<'a> Deployer<'a> {
         patterns: &[impl AsRef<str>],
         approve: impl Fn(&Plan) -> bool + Sync,
     ) -> Result<BTreeMap<String, Summary>> {
-        let (context, patterns) =
-            (Context::new(self)?, Vec::from_iter(patterns.iter().map(AsRef::as_ref)));
-        let known = Survey::new(&context, &[])?;
-        let has_left =
-            |name: &&str| known.inventory.left().iter().any(|left| left.entry.stack == *name);
-        let (left, others): (Vec<&str>, Vec<_>) = patterns.iter().copied().partition(has_left);
-        let live = if left.is_empty() || !others.is_empty() {
-            self.assembly.select(&others)?
-        } else {
-            Vec::new()
-        };
-        rollout::destroy(&Survey::new(&context, &live)?, &live, &left, &patterns, &approve)
+        let patterns = Vec::from_iter(patterns.iter().map(AsRef::as_ref));
+        Context::run(self, |context| {
+            let approve = |plan: &Plan| approve(&context.gate.pass(plan.clone()));
+            let known = Survey::new(context, &[])?;
+            let has_left =
+                |name: &&str| known.inventory.left().iter().any(|left| left.entry.stack == *name);
+            let (left, others): (Vec<&str>, Vec<_>) = patterns.iter().copied().partition(has_left);
+            let live = if left.is_empty() || !others.is_empty() {
+                self.assembly.select(&others)?
+            } else {
+                Vec::new()
+            };
+            rollout::destroy(&Survey::new(context, &live)?, &live, &left, &patterns, &approve)
+        })
     }
 
     /// Reads each stack's outputs from its state.
     pub fn outputs(&self, patterns: &[impl AsRef<str>]) -> Result<BTreeMap<String, Outputs>> {
-        let (stacks, context) = (self.assembly.select(patterns)?, Context::new(self)?);
-        rollout::outputs(&Survey::new(&context, &stacks)?, &stacks)
+        let stacks = self.assembly.select(patterns)?;
+        Context::run(self, |context| rollout::outputs(&Survey::new(context, &stacks)?, &stacks))
     }
 
     /// Saves the state that an apply of `stack` could not save. Returns what was done, as lines.
     pub fn restore_state(&self, stack: &str) -> Result<Vec<String>> {
-        let context = Context::new(self)?;
-        maintenance::restore(&Survey::new(&context, &[])?, stack)
+        Context::run(self, |context| maintenance::restore(&Survey::new(context, &[])?, stack))
     }
 
     /// Notes in the record that the earlier states of `stack` no longer matter, and that a local
     /// state that is missing may start empty. It deletes no state. Returns what was done, as lines.
     pub fn forget_state(&self, stack: &str) -> Result<Vec<String>> {
-        let context = Context::new(self)?;
-        maintenance::forget(&Survey::new(&context, self.assembly.stack(stack).as_slice())?, stack)
+        Context::run(self, |context| {
+            maintenance::forget(
+                &Survey::new(context, self.assembly.stack(stack).as_slice())?,
+                stack,
+            )
+        })
     }
 
     fn deploy_with(
@@ -173,8 +184,14 @@ impl<'a> Deployer<'a> {
         stacks: Vec<&Stack>,
         approval: Approval<'_>,
     ) -> Result<BTreeMap<String, Outputs>> {
-        let context = Context::new(self)?;
-        check_annotations(&stacks)?;
-        rollout::deploy(&Survey::new(&context, &stacks)?, &stacks, approval)
+        Context::run(self, |context| {
+            check_annotations(&stacks)?;
+            let survey = Survey::new(context, &stacks)?;
+            let Approval::Ask(approve) = approval else {
+                return rollout::deploy(&survey, &stacks, approval);
+            };
+            let approve = |plan: &Plan| approve(&context.gate.pass(plan.clone()));
+            rollout::deploy(&survey, &stacks, Approval::Ask(&approve))
+        })
     }
 }

@@ -22,6 +22,9 @@
 //!
 //! Sensitive values are removed from every plan, diagnostic and event. Only [`Outputs`] holds them.
 
+// What is printed here would not pass the gate in `secrets`.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod app;
 mod assembly;
 mod config;

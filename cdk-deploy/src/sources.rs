@@ -104,8 +104,19 @@ impl Sources {
         files::write_if_changed(memory, serde_json::json!(paths).to_string().as_bytes())
     }
 
-    /// Learns the Rust literals that were given to sensitive arguments.
+    /// Learns the Rust literals that are secrets, or parts of one.
     pub fn teach(&self, config: &Config, secrets: &mut Secrets) {
+        // The punctuation between the parts of a template says nothing.
+        let literals = self.map.secret_literals.iter();
+        for literal in
+            literals.filter(|text| text.len() > 3 || text.contains(char::is_alphanumeric))
+        {
+            secrets.learn_text(literal);
+        }
+        if !self.map.secret_literals.is_empty() {
+            return;
+        }
+        // The map of an app that was built with an earlier `cdk-core` has only the arguments.
         for bytes in self.map.secret_bytes() {
             let argument =
                 config.text.get(bytes.start as usize..bytes.end as usize).unwrap_or_default();

@@ -10,7 +10,6 @@ use cdk_hcl::{tfvars, to_json};
 use cdk_project::json::entries;
 use serde_json::Value;
 
-use crate::config::Config;
 use crate::secrets::Secrets;
 use crate::{Engine, Error, Options, Result, Stack};
 
@@ -72,10 +71,10 @@ impl<'a> Variables<'a> {
 
     /// Learns the values of sensitive and ephemeral variables, for errors that come before there is
     /// a plan.
-    pub fn teach(&self, config: &Config, engine: &Engine, secrets: &mut Secrets) {
+    pub fn teach(&self, config: &Value, engine: &Engine, secrets: &mut Secrets) {
         let is_secret =
             |(_, body): &(&str, &Value)| body["sensitive"] == true || body["ephemeral"] == true;
-        let variables: Vec<_> = config.variables().filter(is_secret).collect();
+        let variables: Vec<_> = entries(&config["variable"]).filter(is_secret).collect();
         if variables.is_empty() {
             return;
         }
@@ -89,14 +88,14 @@ impl<'a> Variables<'a> {
                 .iter()
                 .map(|file| &file[name])
                 .chain([&body["default"]])
-                .for_each(|value| secrets.learn(value));
+                .for_each(|value| secrets.learn_declared(value));
             let from_env = engine.var(&format!("TF_VAR_{name}"));
             for text in
                 vars.iter().filter(|var| var.0 == name).map(|var| var.1).chain(from_env.as_deref())
             {
-                secrets.learn_text(text);
+                secrets.learn_declared(&text.into());
                 if text.trim_start().starts_with(['[', '{']) {
-                    secrets.learn(&to_json::expression(text).unwrap_or_default());
+                    secrets.learn_declared(&to_json::expression(text).unwrap_or_default());
                 }
             }
         }

@@ -7,8 +7,6 @@ use serde::Serialize;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::secrets::Secrets;
-
 /// One value that changes.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -93,7 +91,6 @@ pub(super) fn has_mark(marks: &Value) -> bool {
 pub(super) fn changed(
     root: &str,
     change: &Value,
-    secrets: &Secrets,
     shows_unknown: impl Fn(&str) -> bool,
 ) -> Vec<AttributeChange> {
     let before = Side {
@@ -112,7 +109,7 @@ pub(super) fn changed(
         .flatten()
         .filter_map(Value::as_array)
         .collect();
-    let mut walk = Walk { root, secrets, replace_paths, steps: Vec::new(), found: Vec::new() };
+    let mut walk = Walk { root, replace_paths, steps: Vec::new(), found: Vec::new() };
     walk.compare(before, after);
     let is_noise = |found: &AttributeChange| {
         found.after == Some(Shown::Unknown)
@@ -128,7 +125,6 @@ fn attribute(path: &str) -> &str {
 
 struct Walk<'a> {
     root: &'a str,
-    secrets: &'a Secrets,
     replace_paths: Vec<&'a Vec<Value>>,
     steps: Vec<Value>,
     found: Vec<AttributeChange>,
@@ -178,7 +174,7 @@ impl Walk<'_> {
             _ if side.unknown == true => Some(Shown::Unknown),
             Value::Null => None,
             _ if is_secret => Some(Shown::Sensitive),
-            value => Some(Shown::Known(self.hide(value))),
+            value => Some(Shown::Known(value.clone())),
         };
         let forces_replacement =
             self.replace_paths.iter().any(|path| path.iter().zip(&self.steps).all(|(a, b)| a == b));
@@ -190,23 +186,11 @@ impl Walk<'_> {
         });
     }
 
-    fn hide(&self, value: &Value) -> Value {
-        match value {
-            Value::String(text) => self.secrets.hide_in_plan(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.hide(item)).collect(),
-            Value::Object(fields) => {
-                fields.iter().map(|(key, field)| (key.clone(), self.hide(field))).collect()
-            }
-            other => other.clone(),
-        }
-    }
-
     fn path(&self) -> String {
         let is_name = |key: &&str| {
             !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
         };
-        let steps = self.steps.iter().map(|step| self.hide(step));
-        let steps = steps.map(|step| {
+        let steps = self.steps.iter().map(|step| {
             step.as_str().filter(is_name).map_or(format!("[{step}]"), |key| format!(".{key}"))
         });
         format!("{}{}", self.root, steps.collect::<String>()).trim_start_matches('.').to_owned()
@@ -225,7 +209,7 @@ mod tests {
             Some(other) => format!("{other:?}"),
             None => "-".into(),
         };
-        let found = changed("", change, &Secrets::default(), |attribute| attribute != "id");
+        let found = changed("", change, |attribute| attribute != "id");
         let mark = |found: &AttributeChange| if found.forces_replacement { " !" } else { "" };
         found
             .iter()

@@ -160,7 +160,7 @@ impl Plan {
         let drifted = if planned.is_empty() { instances("resource_drift") } else { Vec::new() };
         let changes: Vec<_> = planned.iter().map(|instance| instance.change(context)).collect();
         let output = |(name, change): (&str, &Value)| {
-            let values = attributes::changed(name, change, context.secrets, |_| true);
+            let values = attributes::changed(name, change, |_| true);
             let action =
                 Action::of_change(change).filter(|_| !name.starts_with(NULL_EXPORT_PREFIX))?;
             Some(OutputChange {
@@ -276,12 +276,7 @@ impl<'a> Instance<'a> {
             used_by: Vec::new(),
             previous_address: text("previous_address"),
             is_imported: self.raw["change"].get("importing").is_some(),
-            attributes: attributes::changed(
-                "",
-                &self.raw["change"],
-                context.secrets,
-                shows_unknown,
-            ),
+            attributes: attributes::changed("", &self.raw["change"], shows_unknown),
         }
     }
 }

@@ -101,6 +101,10 @@ struct Planned<'a> {
 impl StackReview {
     /// Allows the changes in a plan's `document`.
     pub fn of(document: &Value, context: Context<'_>) -> Self {
+        let without_secrets = |address: &str| match context.secrets.hide_in_keys(address) {
+            same if same == address => same,
+            _ => with_hashed_keys(address),
+        };
         let review = |one: Planned<'_>| {
             let pattern = |name: &str| {
                 (
@@ -115,12 +119,12 @@ impl StackReview {
             };
             let change = ReviewedChange {
                 action: one.action,
-                moved_from: one.moved_from().map(Into::into),
+                moved_from: one.moved_from().map(without_secrets),
                 is_imported: one.is_imported(),
                 after: one.changed_attributes().map(pattern).collect(),
                 block: one.block.clone(),
             };
-            (one.key, change)
+            (without_secrets(&one.key), change)
         };
         Self {
             changes: planned(document, context).into_iter().map(review).collect(),
@@ -132,12 +136,11 @@ impl StackReview {
     pub fn unreviewed(&self, document: &Value, context: Context<'_>) -> Vec<String> {
         let describe = |one: Planned<'_>| {
             let verb = format!("{:?}", one.action).to_lowercase();
-            let why = match self.changes.get(&one.key) {
+            let why = match self.change_at(&one.key) {
                 // A replacement that was cut short leaves its old object behind.
                 None if one.raw["deposed"].is_string()
                     && self
-                        .changes
-                        .get(one.raw["address"].as_str()?)
+                        .change_at(one.raw["address"].as_str()?)
                         .is_some_and(|reviewed| reviewed.action == Action::Replace) =>
                 {
                     return None;
@@ -153,6 +156,16 @@ impl StackReview {
         };
         planned(document, context).into_iter().filter_map(describe).collect()
     }
+
+    fn change_at(&self, address: &str) -> Option<&ReviewedChange> {
+        self.changes.get(address).or_else(|| self.changes.get(&with_hashed_keys(address)))
+    }
+}
+
+/// What the file has for an address with a secret in a key.
+fn with_hashed_keys(address: &str) -> String {
+    let (block, keys) = split_block(address);
+    format!("{block}[hash {:x}]", md5::compute(keys))
 }
 
 impl ReviewedChange {
@@ -166,7 +179,10 @@ impl ReviewedChange {
         if !is_within {
             return Some(format!("the review had {}", format!("{:?}", self.action).to_lowercase()));
         }
-        if now.moved_from().is_some_and(|from| self.moved_from.as_deref() != Some(from))
+        let is_reviewed_origin = |from: &str| {
+            [Some(from.into()), Some(with_hashed_keys(from))].contains(&self.moved_from)
+        };
+        if now.moved_from().is_some_and(|from| !is_reviewed_origin(from))
             || now.is_imported() && !self.is_imported
         {
             return Some("it is another object than in the review".into());

@@ -89,7 +89,8 @@ impl Session<'_> {
     /// Reports a command's warnings, and returns its errors.
     pub(super) fn conclude(&self, subcommand: &str, run: Run) -> Result<()> {
         let mut errors = Vec::new();
-        let translate = |raw| Diagnostic::new(raw, &self.sources, &self.secrets.borrow());
+        let secrets = self.context.gate.secrets();
+        let translate = |raw| Diagnostic::new(raw, &self.sources, &secrets);
         for diagnostic in Diagnostic::merge(run.diagnostics.iter().map(translate)) {
             let is_for_another_stack = || {
                 diagnostic.summary.contains("for undeclared variable")
@@ -120,17 +121,14 @@ impl Session<'_> {
     /// The error for a command that failed in plain text, without its quotations of the
     /// configuration.
     fn failure(&self, subcommand: &str, printed: &str) -> Error {
-        let text = self.secrets.borrow().hide(&printed::plain_message(printed));
+        let text = self.context.gate.secrets().hide(&printed::plain_message(printed));
         self.context.engine.failure(subcommand, text).into()
     }
 
     fn report(&self, message: &Value) {
         let hook = &message["hook"];
         let address = hook["resource"]["addr"].as_str().unwrap_or_default();
-        let log = |text: &str| {
-            let text = self.secrets.borrow().hide(text);
-            self.emit(Event::Log { text: &text });
-        };
+        let log = |text: &str| self.emit(Event::Log { text });
         let stage = match message["type"].as_str().unwrap_or_default() {
             "apply_start" => Stage::Started,
             "apply_progress" => Stage::Running,

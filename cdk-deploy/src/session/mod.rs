@@ -28,7 +28,6 @@ pub use self::plan::{Goal, Request, SavedPlan};
 pub use self::preview::Assumptions;
 use crate::config::Config;
 use crate::context::Context;
-use crate::secrets::Secrets;
 use crate::sources::Sources;
 use crate::{Error, Event, Outputs, Result, Stack, Step};
 
@@ -54,7 +53,6 @@ pub struct Session<'a> {
     /// Whether `init` must keep the backend that the folder has, since it knows more of the state's
     /// location than the program does.
     pub keeps_backend: bool,
-    secrets: RefCell<Secrets>,
     home: PathBuf,
     /// For plans and logs, which hold secrets.
     scratch: PathBuf,
@@ -95,19 +93,20 @@ impl<'a> Session<'a> {
         let config = stack.config()?;
         let sources = Sources::new(context.root(), stack, config).recall(&home.join(PATHS_FILE));
         stack.check_unchanged()?;
-        let mut secrets = Secrets::default();
-        context.variables.teach(config, &context.engine, &mut secrets);
-        secrets.emphasize();
-        sources.teach(config, &mut secrets);
-        let (secrets, (keeps_backend, has_run_init, warned)) =
-            (RefCell::new(secrets), Default::default());
+        let backend = stack.backend(context.root())?;
+        context.gate.learn(|secrets| {
+            context.variables.teach(&config.tree, &context.engine, secrets);
+            sources.teach(config, secrets);
+            secrets.learn_credentials(&backend);
+            secrets.learn_passphrases(&config.tree);
+        });
+        let (keeps_backend, has_run_init, warned) = Default::default();
         Ok(Self {
             context,
             stack,
             config,
             sources,
             keeps_backend,
-            secrets,
             home,
             scratch,
             has_run_init,
@@ -143,7 +142,7 @@ impl<'a> Session<'a> {
     /// Runs `read` with what a plan of this stack is read against.
     pub fn with_plan_context<T>(&self, read: impl FnOnce(crate::plan::Context<'_>) -> T) -> T {
         let (stack, config, sources) = (self.stack, self.config, &self.sources);
-        read(crate::plan::Context { stack, config, sources, secrets: &self.secrets.borrow() })
+        read(crate::plan::Context { stack, config, sources, secrets: &self.context.gate.secrets() })
     }
 
     fn start(&self, step: Step) -> Result<()> {

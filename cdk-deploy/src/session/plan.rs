@@ -122,11 +122,12 @@ impl Session<'_> {
         let mut command = self.command(&["show", "-json"]);
         redirect(command.args(plan));
         let document: Value = self.capture_json(command)?;
-        let mut secrets = self.secrets.borrow_mut();
-        secrets.learn_marked(&document);
-        for (name, _) in self.config.variables().filter(|(_, body)| body["sensitive"] == true) {
-            secrets.learn(&document["variables"][name]["value"]);
-        }
+        self.context.gate.learn(|secrets| {
+            secrets.learn_marked(&document);
+            for (name, _) in self.config.variables().filter(|(_, body)| body["sensitive"] == true) {
+                secrets.learn_declared(&document["variables"][name]["value"]);
+            }
+        });
         Ok(document)
     }
 
@@ -143,9 +144,8 @@ impl Session<'_> {
                 .clone()
                 .envs(self.context.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
             let printed = engine.run(&producer.folder, &["output", "-json"]).unwrap_or_default();
-            self.secrets
-                .borrow_mut()
-                .learn_marked(&serde_json::from_slice(&printed).unwrap_or_default());
+            let outputs = serde_json::from_slice(&printed).unwrap_or_default();
+            self.context.gate.learn(|secrets| secrets.learn_marked(&outputs));
         }
     }
 }

@@ -65,7 +65,7 @@ impl Session<'_> {
         let folder = folder.path();
         let mut made_up = MadeUp::new(self.config.text.clone());
         for (producer, plan) in &assumptions.producers {
-            self.secrets.borrow_mut().learn_marked(plan);
+            self.context.gate.learn(|secrets| secrets.learn_marked(plan));
             made_up.add_producer(producer, plan, |name| self.config.reads_export(producer, name));
         }
         let (root, workspace) = (self.context.root(), self.context.workspace(self.stack));

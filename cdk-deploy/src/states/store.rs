@@ -236,11 +236,12 @@ impl<'a> Store<'a> {
 
     fn failure(&self, subcommand: &str, output: &std::process::Output) -> Error {
         let message = printed::plain_message(&String::from_utf8_lossy(&output.stderr));
-        let mut secrets = crate::secrets::Secrets::default();
-        let bare = self.backend.without_credentials().settings;
-        let credentials =
-            self.backend.settings.iter().filter(|(name, value)| bare.get(*name) != Some(value));
-        credentials.for_each(|(_, value)| secrets.learn(value));
-        self.context.engine.failure(subcommand, secrets.hide(&message)).into()
+        let Context { gate, variables, .. } = self.context;
+        gate.learn(|secrets| {
+            secrets.learn_credentials(&self.backend);
+            secrets.learn_passphrases(&self.encryption);
+            variables.teach(&self.encryption, &self.context.engine, secrets);
+        });
+        self.context.engine.failure(subcommand, gate.secrets().hide(&message)).into()
     }
 }

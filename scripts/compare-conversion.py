@@ -102,6 +102,9 @@ def test_plans(engine, folder, providers, inputs):
                 result.setdefault("errors", []).append(error)
             elif line["type"] == "test_plan" and found:
                 result.update(changes(line["test_plan"]))
+    # The engine reports errors in no fixed order.
+    for result in results:
+        result.get("errors", []).sort()
     return results
 
 

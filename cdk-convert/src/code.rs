@@ -1,7 +1,7 @@
 //! Rust code as a tree, and its layout in lines.
 //!
 //! rustfmt leaves alone any statement that has a long string in it or is very deep, and all macros
-//! with braces. So the code is laid out here, in rustfmt's manner.
+//! with braces. So the code is laid out here, in the same style.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -48,7 +48,9 @@ impl<T: Into<String>> From<T> for Code {
 
 /// Joins words and code on one line.
 macro_rules! row {
-    ($($part:expr),+ $(,)?) => { $crate::code::Code::row(vec![$($crate::code::Code::from($part)),+]) };
+    ($($part:expr),+ $(,)?) => {
+        $crate::code::Code::row(vec![$($crate::code::Code::from($part)),+])
+    };
 }
 pub(crate) use row;
 

@@ -6,7 +6,8 @@
 //! ```
 //! use cdk_convert::{Options, Source};
 //!
-//! let source = Source::from_text("main.tf", r#"output "greeting" { value = upper("hello") }"#, Options::default())?;
+//! let hcl = r#"output "greeting" { value = upper("hello") }"#;
+//! let source = Source::from_text("main.tf", hcl, Options::default())?;
 //! assert!(source.providers()?.is_empty());
 //! let program = source.convert(&[])?;
 //! let main = &program.sources[std::path::Path::new("main.rs")];

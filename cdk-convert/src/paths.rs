@@ -31,6 +31,8 @@ pub struct Paths {
     pub modules_stay: bool,
     /// What the stack copies from the project into its folder.
     pub copied: Vec<String>,
+    /// The credentials among the copies, by their paths in [`FILES_FOLDER`].
+    pub credentials: Vec<String>,
 }
 
 impl Paths {

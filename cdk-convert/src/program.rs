@@ -8,6 +8,7 @@ use cdk_hcl::Location;
 use crate::code::{Code, Page, row};
 use crate::outline::{Outline, Part};
 
+use crate::paths::{FILES_FOLDER, Paths};
 use crate::translate::{Statement, Translation};
 
 const MAIN: &str = "main";
@@ -18,7 +19,7 @@ const TYPES: &str = "types";
 struct Module {
     items: Vec<Code>,
     deprecated: BTreeSet<String>,
-    /// The comments that belong to nothing in it.
+    /// The comments that belong to no statement.
     trailing: Vec<String>,
 }
 
@@ -29,12 +30,12 @@ struct Writer<'a> {
     is_flat: bool,
 }
 
-/// The files of `src/`. `copied` are the paths that the stack copies into its folder.
+/// The files of `src/`.
 pub fn write(
     outline: &Outline,
     mut translation: Translation,
     files: usize,
-    copied: &[String],
+    paths: &Paths,
 ) -> BTreeMap<PathBuf, String> {
     let writer = Writer {
         outline,
@@ -52,9 +53,7 @@ pub fn write(
     }
 
     let mut main = vec!["let app = App::new()?;".into(), "let stack = app.default_stack();".into()];
-    let copy =
-        |path: &String| row![Code::from("stack").method("copy_in", [Code::string(path)]), ";"];
-    main.extend(copied.iter().map(copy));
+    main.extend(paths.copied.iter().map(|path| copy_in(path, &paths.credentials)));
     let mut steps = Vec::new();
     for (index, part) in outline.parts.iter().enumerate() {
         let module = modules.entry(writer.home(&part.module)).or_default();
@@ -90,6 +89,16 @@ pub fn write(
         )
     };
     modules.iter().map(file).collect()
+}
+
+/// The statement that copies `path` into the stack's folder.
+fn copy_in(path: &str, credentials: &[String]) -> Code {
+    let stack = Code::from("stack");
+    if path != FILES_FOLDER || credentials.is_empty() {
+        return row![stack.method("copy_in", [Code::string(path)]), ";"];
+    }
+    let names = Code::list("[", credentials.iter().map(|name| Code::string(name)), "]");
+    row![stack.method("copy_in_including", [Code::string(path), names]), ";"]
 }
 
 impl<'a> Writer<'a> {
@@ -131,7 +140,7 @@ impl<'a> Writer<'a> {
     /// Adds the function of a part, and the struct that it returns. Returns the statement that
     /// calls it.
     fn function(&self, index: usize, part: &Part, items: &mut Vec<Code>) -> Code {
-        let is_used_by = |other: &Part, user: &dyn Fn(usize) -> bool| -> Vec<usize> {
+        let items_used_by = |other: &Part, user: &dyn Fn(usize) -> bool| -> Vec<usize> {
             other
                 .items
                 .iter()
@@ -141,7 +150,7 @@ impl<'a> Writer<'a> {
         };
         let inputs = self.outline.parts[..index]
             .iter()
-            .filter(|other| !is_used_by(other, &|by| by == index).is_empty());
+            .filter(|other| !items_used_by(other, &|by| by == index).is_empty());
         let (parameters, arguments): (Vec<Code>, Vec<Code>) = inputs
             .map(|Part { variable, exports, .. }| {
                 (format!("{variable}: &{exports}").into(), format!("&{variable}").into())
@@ -152,7 +161,7 @@ impl<'a> Writer<'a> {
             &format!("{path}{}", part.function),
             [vec!["&stack".into()], arguments].concat(),
         );
-        let (mut body, exported) = (self.body(part), is_used_by(part, &|by| by != index));
+        let (mut body, exported) = (self.body(part), items_used_by(part, &|by| by != index));
         let mut names = BTreeSet::new();
         body.iter().for_each(|statement| statement.collect_names(&mut names));
         let stack = if names.contains("stack") { "stack: &Stack" } else { "_: &Stack" };

@@ -146,38 +146,24 @@ impl Bindings {
 
     /// The entries of `cdktf.json`, and the versions that the program was written for.
     pub fn requests(&self) -> (Value, LockFile) {
-        let without_nulls = |mut entry: Value| {
-            entry
-                .as_object_mut()
-                .into_iter()
-                .for_each(|fields| fields.retain(|_, value| !value.is_null()));
-            entry
-        };
         let (mut lock, mut providers) = (LockFile::default(), Vec::new());
         for (name, provider) in &self.providers {
-            let request = provider.request.clone();
-            providers.push(without_nulls(
-            json!({ "name": name, "source": request.source, "version": request.version, "include": request.include }),
-        ));
-            let locked = LockedProvider {
-                source: request.source,
-                constraint: request.version,
-                version: provider.version.clone(),
-            };
+            let ProviderRequest { source, version, include, .. } = provider.request.clone();
+            let entry =
+                json!({ "name": name, "source": source, "version": version, "include": include });
+            providers.push(without_nulls(entry));
+            let locked =
+                LockedProvider { source, constraint: version, version: provider.version.clone() };
             lock.providers.insert(name.clone(), locked);
         }
-        let modules = BTreeMap::from_iter(
-            self.modules.values().map(|module| (&module.request.name, &module.request)),
-        );
-        let module = |request: &&cdk_project::ModuleRequest| {
-            without_nulls(
-                json!({ "name": request.name, "source": request.source, "version": request.version }),
-            )
-        };
-        (
-            json!({ "terraformProviders": providers, "terraformModules": Vec::from_iter(modules.values().map(module)) }),
-            lock,
-        )
+        // Several calls may share one module.
+        let mut modules = BTreeMap::new();
+        for ModuleRequest { name, source, version } in self.modules.values().map(|it| &it.request) {
+            let entry = json!({ "name": name, "source": source, "version": version });
+            modules.insert(name, without_nulls(entry));
+        }
+        let modules = Vec::from_iter(modules.into_values());
+        (json!({ "terraformProviders": providers, "terraformModules": modules }), lock)
     }
 
     /// The names of the generated crates in Rust.
@@ -185,4 +171,11 @@ impl Bindings {
         let modules = self.modules.values().map(|module| module.crate_ident());
         self.providers.values().map(model::Provider::crate_ident).chain(modules).collect()
     }
+}
+
+fn without_nulls(mut entry: Value) -> Value {
+    if let Some(fields) = entry.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    entry
 }

@@ -99,8 +99,8 @@ mod tests {
             Formatting::Done
         );
 
-        let fragile = "fn main() {\n    f(map! {\n        1 => f(\n            \"\n  - \",\n        \
-                       ),\n    });\n}\n";
+        let fragile = "fn main() {\n    f(map! {\n        1 => f(\n            \"\n  - \",\n\
+                       \x20       ),\n    });\n}\n";
         assert_eq!(run(fragile), Formatting::Skipped(vec![main.clone()]));
         testkit::succeed(Command::new("rustfmt").arg(&main));
         assert!(fs::read_to_string(main).unwrap().ends_with(fragile));

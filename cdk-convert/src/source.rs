@@ -173,6 +173,7 @@ impl Source {
             inside: format!("{}/", FILES_FOLDER),
             outside: format!("{}/", relative_path(project, folder)),
             copied: files.into_iter().chain(automatic).collect(),
+            credentials: self.copies.credentials(folder, project),
         };
         for child in
             self.children.iter().filter(|child| modules_stay || !child.folder.starts_with(folder))
@@ -266,7 +267,7 @@ impl Source {
         let (expressions, raw) = (translation.expressions, translation.raw);
         let (requests, lock) = bindings.requests();
         Ok(Program {
-            sources: program::write(&outline, translation, self.files.len(), &self.paths.copied),
+            sources: program::write(&outline, translation, self.files.len(), &self.paths),
             blocks: self.module.items().len(),
             expressions,
             raw,

@@ -234,6 +234,14 @@ fn the_golden_configurations_plan_no_change() {
     }
     sandbox.write("old/windows.tf", "output \"crlf\" {\r\n  value = <<-E\r\n  a\r\n  E\r\n}\r\n");
     sandbox.write("shared/motd.txt", "hello");
+    for name in [".env", ".ssh/id_rsa", "a/key.pem", "b.tfvars"] {
+        sandbox.write(&format!("old/app/{name}"), "-----BEGIN PRIVATE KEY-----");
+    }
+    sandbox.write(
+        "old/credentials.tf",
+        r#"variable "app" { default = "app" }
+           output "shipped" { value = fileset(var.app, "**") }"#,
+    );
     sandbox.write(
         "old/outside.tf",
         r#"variable "motd" { default = "../shared/motd.txt" }

@@ -9,9 +9,10 @@ use cdk_hcl::{Module, ProviderLocks, is_configuration_file, tfvars};
 use cdk_project::{Error, files};
 use walkdir::{DirEntry, WalkDir};
 
+use super::credentials::may_be_credential;
 use super::{Child, STATE_LIMIT_MIB, gitignore, workspace_file};
 use crate::Result;
-use crate::paths::{FILES_FOLDER, is_never_copied, is_path, relative_start};
+use crate::paths::{FILES_FOLDER, is_never_copied, is_path, relative_path, relative_start};
 
 /// The entries of the source folder, by what becomes of them.
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub struct Copies {
     pub files: Vec<String>,
     /// Files of variable values, which go into the project folder.
     variables: Vec<String>,
-    /// Those that nothing refers to.
+    /// Those that stay behind, because nothing refers to them.
     pub left: Vec<String>,
     /// The state files, whatever their names.
     state: Vec<PathBuf>,
@@ -79,6 +80,28 @@ impl Copies {
         path != project
             && !is_state
             && !is_never_copied(&path.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// The paths in [`FILES_FOLDER`] that the program must name as credentials.
+    pub fn credentials(&self, folder: &Path, project: &Path) -> Vec<String> {
+        let mut found = Vec::new();
+        for name in &self.files {
+            let entries = WalkDir::new(folder.join(name)).follow_links(true).sort_by_file_name();
+            let mut entries =
+                entries.into_iter().filter_entry(|it| self.is_copied(it.path(), project));
+            // What cannot be read is reported when it is copied.
+            while let Some(Ok(entry)) = entries.next() {
+                let is_credential = may_be_credential(entry.path());
+                found.extend(is_credential.then(|| relative_path(folder, entry.path())));
+                // What is in `node_modules` was published, and never counts.
+                if entry.file_type().is_dir()
+                    && (is_credential || entry.file_name() == "node_modules")
+                {
+                    entries.skip_current_dir();
+                }
+            }
+        }
+        found
     }
 
     /// Makes the copies in `project`, whose output folder is `output`. Returns those that git

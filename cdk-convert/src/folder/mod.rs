@@ -2,6 +2,7 @@
 
 pub mod backend;
 pub mod copies;
+pub mod credentials;
 mod gitignore;
 pub mod state;
 

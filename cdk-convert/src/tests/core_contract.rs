@@ -7,6 +7,7 @@ use std::fs;
 use heck::ToUpperCamelCase;
 use regex::Regex;
 
+use crate::folder::credentials::may_be_credential;
 use crate::names::{MAX_ID_LENGTH, PRELUDE_MODULES, TYPES, VALUES};
 use crate::translate::core_api::*;
 
@@ -70,7 +71,7 @@ fn the_functions_are_those_of_core() {
     let listed = words(SIGNATURES.iter().map(|row| row.0));
     assert_eq!(BTreeSet::from_iter(listed.into_iter().map(|it| rust_name(it).to_owned())), in_core);
 
-    let all_methods = core("fns/methods.rs") + &core("expr");
+    let all_methods = core("");
     for (_, method) in METHODS {
         assert!(all_methods.contains(&format!(" {method}(")), "{method}");
     }
@@ -78,7 +79,7 @@ fn the_functions_are_those_of_core() {
 
 #[test]
 fn the_backends_and_their_settings_are_those_of_core() {
-    let code = core("backend/typed.rs");
+    let code = core("");
     let typed = find(r#"\w+ "(\w+)" \{ String: ([\w ]+);"#, &code);
     assert_eq!(words(typed.iter().map(|[kind, _]| *kind)), words(BACKENDS.iter().map(|it| it.0)));
     for [kind, strings] in typed {
@@ -89,7 +90,7 @@ fn the_backends_and_their_settings_are_those_of_core() {
 
 #[test]
 fn the_settings_of_a_connection_are_those_of_core() {
-    let code = core("blocks/provisioner.rs");
+    let code = core("");
     let [setters] = find(r"impl Connection \{.*?setters! \{(.*?)\}", &code)[0];
     let setters = find::<2>(r"([a-z_]+?)_?(?: [^:,]*)?: (\w+)", setters);
     let of_type = |ty| words(setters.iter().filter(|row| row[1] == ty).map(|row| row[0]));
@@ -121,10 +122,18 @@ fn every_name_of_the_prelude_is_reserved() {
 #[test]
 fn the_limits_are_those_of_core() {
     let code = core("");
-    let [longest_id] = find(r"const MAX_LENGTH: usize = (\d+);", &core("synth/logical_id.rs"))[0]
-        .map(str::to_owned);
-    assert_eq!(longest_id, MAX_ID_LENGTH.to_string());
+    assert!(code.contains(&format!("const MAX_LENGTH: usize = {MAX_ID_LENGTH};")));
     let [tuples] = find(r"macro_rules! for_all_tuples \{(.*?)\};? \}", &code)[0];
     let indexes = find(r"\b(\d+)\b", tuples).into_iter().map(|[it]| it.parse::<usize>().unwrap());
     assert_eq!(indexes.max().unwrap() + 1, cdk_gen::model::LONGEST_TUPLE);
+}
+
+#[test]
+fn each_name_that_core_takes_for_a_credential_is_known() {
+    let code = core("");
+    let [files] = find(r#"const NAMES: \[&str; \d+\] = \[( "\.boto".*?)\];"#, &code)[0];
+    let [folders] = find(r#"const FOLDERS: [^=]*= \[( \("\.aws".*?)\];"#, &code)[0];
+    for [name] in find(r#""(.*?)""#, files).into_iter().chain(find(r#"\("(.*?)""#, folders)) {
+        assert!(may_be_credential(name.as_ref()), "{name}");
+    }
 }

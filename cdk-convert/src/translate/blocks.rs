@@ -45,8 +45,8 @@ impl<'a> Translator<'a> {
         let (name, value) =
             (Code::string(&item.labels[0]), self.expr(item.required("value")?)?.argument());
         let mut calls = Vec::new();
-        // Synthesis would hide what might be a secret, and the output would change.
-        if self.read_secret && item.attribute("sensitive").is_none() {
+        // Synthesis would mark an output that might hold a secret, and the plan would change.
+        if self.has_read_secret && item.attribute("sensitive").is_none() {
             calls.push(("sensitive", vec!["false".into()]));
         }
         for entry in &item.body {
@@ -67,7 +67,7 @@ impl<'a> Translator<'a> {
                 _ => calls.push(("set_argument", self.untyped_setter(entry)?.1)),
             }
         }
-        self.perform(match calls.is_empty() {
+        self.emit_call(match calls.is_empty() {
             true => Code::from("stack").method("output", [name, value]),
             false => append(Code::call("Output::builder", [value]), Vec::new(), calls)
                 .method("add_to", [self.stack(), name]),
@@ -87,7 +87,7 @@ impl<'a> Translator<'a> {
         let scoped = item.scoped_data()?;
         let data = match (&scoped[..], item.blocks("assert").next()) {
             (_, None) => return item.at.refuse("a check needs an `assert` block"),
-            ([], _) => return assert(self, check).map(|call| self.perform(call)),
+            ([], _) => return assert(self, check).map(|call| self.emit_call(call)),
             ([data], _) => data,
             ([_, second, ..], _) => {
                 return second.at.refuse("a check can have only one data source");
@@ -116,7 +116,7 @@ impl<'a> Translator<'a> {
         item.only(&["from", "to"], &[])?;
         let (from, to) =
             (written_address(item.required("from")?)?, written_address(item.required("to")?)?);
-        self.perform(Code::from("stack").method("moved", [from, to]));
+        self.emit_call(Code::from("stack").method("moved", [from, to]));
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl<'a> Translator<'a> {
                 [self.with_self(item, &handle, |this, _| this.provisioner(block, shared))?],
             );
         }
-        self.perform(
+        self.emit_call(
             Code::from("stack")
                 .method("removed", [written_address(item.required("from")?)?, removal]),
         );
@@ -156,7 +156,7 @@ impl<'a> Translator<'a> {
                 Code::call("Import::for_each", [over.argument(), Code::closure(each, import)])
             }
         };
-        self.perform(import.method("add_to", [self.stack()]));
+        self.emit_call(import.method("add_to", [self.stack()]));
         Ok(())
     }
 
@@ -193,7 +193,7 @@ impl<'a> Translator<'a> {
             (_, Ok(address)) => Code::call("Import::to_address", [address]),
             (_, Err(_)) => {
                 let inside_module =
-                    self.expr(to)?.exactly(&Type::object(UNTYPED_RESOURCE, Members::Unknown));
+                    self.expr(to)?.cast_to(&Type::object(UNTYPED_RESOURCE, Members::Unknown));
                 Code::call("Import::to", [borrowed(&inside_module)])
             }
         };

@@ -116,9 +116,9 @@ pub const METHODS: &[(&str, &str)] = &[
 // The settings of `connection` other than `host`, by their types.
 pub const CONNECTION_NUMBERS: &str = "port bastion_port proxy_port";
 pub const CONNECTION_FLAGS: &str = "agent https insecure use_ntlm";
-pub const CONNECTION_STRINGS: &str = "type user password timeout script_path private_key certificate \
-    agent_identity host_key target_platform bastion_host bastion_host_key bastion_user \
-    bastion_password bastion_private_key bastion_certificate proxy_scheme proxy_host \
+pub const CONNECTION_STRINGS: &str = "type user password timeout script_path private_key \
+    certificate agent_identity host_key target_platform bastion_host bastion_host_key \
+    bastion_user bastion_password bastion_private_key bastion_certificate proxy_scheme proxy_host \
     proxy_user_name proxy_user_password cacert";
 
 /// The backends that `cdk_core::backend` has a builder for, and the most common of their settings,

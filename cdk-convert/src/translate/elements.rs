@@ -261,7 +261,7 @@ impl<'a> Translator<'a> {
             &own,
             Target { name, schema: bindings.arguments.as_ref(), at: item.at },
         )?;
-        self.read_secret = false;
+        self.has_read_secret = false;
         self.define(builder.method("add_to", [self.stack()]), bindings.handle);
         Ok(())
     }

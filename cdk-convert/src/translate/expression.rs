@@ -69,7 +69,7 @@ impl<'a> Translator<'a> {
             (Kind::Object(entries), Type::Map(_)) => self.object(entries, expr.at, item.as_ref()),
             _ => self.expr(expr),
         };
-        Ok(value?.fitted(wanted, place))
+        Ok(value?.fit_to(wanted, place))
     }
 
     /// `expr` as the argument of a setter that wants this type.
@@ -80,7 +80,7 @@ impl<'a> Translator<'a> {
     /// Terraform code that the typed API has no form for.
     pub(super) fn raw(&mut self, code: &str, ty: &Type<'a>) -> Value<'a> {
         self.out.raw += 1;
-        Value::call(Code::call("Expr::raw", [Code::string(code)]), Type::Unchecked).exactly(ty)
+        Value::call(Code::call("Expr::raw", [Code::string(code)]), Type::Unchecked).cast_to(ty)
     }
 
     pub(super) fn template(&mut self, parts: &[Expr]) -> Checked<Value<'a>> {
@@ -126,15 +126,15 @@ impl<'a> Translator<'a> {
             ">=" => ("ge", Type::Number),
             _ => return Ok(arithmetic(operator, left, right)),
         };
-        Ok(left.exactly(&operands).method(
+        Ok(left.cast_to(&operands).method(
             method,
-            [right.fitted(&operands, Place::Operand).argument()],
+            [right.fit_to(&operands, Place::Operand).argument()],
             Type::Bool,
         ))
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Checked<Value<'a>> {
-        let condition = self.expr(condition)?.exactly(&Type::Bool);
+        let condition = self.expr(condition)?.cast_to(&Type::Bool);
         let (first, second) = (self.expr(then)?, self.expr(otherwise)?);
         Ok(match (&then.kind, &otherwise.kind) {
             (_, Kind::Null) => condition.method("then_or_null", [first.argument()], first.ty),
@@ -157,12 +157,12 @@ pub(super) fn with_common_type<'a>(first: Value<'a>, second: Value<'a>) -> (Valu
     if second.ty.fits(&first.ty, Place::Operand) {
         (first, second)
     } else if first.ty.is_primitive() && second.ty == Type::Dynamic {
-        let second = second.exactly(&first.ty);
+        let second = second.cast_to(&first.ty);
         (first, second)
     } else if first.ty.fits(&second.ty, Place::Operand) && second.ty.is_castable() {
-        (first.exactly(&second.ty), second)
+        (first.cast_to(&second.ty), second)
     } else {
-        (first.exactly(&Type::Dynamic), second)
+        (first.cast_to(&Type::Dynamic), second)
     }
 }
 
@@ -186,19 +186,20 @@ fn operand(value: &Value<'_>, needed: u8) -> Code {
     }
 }
 
-/// Like [`operand`], where Rust would otherwise do the sum itself.
+/// Like [`operand`], for the left side. A plain value there is wrapped, or Rust would compute the
+/// result itself.
 fn leading_operand(value: &Value<'_>, needed: u8) -> Code {
     if value.is_plain() { value.receiver() } else { operand(value, needed) }
 }
 
 fn unary<'a>(operator: &str, value: Value<'a>) -> Value<'a> {
-    let value = value.exactly(if operator == "!" { &Type::Bool } else { &Type::Number });
+    let value = value.cast_to(if operator == "!" { &Type::Bool } else { &Type::Number });
     Value::new(row![operator, leading_operand(&value, UNARY + 1)], value.ty, Form::Operation(UNARY))
 }
 
 fn arithmetic<'a>(operator: &str, left: Value<'a>, right: Value<'a>) -> Value<'a> {
     let binding = if matches!(operator, "+" | "-") { SUM } else { PRODUCT };
-    let left = leading_operand(&left.exactly(&Type::Number), binding);
-    let right = operand(&right.fitted(&Type::Number, Place::Operand), binding + 1);
+    let left = leading_operand(&left.cast_to(&Type::Number), binding);
+    let right = operand(&right.fit_to(&Type::Number, Place::Operand), binding + 1);
     Value::new(row![left, format!(" {operator} "), right], Type::Number, Form::Operation(binding))
 }

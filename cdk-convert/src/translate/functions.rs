@@ -46,7 +46,7 @@ fn type_of<'a>(word: &str, subject: &Type<'a>) -> Type<'a> {
 impl<'a> Translator<'a> {
     pub(super) fn call(&mut self, call: &Call, at: Location) -> Checked<Value<'a>> {
         let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
-        self.read_secret |= name == "sensitive";
+        self.has_read_secret |= name == "sensitive";
         if let Some(value) = self.special_call(name, call, at)? {
             return Ok(value);
         }
@@ -79,14 +79,14 @@ impl<'a> Translator<'a> {
             }
             return Ok(self
                 .untyped_call(name, call, at)?
-                .exactly(&type_of(result, &Type::Dynamic)));
+                .cast_to(&type_of(result, &Type::Dynamic)));
         }
 
         let (mut values, mut subject) = (Vec::<Value<'a>>::new(), Type::Dynamic);
         for (word, argument) in parameters.iter().zip(&call.arguments) {
             let value = match *word {
                 "path" => self.path_argument(argument)?,
-                "dynamic" => self.expr(argument)?.exactly(&Type::Dynamic),
+                "dynamic" => self.expr(argument)?.cast_to(&Type::Dynamic),
                 "sequence" | "indexed" | "mapping" | "sized" | "same" => {
                     let collection = self.expr(argument)?.or_dynamic(|ty| is_kind(word, ty));
                     subject = collection.ty.clone();
@@ -105,7 +105,7 @@ impl<'a> Translator<'a> {
                     };
                     values[0] = values[0].clone().or_dynamic(|_| is_typed);
                     subject = values[0].ty.clone();
-                    sought.fitted(&subject.item(), Place::Operand)
+                    sought.fit_to(&subject.item(), Place::Operand)
                 }
                 _ => self.typed(argument, &type_of(word, &subject), Place::Operand)?,
             };
@@ -122,7 +122,7 @@ impl<'a> Translator<'a> {
                 accepts,
             )?;
             subject = all.ty.clone();
-            values.push(all.fitted(&wanted.map_or(Type::Dynamic, Type::list), Place::Operand));
+            values.push(all.fit_to(&wanted.map_or(Type::Dynamic, Type::list), Place::Operand));
         }
 
         let (result, arguments) = (type_of(result, &subject), values.iter().map(Value::argument));
@@ -161,7 +161,7 @@ impl<'a> Translator<'a> {
                 let is_typed = |ty: &Type<'a>| is_kind("sequence", ty) && ty.item().is_primitive();
                 let items = self.expr(items)?;
                 let items =
-                    if is_typed(&items.ty) { items } else { items.exactly(&Type::String.list()) };
+                    if is_typed(&items.ty) { items } else { items.cast_to(&Type::String.list()) };
                 items.method(
                     "join",
                     [self.typed(separator, &Type::String, Place::Operand)?.argument()],
@@ -219,7 +219,7 @@ impl<'a> Translator<'a> {
             Code::call("fns::concat", [list(&both, |_| false).code]),
             Type::Dynamic.list(),
         );
-        Ok(all.exactly(&Type::Dynamic))
+        Ok(all.cast_to(&Type::Dynamic))
     }
 
     fn untyped_call(&mut self, name: &str, call: &Call, at: Location) -> Checked<Value<'a>> {

@@ -154,8 +154,8 @@ impl<'a> Translator<'a> {
         trigger.required("actions")?.items()?.iter().map(call).collect()
     }
 
-    /// The condition and the message of a rule. In a closure, they are the result of one that owns
-    /// `parameter`.
+    /// The condition and the message of a rule. `parameter` is that of the closure that returns
+    /// them, if there is one.
     pub(super) fn condition(
         &mut self,
         rule: &Block,

@@ -64,7 +64,7 @@ impl<'a> Translator<'a> {
         if is_array && values.iter().all(|(value, _)| value.is_plain()) {
             let ty = values[0].0.ty.clone().list();
             return Ok(Value::new(
-                spell("[", &values, |value| value.code.clone()),
+                list_code("[", &values, |value| value.code.clone()),
                 ty,
                 Form::Plain,
             ));
@@ -113,7 +113,7 @@ fn fit<'a>(items: Vec<Item<'a>>, wanted: Option<&Type<'a>>) -> Vec<Item<'a>> {
     };
     match wanted.filter(|wanted| !has_own_type(wanted)).filter(is_castable) {
         Some(wanted) => {
-            items.into_iter().map(|(value, comments)| (value.exactly(wanted), comments)).collect()
+            items.into_iter().map(|(value, comments)| (value.cast_to(wanted), comments)).collect()
         }
         None => items,
     }
@@ -134,7 +134,7 @@ fn common_type<'a>(items: &[Item<'a>]) -> Option<Type<'a>> {
     items.iter().all(|(value, _)| value.ty.fits(&first, Place::Operand)).then_some(first)
 }
 
-fn spell<'a>(open: &str, items: &[Item<'a>], code: impl Fn(&Value<'a>) -> Code) -> Code {
+fn list_code<'a>(open: &str, items: &[Item<'a>], code: impl Fn(&Value<'a>) -> Code) -> Code {
     Code::list(
         open,
         items.iter().map(|(value, comments)| code(value).with_comments(comments.clone())),
@@ -144,10 +144,10 @@ fn spell<'a>(open: &str, items: &[Item<'a>], code: impl Fn(&Value<'a>) -> Code) 
 
 /// A `list!` if the items have one type that `accepts`, and otherwise a dynamic list.
 pub(super) fn list<'a>(items: &[Item<'a>], accepts: impl FnOnce(&Type<'a>) -> bool) -> Value<'a> {
-    let content = spell("[", items, Value::content);
+    let content = list_code("[", items, Value::content);
     match common_type(items).filter(|ty| *ty != Type::Dynamic).filter(accepts) {
         Some(item) => {
-            let code = spell("list![", items, |value| value.code.clone());
+            let code = list_code("list![", items, |value| value.code.clone());
             Value { in_object: Some(content), ..Value::call(code, item.list()) }
         }
         None => Value::object(content),

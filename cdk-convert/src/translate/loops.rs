@@ -26,9 +26,9 @@ impl<'a> Translator<'a> {
             Kind::Reference(root, steps) => self.look_up(root, steps, each.collection.at)?,
             _ => self.expr(&each.collection)?,
         };
-        self.read_secret |= matches!(items.ty, Type::Object(_)) && items.ty.holds_secret();
+        self.has_read_secret |= matches!(items.ty, Type::Object(_)) && items.ty.holds_secret();
         let result = self.repeat(each, items.collection())?;
-        self.read_secret |= result.ty.holds_secret();
+        self.has_read_secret |= result.ty.holds_secret();
         Ok(result)
     }
 
@@ -50,10 +50,10 @@ impl<'a> Translator<'a> {
                 self.loop_closure(each, &over, Given::Item, None, (keep, Some(Type::Bool)))?;
             items = items.method("filter", [keep], over.clone());
         }
-        let (is_filtered, needs_entries) =
+        let (is_filtered, still_filters) =
             (each.filter.is_some() && filter.is_none(), filter.is_some());
         match &each.result {
-            _ if needs_entries => {}
+            _ if still_filters => {}
             ForResult::List if is_filtered && keeps_items && !is_map => return Ok(items),
             ForResult::List if ignores_keys => {
                 let (closure, item) =

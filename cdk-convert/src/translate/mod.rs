@@ -58,7 +58,7 @@ pub struct Statement {
     pub before: Vec<Code>,
     /// The expression whose value the item's variable gets, if anything uses that.
     pub code: Option<Code>,
-    /// What stands for all of the above if nothing does.
+    /// The statement to write instead of `before` and `code` if nothing uses the value.
     pub if_unused: Option<Code>,
     /// The Rust type of that value.
     pub type_name: String,
@@ -126,8 +126,8 @@ struct Translator<'a> {
     /// Innermost last.
     scope: Vec<Bound<'a>>,
     /// Whether the item has read anything in which synthesis might find a secret.
-    read_secret: bool,
-    /// Whether Terraform wants plain data here, which it does not evaluate.
+    has_read_secret: bool,
+    /// Whether this must be plain data, as a default must.
     in_constant: bool,
     /// Whether this is a part of an expression that Terraform may never evaluate, such as a branch.
     in_branch: bool,
@@ -151,7 +151,7 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
         defined: vec![None; items.len()],
         item: 0,
         scope: Vec::new(),
-        read_secret: false,
+        has_read_secret: false,
         in_constant: false,
         in_branch: false,
         in_dynamic: false,
@@ -162,7 +162,7 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
 
 impl<'a> Translator<'a> {
     fn item(&mut self, index: usize) -> Checked<()> {
-        (self.item, self.read_secret) = (index, false);
+        (self.item, self.has_read_secret) = (index, false);
         let item = &self.input.module.items()[index];
         match item.kind {
             ItemKind::Terraform => self.settings(item),
@@ -192,7 +192,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Ends the item with a call that has no value.
-    fn perform(&mut self, call: Code) {
+    fn emit_call(&mut self, call: Code) {
         self.statement().code = Some(call);
     }
 
@@ -200,7 +200,7 @@ impl<'a> Translator<'a> {
     fn define(&mut self, code: Code, ty: Type<'a>) {
         let statement = self.statement();
         (statement.code, statement.type_name) = (Some(code), ty.handle_name());
-        self.defined[self.item] = Some(Defined { ty, is_secret: self.read_secret, rows: None });
+        self.defined[self.item] = Some(Defined { ty, is_secret: self.has_read_secret, rows: None });
     }
 
     fn part(&self) -> usize {
@@ -226,8 +226,8 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    /// The comments of something at `at` inside something at `around`, unless both start on one
-    /// line.
+    /// Takes the comments at `at`, unless that starts on the same line as the code `around` it,
+    /// which takes them itself.
     fn comments(&mut self, at: Location, around: Location) -> Vec<String> {
         if (at.file, at.line) == (around.file, around.line) {
             Vec::new()
@@ -236,7 +236,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Runs `inside` with a Rust name that hides no other.
+    /// Runs `inside` with the first of `candidates` that shadows no other Rust name.
     fn with_name<R>(
         &mut self,
         candidates: &[&str],
@@ -301,8 +301,8 @@ impl<'a> Bound<'a> {
     }
 }
 
-/// `value` as the result of a closure that owns `parameters`. One of them is moved, unless it is
-/// needed after.
+/// `value` as the result of a closure that owns `parameters`. If it is one of them, it is moved, or
+/// cloned if the closure needs it again.
 fn returned(value: &Value<'_>, parameters: &[&str], is_needed_after: bool) -> Code {
     match &value.form {
         Form::Named(name) if parameters.contains(&name.as_str()) && is_needed_after => {

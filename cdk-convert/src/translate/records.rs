@@ -91,7 +91,7 @@ impl<'a> Translator<'a> {
         }))
     }
 
-    /// `rows` as values of a new struct, which is named after one of `name`.
+    /// `rows` as values of a new struct, which is named after the singular of `name`.
     fn records(&mut self, name: &str, rows: &[&Expr]) -> Checked<Option<Column<'a>>> {
         let Some(attributes) = shared_attributes(rows) else { return Ok(None) };
         let (mut fields, mut columns) = (Vec::new(), Vec::new());
@@ -140,7 +140,7 @@ impl<'a> Translator<'a> {
         }) {
             (Type::String.list(), "&'static [&'static str]", |cell| row!["&", cell.content()])
         } else {
-            (Type::Dynamic, "Expr<Dynamic>", |cell| cell.clone().exactly(&Type::Dynamic).code)
+            (Type::Dynamic, "Expr<Dynamic>", |cell| cell.clone().cast_to(&Type::Dynamic).code)
         };
         Ok(Column { ty, spelling: spelling.into(), cells: cells.iter().map(cell).collect() })
     }

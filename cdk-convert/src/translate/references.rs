@@ -16,7 +16,7 @@ impl<'a> Translator<'a> {
         at: Location,
     ) -> Checked<Value<'a>> {
         let value = self.look_up(root, steps, at)?;
-        self.read_secret |= value.ty.holds_secret();
+        self.has_read_secret |= value.ty.holds_secret();
         Ok(value)
     }
 
@@ -34,7 +34,7 @@ impl<'a> Translator<'a> {
                 // refuses it unevaluated. This call fails with the cause if it is ever evaluated.
                 let call = Code::call("fns::tobool", [Code::string(&fault.problem.cause)]);
                 self.tolerate(fault, self.in_dynamic)?;
-                Ok(Value::call(call, Type::Bool).exactly(&Type::Dynamic))
+                Ok(Value::call(call, Type::Bool).cast_to(&Type::Dynamic))
             }
         }
     }
@@ -100,7 +100,7 @@ impl<'a> Translator<'a> {
             if self.defined[item].is_some() {
                 self.read(item).0
             } else {
-                self.read_ahead(item, at)?
+                self.forward_reference(item, at)?
             },
             rest,
         ))
@@ -127,7 +127,7 @@ impl<'a> Translator<'a> {
         };
         self.out.statements[item].users.insert(here);
         let defined = self.defined[item].clone();
-        self.read_secret |= defined.as_ref().is_some_and(|defined| defined.is_secret);
+        self.has_read_secret |= defined.as_ref().is_some_and(|defined| defined.is_secret);
         (
             Value::named(
                 &path,
@@ -138,7 +138,7 @@ impl<'a> Translator<'a> {
     }
 
     /// An item that comes later, because it is in a cycle that Terraform allows.
-    fn read_ahead(&mut self, item: usize, at: Location) -> Checked<Value<'a>> {
+    fn forward_reference(&mut self, item: usize, at: Location) -> Checked<Value<'a>> {
         let block = &self.input.module.items()[item];
         if item == self.item && block.kind != ItemKind::Module {
             return at.refuse(format!("`{block}` refers to itself"));
@@ -177,7 +177,7 @@ impl<'a> Translator<'a> {
             if let Some(member) = step.name().and_then(|name| self.member(&base, name)) {
                 return Ok(member);
             }
-            self.read_secret |= matches!(base.ty, Type::Object(_)) && base.ty.holds_secret();
+            self.has_read_secret |= matches!(base.ty, Type::Object(_)) && base.ty.holds_secret();
             match (step, &base.ty) {
                 (Step::Attribute(name), Type::Map(_)) => {
                     Ok(base.method("at", [Code::string(name)], base.ty.item()))
@@ -225,7 +225,7 @@ impl<'a> Translator<'a> {
             Members::Generated(schema) => {
                 let field = schema.shape.field(name)?;
                 let getter = field.getter.as_ref()?;
-                self.read_secret |= field.sensitive;
+                self.has_read_secret |= field.sensitive;
                 self.note_deprecation(&field.docs, name);
                 (getter, schema.convert(&field.ty))
             }

@@ -12,7 +12,7 @@ pub enum Type<'a> {
     Number,
     Bool,
     Dynamic,
-    /// That of `Null`, and of the items of an empty collection.
+    /// The type of `Null`, and of the items of an empty collection.
     Unchecked,
     List(Rc<Self>),
     Set(Rc<Self>),
@@ -30,7 +30,7 @@ pub enum Members<'a> {
     Generated(Schema<'a>),
     /// The fields of one of the program's structs.
     Declared(Vec<Member<'a>>),
-    /// Those of an element without bindings.
+    /// An element without bindings has no known members.
     Unknown,
 }
 

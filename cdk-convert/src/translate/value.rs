@@ -64,7 +64,7 @@ impl<'a> Value<'a> {
         self.in_object.as_ref().unwrap_or(&self.code).clone()
     }
 
-    /// With the getters of its type, if that is an object.
+    /// As code to which a method call can be added.
     pub fn receiver(&self) -> Code {
         match self.form {
             Form::Named(_) | Form::Call => self.code.clone(),
@@ -88,7 +88,7 @@ impl<'a> Value<'a> {
     }
 
     /// With exactly the type `wanted`. A cast is only for the compiler: Terraform never sees it.
-    pub fn exactly(self, wanted: &Type<'a>) -> Self {
+    pub fn cast_to(self, wanted: &Type<'a>) -> Self {
         match wanted {
             _ if self.ty == *wanted => self,
             Type::Dynamic if self.in_object.is_some() || self.is_plain() => {
@@ -100,13 +100,13 @@ impl<'a> Value<'a> {
     }
 
     /// With a type that `place` takes for `wanted`.
-    pub fn fitted(self, wanted: &Type<'a>, place: Place) -> Self {
-        if self.ty.fits(wanted, place) { self } else { self.exactly(wanted) }
+    pub fn fit_to(self, wanted: &Type<'a>, place: Place) -> Self {
+        if self.ty.fits(wanted, place) { self } else { self.cast_to(wanted) }
     }
 
-    /// As it is if its type is one that `accepts`, and otherwise dynamic.
+    /// Unchanged if `accepts` takes its type, and otherwise cast to a dynamic value.
     pub fn or_dynamic(self, accepts: impl FnOnce(&Type<'a>) -> bool) -> Self {
-        if accepts(&self.ty) { self } else { self.exactly(&Type::Dynamic) }
+        if accepts(&self.ty) { self } else { self.cast_to(&Type::Dynamic) }
     }
 
     /// As something that Terraform can loop over.

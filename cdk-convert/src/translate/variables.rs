@@ -64,7 +64,8 @@ impl<'a> Translator<'a> {
             builder = append(builder, self.comments(entry.at(), item.at), vec![call]);
             is_bare = false;
         }
-        self.read_secret = item.attribute("sensitive").map_or(Ok(false), Expr::constant_bool)?;
+        self.has_read_secret =
+            item.attribute("sensitive").map_or(Ok(false), Expr::constant_bool)?;
         let code = match is_bare {
             true => Code::from("stack")
                 .method(&format!("variable::<{}>", ty.name()), [Code::string(name)]),

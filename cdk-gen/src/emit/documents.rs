@@ -65,7 +65,8 @@ fn document<'a>(
     put!(out.code, "/// The finished value, which has only the fields that were set.");
     put!(
         out.code,
-        "#[inline] #[track_caller] pub fn build(self) -> {handle} where S: b::IsGiven {{ {handle}(self.0.into_object(&{constants:?})) }}"
+        "#[inline] #[track_caller] pub fn build(self) -> {handle} where S: b::IsGiven {{ \
+         {handle}(self.0.into_object(&{constants:?})) }}"
     );
     out.code.close();
 }

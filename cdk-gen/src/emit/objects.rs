@@ -202,7 +202,8 @@ impl<'a> Objects<'a> {
         let closure = |object: &Object| {
             let TypeNames { handle, builder, .. } = &object.names;
             format!(
-                "<R: b::Block<{module}::{handle}>>(self, build: impl FnOnce({module}::{builder}) -> R)"
+                "<R: b::Block<{module}::{handle}>>(self, build: impl FnOnce({module}::{builder}) \
+                 -> R)"
             )
         };
         let value = |accepts| {
@@ -233,12 +234,13 @@ impl<'a> Objects<'a> {
         // Being generic, it is compiled only where it is called, as an `#[inline]` getter is.
         put!(
             self.code,
-            "#[track_caller] pub fn {setter}{parameters} -> {returned} {{ {constructor}(self.0.{call}) }}"
+            "#[track_caller] pub fn {setter}{parameters} -> {returned} {{ \
+             {constructor}(self.0.{call}) }}"
         );
     }
 }
 
-/// What a setter's signature does not show.
+/// The notes on a setter that its signature does not show, such as "Required."
 fn usage(field: &Field) -> String {
     use crate::model::Mode;
     let repetition = match field.form {
@@ -263,6 +265,7 @@ fn usage(field: &Field) -> String {
     Vec::from_iter(notes.map(|(_, note)| note)).join(" ")
 }
 
+/// The type that records which required arguments a builder has, with one slot for each.
 fn state(slots: Vec<String>) -> String {
     if slots.len() <= LONGEST_STATE {
         tuple(&slots)

@@ -61,7 +61,8 @@ fn header(out: &mut Objects<'_>, provider: &Provider) {
     put!(
         out.code,
         "static PROVIDER: b::ProviderSchema = \
-         b::ProviderSchema {{ name: {name:?}, source: {source:?}, version: {version:?}, request: {fingerprint:?} }};"
+         b::ProviderSchema {{ name: {name:?}, source: {source:?}, version: {version:?}, request: \
+         {fingerprint:?} }};"
     );
 }
 
@@ -89,7 +90,8 @@ fn element<'a>(out: &mut Objects<'a>, provider: &Provider, element: &'a Element)
     let write_only = tables::paths(provider, shape, |field| field.write_only);
     put!(
         out.code,
-        "::cdk_core::element_type!({}, {}, {kind:?}, b::Schema {{ type_name: {type_name:?}, provider: &crate::PROVIDER, \
+        "::cdk_core::element_type!({}, {}, {kind:?}, b::Schema {{ type_name: {type_name:?}, \
+         provider: &crate::PROVIDER, \
          arguments: {arguments:?}, secrets: {secrets:?}, write_only: {write_only:?} }});",
         names.handle,
         names.builder
@@ -123,7 +125,8 @@ fn function(
         (parameters.join(", "), fixed.join(", "), reference_type(&function.returns, "self"));
     put!(
         out.code,
-        "#[track_caller] pub fn {ident}({parameters}) -> {returned} {{ b::call(&crate::PROVIDER, {name:?}, [{fixed}]{rest}) }}"
+        "#[track_caller] pub fn {ident}({parameters}) -> {returned} {{ b::call(&crate::PROVIDER, \
+         {name:?}, [{fixed}]{rest}) }}"
     );
     function.returns.objects().into_iter().for_each(|object| out.nested(FUNCTIONS, object));
 }

@@ -92,8 +92,9 @@ pub fn manifest(
     cdk_core: &InlineTable,
 ) -> String {
     format!(
-        "# {MARK}\n[package]\nname = \"{package}\"\nversion = \"0.0.0\"\nedition = \"2024\"\npublish = false\n\n\
-         [lib]\ntest = false\ndoctest = false\n\n[dependencies]\ncdk-core = {cdk_core}\n{dependencies}"
+        "# {MARK}\n[package]\nname = \"{package}\"\nversion = \"0.0.0\"\n\
+         edition = \"2024\"\npublish = false\n\n[lib]\ntest = false\ndoctest = false\n\n\
+         [dependencies]\ncdk-core = {cdk_core}\n{dependencies}"
     )
 }
 

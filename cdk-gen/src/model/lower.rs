@@ -187,7 +187,7 @@ impl Shapes {
         }
     }
 
-    /// The object's own names are filled in with those of its siblings.
+    /// The type of a nested object. [`name_objects`] names it later, together with its siblings.
     pub fn object(&mut self, shape: Shape) -> Type {
         let id = *self.ids.entry(shape).or_insert_with_key(|shape| {
             let mut shape = shape.clone();

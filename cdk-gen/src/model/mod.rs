@@ -342,7 +342,7 @@ pub struct Parameter {
     pub description: String,
 }
 
-/// The provider's own words about something.
+/// What the schema says of a type, a field or a function.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Docs {
     /// Plain text or Markdown; often empty.

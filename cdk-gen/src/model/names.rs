@@ -78,7 +78,7 @@ pub(crate) const ROOT_ITEMS: &[&str] = &[
 ];
 
 /// The methods that `cdk-core` puts on a builder: that of an element of `kind`, or else of a nested
-/// object. A generated method of the same name would hide one without a word.
+/// object. A generated method of the same name would silently hide one.
 pub fn builder_methods(kind: Option<Kind>) -> Vec<&'static str> {
     let mut methods = vec!["when", "set_argument", "set_block"];
     let Some(kind) = kind else {

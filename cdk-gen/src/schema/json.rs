@@ -70,7 +70,7 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, Problem> 
             })?;
         roots.extend(versions.into_iter().filter(|version| version.served).map(|version| Root {
             name: names.kind.clone(),
-            schema: as_written(version.schema.open_api),
+            schema: as_manifest(version.schema.open_api),
             purpose: Purpose::CustomResource { group: group.clone(), version: version.name },
         }));
     }
@@ -109,7 +109,7 @@ struct Validation {
 
 /// The schema of a custom resource as its author writes it: with the `metadata` that definitions
 /// leave out, and without the fields that the bindings or the cluster fill in.
-fn as_written(schema: serde_json::Map<String, Value>) -> Value {
+fn as_manifest(schema: serde_json::Map<String, Value>) -> Value {
     let mut schema = Value::Object(schema);
     let is_written = |name: &str| !["apiVersion", "kind", "status"].contains(&name);
     let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();

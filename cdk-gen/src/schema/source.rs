@@ -68,8 +68,8 @@ impl Schemas {
 
         // A development build has no version, and `init` would look for it in a registry.
         let constraint = version.or(request.version.as_deref()).filter(|_| !is_overridden);
-        let scratch = Scratch::new(self, request, constraint)?;
-        let version = if is_overridden { None } else { scratch.install()? };
+        let installation = Installation::new(self, request, constraint)?;
+        let version = if is_overridden { None } else { installation.install()? };
         let entry = version.as_ref().map(|version| self.cache_entry(&engine, request, version));
         let _only_writer = entry
             .as_ref()
@@ -81,7 +81,7 @@ impl Schemas {
         {
             return Ok(schema);
         }
-        let json = scratch.schema()?;
+        let json = installation.schema()?;
         let schema =
             Schema::parse(&json, &request.source, &format!("the answer of {}", request.source))?;
         if let Some(entry) = entry {
@@ -129,14 +129,14 @@ pub(crate) fn exact_version(request: &ProviderRequest) -> Option<&str> {
 }
 
 /// A temporary configuration that requires one provider.
-struct Scratch<'a> {
+struct Installation<'a> {
     schemas: &'a Schemas,
     /// The source and constraint, for messages.
     provider: String,
     folder: Workspace<'a>,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> Installation<'a> {
     fn new(
         schemas: &'a Schemas,
         request: &ProviderRequest,

@@ -1,8 +1,8 @@
 //! A JSON Schema reduced to its structure, in the form that typify resolves.
 //!
-//! Checks of values go, as no expression could be held to them. So does all that typify would panic
-//! or loop on: a choice between types, a reference to another file and a recursive reference each
-//! become "any value".
+//! Checks of values are dropped, because they cannot apply to an expression. So is all that typify
+//! would panic or loop on: a choice between types, a reference to another file and a recursive
+//! reference each become "any value".
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -152,30 +152,30 @@ impl<'a> Structure<'a> {
             inner.push(reduced);
             Ok::<_, String>(schema)
         };
-        let reduced = match (
-            type_of(schema),
-            schema["properties"].as_object().filter(|all| !all.is_empty()),
-        ) {
-            (Some(name @ ("string" | "number" | "boolean")), _) => json!({ "type": name }),
-            (Some("array"), _) => {
-                json!({ "type": "array", "items": below(self, &schema["items"])? })
-            }
-            (Some("object"), None) if values_of_map(schema).is_object() => {
-                json!({ "type": "object", "additionalProperties": below(self, values_of_map(schema))? })
-            }
-            (Some("object"), declared) => {
-                let mut properties = Map::new();
-                for (name, property) in declared.into_iter().flatten() {
-                    properties.insert(self.alias(name), below(self, property)?);
+        let reduced =
+            match (type_of(schema), schema["properties"].as_object().filter(|all| !all.is_empty()))
+            {
+                (Some(name @ ("string" | "number" | "boolean")), _) => json!({ "type": name }),
+                (Some("array"), _) => {
+                    json!({ "type": "array", "items": below(self, &schema["items"])? })
                 }
-                let required = list(&schema["required"]).iter().filter_map(Value::as_str);
-                let required =
-                    required.filter(|name| schema["properties"][name].get("default").is_none());
-                let required = Value::from_iter(required.map(|name| self.alias(name)));
-                json!({ "type": "object", "properties": properties, "required": required })
-            }
-            _ => return Ok(None),
-        };
+                (Some("object"), None) if values_of_map(schema).is_object() => {
+                    let values = below(self, values_of_map(schema))?;
+                    json!({ "type": "object", "additionalProperties": values })
+                }
+                (Some("object"), declared) => {
+                    let mut properties = Map::new();
+                    for (name, property) in declared.into_iter().flatten() {
+                        properties.insert(self.alias(name), below(self, property)?);
+                    }
+                    let required = list(&schema["required"]).iter().filter_map(Value::as_str);
+                    let required =
+                        required.filter(|name| schema["properties"][name].get("default").is_none());
+                    let required = Value::from_iter(required.map(|name| self.alias(name)));
+                    json!({ "type": "object", "properties": properties, "required": required })
+                }
+                _ => return Ok(None),
+            };
         Ok(Some(Reduced::new(reduced, &inner)))
     }
 }

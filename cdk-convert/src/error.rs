@@ -1,7 +1,3 @@
-use std::path::PathBuf;
-
-use cdk_project::Problem;
-
 /// The result of reading or converting a configuration.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -10,15 +6,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[non_exhaustive]
 pub enum Error {
     /// Something in it is invalid, or cannot be written in Rust.
-    #[error("{}:{line}: {problem}", file.display())]
-    Source {
-        /// The file.
-        file: PathBuf,
-        /// The line, counted from 1.
-        line: usize,
-        /// What is wrong.
-        problem: Problem,
-    },
+    #[error(transparent)]
+    Source(#[from] cdk_hcl::Error),
     /// The schema of a provider could not be fetched.
     #[error("{place}: {cause}")]
     Provider {
@@ -33,13 +22,4 @@ pub enum Error {
     /// A file or folder could not be used.
     #[error(transparent)]
     File(#[from] cdk_project::Error),
-}
-
-impl From<cdk_hcl::Error> for Error {
-    fn from(error: cdk_hcl::Error) -> Self {
-        match error {
-            cdk_hcl::Error::Source { file, line, problem } => Self::Source { file, line, problem },
-            cdk_hcl::Error::File(error) => Self::File(error),
-        }
-    }
 }

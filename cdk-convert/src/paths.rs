@@ -3,8 +3,9 @@
 //! The files of the source folder are copied into the stack's, so a path inside it keeps its text,
 //! and an argument that holds one plans no change. Only paths that leave the folder are rewritten.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+pub use cdk_gen::relative_path;
 use cdk_hcl::syntax::{Expr, Kind};
 
 /// The folder of the project that holds the copies. Location its root, a `src` or a `Cargo.toml`
@@ -36,6 +37,15 @@ pub struct Paths {
 }
 
 impl Paths {
+    /// The source of a local module in `cdktf.json`, for its `source` in the configuration.
+    pub fn module_source(&self, source: &str) -> String {
+        let path = match source.strip_prefix("./").filter(|_| self.modules_stay) {
+            Some(inside) => format!("{}{inside}", self.outside),
+            None => self.in_project(source),
+        };
+        if path.starts_with("../") { path } else { format!("./{path}") }
+    }
+
     /// `relative`, which starts in the source folder, as seen from the project.
     pub fn in_project(&self, relative: &str) -> String {
         let relative = relative.trim_start_matches("./");
@@ -82,14 +92,6 @@ pub fn relative_start(path: &Expr) -> Option<(&str, &[Expr])> {
     // The same test as that of `cdk-core`'s file functions.
     let is_rooted = |text: &&str| text.starts_with(['/', '\\', '~']) || text.get(1..2) == Some(":");
     Some((text.as_text().filter(|text| !is_rooted(text))?, rest))
-}
-
-/// `path` as seen from `base`, with forward slashes. Both are absolute.
-pub fn relative_path(base: &Path, path: &Path) -> String {
-    pathdiff::diff_paths(path, base)
-        .unwrap_or(path.into())
-        .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 #[cfg(test)]

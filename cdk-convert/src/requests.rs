@@ -8,10 +8,10 @@ use cdk_gen::model::{self, names};
 use cdk_gen::schema::Schema;
 use cdk_hcl::syntax::{Block, Expr};
 use cdk_hcl::{Checked, Location, Module, ProviderLocks};
-use cdk_project::{LockFile, LockedProvider, ModuleRequest, ProviderRequest};
+use cdk_project::{LockFile, LockedModule, LockedProvider, ModuleRequest, ProviderRequest};
 use serde_json::{Value, json};
 
-use crate::folder::{self, Child};
+use crate::folder::{self, Child, InstalledModule};
 use crate::names::PRELUDE_MODULES;
 use crate::paths::Paths;
 
@@ -38,6 +38,8 @@ pub struct Bindings {
     pub type_names: BTreeSet<String>,
     /// By the name of a call. A module that is not on this machine has none.
     pub modules: BTreeMap<String, Rc<model::Module>>,
+    /// The commit that the source folder has of each module from Git, by the name of its crate.
+    commits: BTreeMap<String, String>,
 }
 
 /// The providers of `root`, with the versions that `locks` has for them.
@@ -89,59 +91,51 @@ impl Bindings {
 
     /// Adds the module that `call` calls from `folder`, if it is there or `init` has put it there.
     pub fn add_module(&mut self, call: &Block, folder: &Path, paths: &Paths) -> Checked<()> {
-        let (source, version, home) =
-            match (folder::local_source(call), folder::installed_module(folder, &call.labels[0])) {
-                (Some(source), _) => {
-                    let is_inside = paths.modules_stay && !source.starts_with("../");
-                    let path = if is_inside {
-                        format!("{}{}", paths.outside, &source[2..])
-                    } else {
-                        paths.in_project(&source)
-                    };
-                    (
-                        if path.starts_with("../") { path } else { format!("./{path}") },
-                        None,
-                        folder.join(source),
-                    )
-                }
-                (None, Some((home, installed))) => {
-                    let constraint =
-                        call.attribute("version").map(Expr::constant_text).transpose()?;
-                    (
-                        call.required("source")?.constant_text()?.into(),
-                        installed.or(constraint.map(Into::into)),
-                        home,
-                    )
-                }
-                (None, None) => return Ok(()),
-            };
+        let (name, written) = (&call.labels[0], call.required("source")?.constant_text()?);
+        let (source, installed) = match folder::local_source(call) {
+            Some(source) => {
+                let installed =
+                    InstalledModule { folder: folder.join(&source), version: None, commit: None };
+                (paths.module_source(&source), installed)
+            }
+            None => match folder::installed_module(folder, name, written) {
+                Some(installed) => (written.into(), installed),
+                None => return Ok(()),
+            },
+        };
+        let constraint = call.attribute("version").map(Expr::constant_text).transpose()?;
+        let version = installed.version.or(constraint.map(Into::into));
         let is_same = |module: &&Rc<model::Module>| {
-            module.request.source == source && module.request.version == version
+            let request = &module.request;
+            (&request.source, &request.version) == (&source, &version)
+                && self.commits.get(&request.name) == installed.commit.as_ref()
         };
         let module = match self.modules.values().find(is_same) {
             Some(module) => module.clone(),
             None => {
-                let stem =
-                    source.parse().map_or("module".into(), |request: ModuleRequest| request.name);
-                let numbered = (2..).map(|number| format!("{stem}-{number}"));
-                let taken = self.crates();
-                let is_free = |name: &String| {
-                    let is_prelude = PRELUDE_MODULES.contains(&&**name) || name.starts_with("cdk-");
-                    !is_prelude && !taken.contains(&names::package(name).replace('-', "_"))
-                };
-                let name = [stem.clone(), format!("{stem}-module")]
-                    .into_iter()
-                    .chain(numbered)
-                    .find(is_free);
-                let request = ModuleRequest { name: name.unwrap_or_default(), source, version };
-                Rc::new(
-                    model::Module::read(&request, &home)
-                        .map_err(|cause| call.at.fault(cause.to_string()))?,
-                )
+                let request =
+                    ModuleRequest { name: self.free_crate_name(&source), source, version };
+                self.commits.extend(installed.commit.map(|commit| (request.name.clone(), commit)));
+                let module = model::Module::read(&request, &installed.folder);
+                Rc::new(module.map_err(|cause| call.at.fault(cause.to_string()))?)
             }
         };
-        self.modules.insert(call.labels[0].clone(), module);
+        self.modules.insert(name.clone(), module);
         Ok(())
+    }
+
+    /// A name for the crate of the module at `source` that hides no other name.
+    fn free_crate_name(&self, source: &str) -> String {
+        let stem = source.parse().map_or("module".into(), |request: ModuleRequest| request.name);
+        let stem = if stem.starts_with("cdk-") { format!("module-{stem}") } else { stem };
+        let taken = self.crates();
+        let is_free = |name: &String| {
+            !PRELUDE_MODULES.contains(&&**name)
+                && !taken.contains(&names::package(name).replace('-', "_"))
+        };
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut candidates = [stem.clone(), format!("{stem}-module")].into_iter().chain(numbered);
+        candidates.find(is_free).unwrap_or_default()
     }
 
     /// The entries of `cdktf.json`, and the versions that the program was written for.
@@ -158,7 +152,15 @@ impl Bindings {
         }
         // Several calls may share one module.
         let mut modules = BTreeMap::new();
-        for ModuleRequest { name, source, version } in self.modules.values().map(|it| &it.request) {
+        for request in self.modules.values().map(|module| &module.request) {
+            let ModuleRequest { name, source, version } = request;
+            // A branch may have moved on since it was deployed.
+            if let commit @ Some(_) = self.commits.get(name).cloned() {
+                lock.modules.insert(
+                    name.clone(),
+                    LockedModule { commit, ..LockedModule::unresolved(request) },
+                );
+            }
             let entry = json!({ "name": name, "source": source, "version": version });
             modules.insert(name, without_nulls(entry));
         }

@@ -60,7 +60,9 @@ fn add_check_upgrade_and_list() {
     let listed: Value = serde_json::from_str(&sandbox.ok("provider list --json")).unwrap();
     assert_eq!(
         listed,
-        json!([{ "name": "dice", "source": "hashicorp/random", "constraint": "3.9.0", "version": "3.9.0" }])
+        json!([{
+            "name": "dice", "source": "hashicorp/random", "constraint": "3.9.0", "version": "3.9.0",
+        }])
     );
     assert!(sandbox.ok("provider list").ends_with("dice  hashicorp/random  3.9.0       3.9.0\n"));
 }

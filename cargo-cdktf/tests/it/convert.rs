@@ -301,6 +301,51 @@ fn git_takes_from_the_project_what_it_took_from_the_source() {
 }
 
 #[test]
+fn a_module_from_git_stays_at_the_commit_that_was_deployed() {
+    let (sandbox, origin) = (Sandbox::new("terraform"), tempfile::tempdir().unwrap());
+    let git = |args: &str| {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        testkit::succeed(git.args(args.split(' ')).current_dir(&origin))
+    };
+    let commit = |value: u8| {
+        fs::write(origin.path().join("main.tf"), format!("output a {{ value = {value} }}"))
+            .unwrap();
+        git("add -A");
+        git("commit -qm change");
+    };
+    git("init -qb main");
+    commit(1);
+    let source = format!("git::file://{}?ref=main", origin.path().display());
+    let hcl = format!("module m {{ source = {source:?} }}\noutput a {{ value = module.m.a }}");
+    sandbox.write("old/main.tf", &hcl);
+    engine_in(&sandbox, "old").init().apply();
+    commit(2);
+    sandbox.ok("convert old --out converted-git");
+    run(&sandbox, "converted-git").assert_settled();
+}
+
+#[test]
+fn an_output_that_showed_a_copy_of_a_secret_is_hidden() {
+    let sandbox = Sandbox::new("terraform");
+    sandbox.write(
+        "old/main.tf",
+        r#"resource "random_password" "it" { length = 12 }
+           resource "terraform_data" "it" { input = random_password.it.result }
+           locals { copy = terraform_data.it.output }
+           output "copy" { value = local.copy }
+           output "id" { value = terraform_data.it.id }"#,
+    );
+    engine_in(&sandbox, "old").init().apply();
+    sandbox.ok("convert old --out converted-secret");
+    testkit::succeed(testkit::cargo(&sandbox.path("converted-secret")).args(["run", "--quiet"]));
+    let converted = engine_in(&sandbox, "converted-secret/cdktf.out").init();
+    assert!(converted.changes().is_empty());
+    let outputs = converted.plan()["planned_values"]["outputs"].take();
+    assert_eq!([&outputs["copy"]["sensitive"], &outputs["id"]["sensitive"]], [true, false]);
+}
+
+#[test]
 fn a_refusal_leaves_nothing_behind() {
     let sandbox = Sandbox::new("terraform");
     let refused = |hcl: &str, parts: &[&str]| {

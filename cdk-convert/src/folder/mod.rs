@@ -70,11 +70,24 @@ pub fn children(
     Ok(found.into_values().collect())
 }
 
-/// The folder and the version of the module that `init` installed for the call `name`.
-pub fn installed_module(folder: &Path, name: &str) -> Option<(PathBuf, Option<String>)> {
-    let record: serde_json::Value =
-        files::read_json(&data_folder(folder).join("modules/modules.json"), 16).ok()?;
+/// A remote module that `init` has installed.
+pub struct InstalledModule {
+    /// Where its files are.
+    pub folder: PathBuf,
+    /// Its version, if it is from a registry.
+    pub version: Option<String>,
+    /// Its commit, if it is from Git.
+    pub commit: Option<String>,
+}
+
+/// The module that `init` installed in `folder` for the call `name` of `source`.
+pub fn installed_module(folder: &Path, name: &str, source: &str) -> Option<InstalledModule> {
+    let modules = data_folder(folder).join("modules");
+    let record: serde_json::Value = files::read_json(&modules.join("modules.json"), 16).ok()?;
     let module = record["Modules"].as_array()?.iter().find(|module| module["Key"] == name)?;
-    let home = Some(folder.join(module["Dir"].as_str()?)).filter(|home| home.is_dir())?;
-    Some((home, module["Version"].as_str().map(Into::into)))
+    Some(InstalledModule {
+        folder: Some(folder.join(module["Dir"].as_str()?)).filter(|home| home.is_dir())?,
+        version: module["Version"].as_str().map(Into::into),
+        commit: cdk_gen::cloned_commit(source, &modules.join(name)).ok()?,
+    })
 }

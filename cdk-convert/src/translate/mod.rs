@@ -89,6 +89,8 @@ struct Defined<'a> {
     ty: Type<'a>,
     /// Whether synthesis might find a secret in it.
     is_secret: bool,
+    /// Whether it comes from an element that was given a secret, which a provider may have copied.
+    may_hold_copy: bool,
     rows: Option<records::Rows<'a>>,
 }
 
@@ -127,6 +129,8 @@ struct Translator<'a> {
     scope: Vec<Bound<'a>>,
     /// Whether the item has read anything in which synthesis might find a secret.
     has_read_secret: bool,
+    /// Whether it has read anything that [may hold a copy](Defined::may_hold_copy) of one.
+    has_read_copy: bool,
     /// Whether this must be plain data, as a default must.
     in_constant: bool,
     /// Whether this is a part of an expression that Terraform may never evaluate, such as a branch.
@@ -152,6 +156,7 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
         item: 0,
         scope: Vec::new(),
         has_read_secret: false,
+        has_read_copy: false,
         in_constant: false,
         in_branch: false,
         in_dynamic: false,
@@ -162,7 +167,7 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
 
 impl<'a> Translator<'a> {
     fn item(&mut self, index: usize) -> Checked<()> {
-        (self.item, self.has_read_secret) = (index, false);
+        (self.item, self.has_read_secret, self.has_read_copy) = (index, false, false);
         let item = &self.input.module.items()[index];
         match item.kind {
             ItemKind::Terraform => self.settings(item),
@@ -200,7 +205,9 @@ impl<'a> Translator<'a> {
     fn define(&mut self, code: Code, ty: Type<'a>) {
         let statement = self.statement();
         (statement.code, statement.type_name) = (Some(code), ty.handle_name());
-        self.defined[self.item] = Some(Defined { ty, is_secret: self.has_read_secret, rows: None });
+        let (is_secret, kind) = (self.has_read_secret, self.input.module.items()[self.item].kind);
+        let may_hold_copy = self.has_read_copy || is_secret && kind.has_type();
+        self.defined[self.item] = Some(Defined { ty, is_secret, may_hold_copy, rows: None });
     }
 
     fn part(&self) -> usize {

@@ -188,7 +188,8 @@ impl<'a> Translator<'a> {
         statement.code = Some(Code::list(start, cells, if needs_type { "])" } else { "]" }));
         statement.type_name = format!("Vec<{spelling}>");
         let rows = Some(Rows { item: ty, key });
-        self.defined[self.item] = Some(Defined { ty: Type::Dynamic, is_secret: false, rows });
+        self.defined[self.item] =
+            Some(Defined { ty: Type::Dynamic, is_secret: false, may_hold_copy: false, rows });
         Ok(())
     }
 

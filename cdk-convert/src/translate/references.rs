@@ -128,6 +128,7 @@ impl<'a> Translator<'a> {
         self.out.statements[item].users.insert(here);
         let defined = self.defined[item].clone();
         self.has_read_secret |= defined.as_ref().is_some_and(|defined| defined.is_secret);
+        self.has_read_copy |= defined.as_ref().is_some_and(|defined| defined.may_hold_copy);
         (
             Value::named(
                 &path,

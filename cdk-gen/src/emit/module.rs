@@ -38,10 +38,9 @@ pub fn module_code(module: &Module, source: &str, version: Option<&str>) -> Stri
     };
     put!(
         out.code,
-        "::cdk_core::module_type!({}, {}, b::ModuleSchema {{ name: {:?}, request: {:?}, source: \
-         {source:?}, \
-         version: {version:?}, secrets: {:?}, sensitive_inputs: {:?}, ephemeral_inputs: {:?}, \
-         provider_aliases: {:?} }});",
+        "::cdk_core::module_type!({}, {}, b::ModuleSchema {{ name: {:?}, request: {:?}, \
+         source: {source:?}, version: {version:?}, secrets: {:?}, sensitive_inputs: {:?}, \
+         ephemeral_inputs: {:?}, provider_aliases: {:?} }});",
         names.handle,
         names.builder,
         request.name,

@@ -10,7 +10,7 @@ use path_clean::PathClean;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
 use super::generated::Folder;
-use crate::{Error, Result};
+use crate::{Error, Result, relative_path};
 
 /// The keys of a dependency that say where it comes from.
 const SOURCE_KEYS: [&str; 6] = ["git", "branch", "tag", "rev", "version", "registry"];
@@ -85,7 +85,7 @@ impl CargoManifest {
             Some((written, _)) if Path::new(written).is_absolute() => {
                 table.extend([("path", written)])
             }
-            Some((_, target)) => table.extend([("path", relative(&target, folder))]),
+            Some((_, target)) => table.extend([("path", relative_path(folder, &target))]),
             None => {
                 table.extend(SOURCE_KEYS.into_iter().filter_map(|key| Some((key, core.text(key)?))))
             }
@@ -112,7 +112,7 @@ impl CargoManifest {
         while is_taken(&key) {
             key += "-bindings";
         }
-        let path = relative(folder, self.path.parent().unwrap_or(Path::new("")));
+        let path = relative_path(self.path.parent().unwrap_or(Path::new("")), folder);
         let table = self.table()?;
         if let Some(moved) = table
             .get_mut(&key)
@@ -226,10 +226,4 @@ fn read(path: &Path) -> Result<(DocumentMut, bool)> {
         text.parse().map_err(|cause| cdk_project::Error::invalid(path, cause))?,
         text.contains("\r\n"),
     ))
-}
-
-/// Cargo joins paths as text, without following links, and takes forward slashes everywhere.
-fn relative(target: &Path, from: &Path) -> String {
-    let path = pathdiff::diff_paths(target, from).unwrap_or_else(|| target.to_owned());
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

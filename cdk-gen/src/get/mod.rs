@@ -25,6 +25,7 @@ use crate::{Error, Result, digest};
 use cargo::CargoManifest;
 use config_text::ConfigText;
 use generated::{Code, Folder, Generated};
+pub use modules::cloned_commit;
 
 /// Above this size of code, a crate takes more than a second to build.
 const LARGE_CRATE_BYTES: usize = 1 << 20;

@@ -144,11 +144,9 @@ fn download(
             fix,
         ));
     };
-    let (version, commit) = if is_git(&wanted.source) {
-        (None, Some(head(&workspace.path().join(".terraform/modules/requested"))?))
-    } else {
-        (reported(&VERSION), None)
-    };
+    let commit =
+        cloned_commit(&wanted.source, &workspace.path().join(".terraform/modules/requested"))?;
+    let version = reported(&VERSION).filter(|_| commit.is_none());
     Ok((folder, LockedModule { version, commit, ..wanted.clone() }))
 }
 
@@ -157,8 +155,11 @@ fn is_git(source: &str) -> bool {
     ["git::", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| source.starts_with(start))
 }
 
-/// The commit that is checked out in the clone at `folder`.
-fn head(folder: &Path) -> Result<String> {
+/// The commit of the module that the engine has installed in `folder`, if `source` is in Git.
+pub fn cloned_commit(source: &str, folder: &Path) -> Result<Option<String>> {
+    if !is_git(source) {
+        return Ok(None);
+    }
     let mut git = Command::new("git");
     // Named outright, as `GIT_DIR` is the user's own repository inside a hook.
     let output = git.arg("--git-dir").arg(folder.join(".git")).args(["rev-parse", "HEAD"]).output();
@@ -170,7 +171,7 @@ fn head(folder: &Path) -> Result<String> {
         )
         .into());
     }
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()))
 }
 
 #[cfg(test)]

@@ -14,10 +14,11 @@ use serde_json::{Value, json};
 use crate::exercise::{call_functions, configure, exercise};
 use crate::sandbox::{Sandbox, saved_schema};
 
-const NAMES: &str = "type type_ self Self super crate match static gen try fn async 3d _3d _ __ a A b r s0 R S0 \
-    foo_bar fooBar FooBar foo__bar foo-bar foobar foo_bar_builder foo1 foo_1 builder clone attr into into_expr \
-    to_term edit when repeat none whole keyed add_to set_block build value string option result vec some ok bool \
-    str u8 std core cdk_core data missing functions action provider_builder é 名前";
+const NAMES: &str = "type type_ self Self super crate match static gen try fn async 3d _3d _ __ a \
+    A b r s0 R S0 foo_bar fooBar FooBar foo__bar foo-bar foobar foo_bar_builder foo1 foo_1 builder \
+    clone attr into into_expr to_term edit when repeat none whole keyed add_to set_block build \
+    value string option result vec some ok bool str u8 std core cdk_core data missing functions \
+    action provider_builder é 名前";
 
 /// Names that only the fields of an object can have.
 const KEYS: [&str; 7] = ["x.io/y", "a b", "", "say \"hi\"", "back\\slash`", "${k}", "line\nbreak"];
@@ -92,15 +93,22 @@ fn attribute(typed: impl Strategy<Value = Value>) -> impl Strategy<Value = Value
 }
 
 fn block() -> BoxedStrategy<Value> {
-    let attributes = attribute(plain_type().prop_map(|ty| json!({ "type": ty }))).prop_recursive(2, 4, 2, |inner| {
-        let nested = (nesting(), btree_map(name(), inner, 0..4));
-        attribute(
-            nested.prop_map(|(mode, fields)| json!({ "nested_type": { "nesting_mode": mode, "attributes": fields } })),
-        )
-    });
+    let attributes = attribute(plain_type().prop_map(|ty| json!({ "type": ty }))).prop_recursive(
+        2,
+        4,
+        2,
+        |inner| {
+            let nested = (nesting(), btree_map(name(), inner, 0..4));
+            attribute(nested.prop_map(|(mode, fields)| {
+                json!({ "nested_type": { "nesting_mode": mode, "attributes": fields } })
+            }))
+        },
+    );
     let leaf = (btree_map(name(), attributes, 0..7), description());
     let leaf = leaf
-        .prop_map(|(attributes, description)| json!({ "attributes": attributes, "description": description }))
+        .prop_map(|(attributes, description)| {
+            json!({ "attributes": attributes, "description": description })
+        })
         .boxed();
     let with_blocks = |inner: BoxedStrategy<Value>, outer: BoxedStrategy<Value>| {
         let nested = (nesting(), 0..2, inner).prop_map(
@@ -127,10 +135,16 @@ fn provider() -> impl Strategy<Value = Value> {
         (name(), plain_type(), description())
             .prop_map(|(name, ty, text)| json!({ "name": name, "type": ty, "description": text }))
     };
-    let function = (vec(parameter(), 0..3), proptest::option::of(parameter()), plain_type(), description()).prop_map(
-        |(fixed, rest, returns, text)| json!({ "parameters": fixed, "variadic_parameter": rest, "return_type": returns, "summary": text }),
-    );
-    (block(), types(15), types(4), types(2), types(2), btree_map(name(), function, 10)).prop_map(|all| {
+    let function =
+        (vec(parameter(), 0..3), proptest::option::of(parameter()), plain_type(), description())
+            .prop_map(|(fixed, rest, returns, text)| {
+                json!({
+                    "parameters": fixed, "variadic_parameter": rest,
+                    "return_type": returns, "summary": text,
+                })
+            });
+    (block(), types(15), types(4), types(2), types(2),
+        btree_map(name(), function, 10)).prop_map(|all| {
         json!({
             "provider": { "block": all.0 }, "resource_schemas": all.1, "data_source_schemas": all.2,
             "ephemeral_resource_schemas": all.3, "action_schemas": all.4, "functions": all.5,
@@ -140,8 +154,9 @@ fn provider() -> impl Strategy<Value = Value> {
 
 #[test]
 fn random_schemas_compile_and_keep_their_wire_names() {
-    let entries = ["box", "acme-beta", "std"]
-        .map(|name| json!({ "name": name, "source": format!("{name}/acme"), "schema": format!("{name}.json") }));
+    let entries = ["box", "acme-beta", "std"].map(|name| {
+        json!({ "name": name, "source": format!("{name}/acme"), "schema": format!("{name}.json") })
+    });
     let sandbox = Sandbox::new(json!(entries));
     let (mut program, mut expected) = (String::new(), Vec::new());
     for (entry, mut schema) in entries.iter().zip(testkit::samples(provider(), entries.len())) {

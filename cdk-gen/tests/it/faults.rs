@@ -10,8 +10,9 @@ fn a_truncated_or_wrong_schema_file() {
     sandbox.get().run().unwrap();
     let good = sandbox.read("schema.json");
     let nested = |depth| {
-        (0..depth)
-            .fold(json!({}), |block, _| json!({ "block_types": { "b": { "nesting_mode": "list", "block": block } } }))
+        (0..depth).fold(json!({}), |block, _| {
+            json!({ "block_types": { "b": { "nesting_mode": "list", "block": block } } })
+        })
     };
     let typed =
         |ty| schema_of(json!({ "acme_a": { "attributes": { "x": { "type": ty } } } })).to_string();
@@ -45,9 +46,10 @@ fn an_include_that_matches_nothing_stops_every_provider() {
     for (glob, expected) in
         [("random_pasword", "did you mean `random_password`?"), ("random_[", "is not a glob")]
     {
-        sandbox.ask_for(
-            json!([{ "name": "null", "docs": false }, { "name": "random", "version": "3.9.0", "include": [glob] }]),
-        );
+        sandbox.ask_for(json!([
+            { "name": "null", "docs": false },
+            { "name": "random", "version": "3.9.0", "include": [glob] },
+        ]));
         sandbox.assert_refused(expected, || sandbox.get().run());
     }
 }

@@ -21,12 +21,15 @@ fn generated(path: &str, text: &str) -> String {
 }
 
 fn definition(kind: &str, versions: &[(&str, bool)]) -> Value {
-    let schema = json!({ "openAPIV3Schema": { "properties": { "spec": { "properties": { "on": { "type": "boolean" } } } } } });
+    let schema = json!({ "openAPIV3Schema": { "properties": {
+        "spec": { "properties": { "on": { "type": "boolean" } } } } } });
     let versions = versions
         .iter()
         .map(|(name, served)| json!({ "name": name, "served": served, "schema": schema }));
-    let spec = json!({ "group": "example.com", "names": { "kind": kind }, "versions": Value::from_iter(versions) });
-    json!({ "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec })
+    let spec = json!({ "group": "example.com", "names": { "kind": kind },
+        "versions": Value::from_iter(versions) });
+    json!({ "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "spec": spec })
 }
 
 /// Schemas of every sort, sound or not, that refer to one another through `#/$defs/a` and `b`.
@@ -51,9 +54,12 @@ fn any_schema() -> impl Strategy<Value = Value> {
     leaf.prop_recursive(4, 24, 3, move |inner| {
         let keyword = |keywords: &'static [&str]| prop::sample::select(keywords);
         prop_oneof![
-            2 => prop::collection::btree_map(name.clone(), inner.clone(), 0..4).prop_map(|all| json!({ "properties": all, "required": ["x"] })),
-            1 => (keyword(&["items", "additionalProperties", "not"]), inner.clone()).prop_map(|(key, one)| json!({ key: one })),
-            2 => (keyword(&["allOf", "allOf", "oneOf", "items"]), prop::collection::vec(inner, 0..4)).prop_map(|(key, all)| json!({ key: all })),
+            2 => prop::collection::btree_map(name.clone(), inner.clone(), 0..4)
+                .prop_map(|all| json!({ "properties": all, "required": ["x"] })),
+            1 => (keyword(&["items", "additionalProperties", "not"]), inner.clone())
+                .prop_map(|(key, one)| json!({ key: one })),
+            2 => (keyword(&["allOf", "allOf", "oneOf", "items"]), prop::collection::vec(inner, 0..4))
+                .prop_map(|(key, all)| json!({ key: all })),
         ]
     })
 }
@@ -85,15 +91,19 @@ fn documents_compile_and_have_the_right_values() {
     let terraform = Terraform::new("terraform", sandbox.root.join("cdktf.out")).init();
     assert!(!terraform.apply().contains("hush"));
     let most = json!({
-        "type": "${text}", "retries": 7, "build": true, "foo_bar": "7", "fooBar": null, "example.com/${key}": "fixed",
+        "type": "${text}", "retries": 7, "build": true, "foo_bar": "7", "fooBar": null,
+        "example.com/${key}": "fixed",
         "port": "http", "free": { "a": [7] }, "elsewhere": 1, "maybe": { "name": "a" },
-        "merged": { "name": "b", "size": 1.5 }, "tree": { "label": "root", "children": [{ "label": "leaf" }] },
-        "byName": { "k": { "name": "c" } }, "grid": [[{ "name": "d" }]], "ids": ["1", "2"], "undeclared": true,
+        "merged": { "name": "b", "size": 1.5 },
+        "tree": { "label": "root", "children": [{ "label": "leaf" }] },
+        "byName": { "k": { "name": "c" } }, "grid": [[{ "name": "d" }]], "ids": ["1", "2"],
+        "undeclared": true,
         "same": { "label": "same" }, "open": { "tree": { "label": "inner" } },
     });
     assert_eq!(terraform.outputs(), json!({ "most": most, "least": { "type": "hush" } }));
 
-    let call = "awkward_document::AwkwardDocument::builder().retries(\"3\").merged(|merged| merged.name(\"a\")).build()";
+    let call = "awkward_document::AwkwardDocument::builder().retries(\"3\").merged(|merged| \
+        merged.name(\"a\")).build()";
     sandbox.write("src/main.rs", &format!("fn main() {{ {call}; }}"));
     let errors = testkit::fail(testkit::cargo(&sandbox.root).arg("build"));
     for expected in [
@@ -109,7 +119,8 @@ fn documents_compile_and_have_the_right_values() {
 fn helm_values_are_required_only_where_the_chart_cannot_supply_them() {
     let object =
         |name: &str| json!({ "required": [name], "properties": { name: { "type": "string" } } });
-    let schema = json!({ "properties": { "one": object("merged"), "many": { "items": object("replaced") } } });
+    let schema = json!({ "properties": { "one": object("merged"),
+        "many": { "items": object("replaced") } } });
     let required = |path| {
         let code = generated(path, &schema.to_string());
         ["merged", "replaced"].map(|name| code.contains(&format!("pub struct {name};")))

@@ -58,15 +58,18 @@ fn calls_of_an_awkward_module_apply() {
             { "port": 80, "protocol": "tcp", "health": null },
             { "port": 53, "protocol": "udp", "health": { "path": "/up", "interval": 30 } },
         ],
-        "disks": { "boot": { "size": 10, "type": "ssd" } }, "routes": { "out": [{ "to": "gateway" }] },
+        "disks": { "boot": { "size": 10, "type": "ssd" } },
+        "routes": { "out": [{ "to": "gateway" }] },
         "type": "fancy", "add_to": true, "replicas": 3, "labels": { "team": "web" },
     });
     let least = json!({
-        "untyped": 1, "nothing": null, "pair": ["a", 1], "zones": [], "listeners": [], "disks": {}, "routes": {},
+        "untyped": 1, "nothing": null, "pair": ["a", 1], "zones": [], "listeners": [], "disks": {},
+        "routes": {},
         "type": "plain", "add_to": false, "replicas": 2, "labels": {},
     });
     let expected = json!({
-        "name": "${not.code}", "most": most, "least": least, "second_port": 54, "copies": ["copy-0", "copy-1"],
+        "name": "${not.code}", "most": most, "least": least, "second_port": 54,
+        "copies": ["copy-0", "copy-1"],
         "password": "literal", "passwords": ["unset", "unset"],
     });
     for engine in ENGINES {
@@ -93,7 +96,8 @@ fn calls_of_an_awkward_module_apply() {
         "{stale}"
     );
 
-    let call = "let _ = awkward::Awkward::builder().untyped(1).listeners(|l| l.protocol(\"udp\")).add_to(stack, \"a\");";
+    let call = "let _ = awkward::Awkward::builder().untyped(1).listeners(|l| \
+        l.protocol(\"udp\")).add_to(stack, \"a\");";
     sandbox.write(
         "src/main.rs",
         &format!("use cdk_core::prelude::*; fn f(stack: &Stack) {{ {call} }} fn main() {{}}"),

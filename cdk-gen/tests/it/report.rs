@@ -19,8 +19,10 @@ fn every_kind_of_change_is_reported() {
         "acme_gone": {},
         "acme_aging": {},
         "acme_kept": {
-            "attributes": { "gone": optional, "frozen": optional, "needed": optional, "port": optional, "eased": required },
-            "block_types": { "rule": block(0, json!({ "old": optional })), "lifted": block(1, json!({})) },
+            "attributes": { "gone": optional, "frozen": optional, "needed": optional,
+                "port": optional, "eased": required },
+            "block_types": { "rule": block(0, json!({ "old": optional })),
+                "lifted": block(1, json!({})) },
         },
     }));
     let new = provider(json!({
@@ -35,7 +37,8 @@ fn every_kind_of_change_is_reported() {
                 "extra": optional,
             },
             "block_types": {
-                "rule": block(1, json!({ "old": { "type": "string", "optional": true, "deprecated": true }, "key": required })),
+                "rule": block(1, json!({ "old": { "type": "string", "optional": true,
+                    "deprecated": true }, "key": required })),
                 "lifted": block(0, json!({})),
             },
         },

@@ -172,5 +172,6 @@ pub fn schema_of(resources: Value) -> Value {
 }
 
 pub fn saved_schema(source: &str, provider: Value) -> Value {
-    json!({ "format_version": "1.0", "provider_schemas": { format!("registry.terraform.io/{source}"): provider } })
+    json!({ "format_version": "1.0", "provider_schemas": {
+        format!("registry.terraform.io/{source}"): provider } })
 }

@@ -29,7 +29,7 @@ resource "aws_security_group" "web" {
     content {
       from_port = ingress.value
       to_port   = ingress.value
-      protocol  = "tcp"
+      protocol  = local.never_declared
     }
   }
 

@@ -3,6 +3,16 @@
 /// Whether `name` is a name in Terraform's syntax. Terraform allows more letters; these are the
 /// ones that every engine and version agrees on.
 pub(crate) fn is_identifier(name: &str) -> bool {
+    // Nearly every name is ASCII, and in a debug build bytes are much faster to check than letters.
+    if let [b'a'..=b'z' | b'A'..=b'Z' | b'_', after @ ..] = name.as_bytes() {
+        let mut rest = after;
+        while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-', after @ ..] = rest {
+            rest = after;
+        }
+        if rest.is_empty() {
+            return true;
+        }
+    }
     name.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && name.chars().all(|letter| {
             letter.is_alphabetic() || letter.is_ascii_digit() || letter == '_' || letter == '-'

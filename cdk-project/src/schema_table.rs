@@ -51,13 +51,28 @@ pub fn read_paths(table: &str) -> impl Iterator<Item = impl Iterator<Item = Step
 
 /// Whether the `names` of some nested blocks and an argument lead to, or into, a path of the table.
 pub fn covers(table: &str, names: &[&str]) -> bool {
-    read_paths(table).any(|mut path| {
-        let mut names = names.iter();
-        path.all(|step| match step {
-            Step::Field(name) => names.next() == Some(&name),
-            Step::Item | Step::SetItem => true,
+    let Some([initial, ..]) = names.first().map(|name| name.as_bytes()) else { return false };
+    has_entry_starting_with(table, *initial)
+        && read_paths(table).any(|mut path| {
+            let mut names = names.iter();
+            path.all(|step| match step {
+                Step::Field(name) => names.next() == Some(&name),
+                Step::Item | Step::SetItem => true,
+            })
         })
-    })
+}
+
+/// Synthesis asks [`covers`] about every argument. In a debug build, this rules most of them out
+/// many times faster than splitting the table does.
+fn has_entry_starting_with(table: &str, initial: u8) -> bool {
+    let (mut rest, mut previous) = (table.as_bytes(), b' ');
+    while let [byte, after @ ..] = rest {
+        if previous == b' ' && *byte == initial {
+            return true;
+        }
+        (rest, previous) = (after, *byte);
+    }
+    false
 }
 
 /// A table of arguments, from the name and the type of each. A type has no white space.

@@ -196,7 +196,7 @@ impl<'a> Analysis<'a> {
                 if own.is_clean() {
                     return own;
                 }
-                let copies = copies_of(data).map(|copy| {
+                let copies = copies_of(data).into_iter().map(|copy| {
                     let source = own.item(Some(copy.from));
                     let whole = Taint::whole_if(!source.is_clean());
                     (copy.to, if copy.keeps_shape { source } else { whole })

@@ -54,7 +54,7 @@ pub(super) fn in_foreign_values<'a>(
 
 /// The argument whose value the attribute `name` has, if any has.
 fn argument_behind<'a>(data: &ElementData, name: &'a str) -> &'a str {
-    copies_of(data).find(|copy| copy.to == name).map_or(name, |copy| copy.from)
+    copies_of(data).into_iter().find(|copy| copy.to == name).map_or(name, |copy| copy.from)
 }
 
 /// The assets that were added to `stack` and those that it `uses`, each once.

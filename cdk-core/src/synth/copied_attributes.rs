@@ -12,7 +12,7 @@ pub(super) struct CopiedAttribute {
 }
 
 /// The copies that are known of the type of `element`.
-pub(super) fn copies_of(element: &ElementData) -> impl Iterator<Item = CopiedAttribute> {
+pub(super) fn copies_of(element: &ElementData) -> Vec<CopiedAttribute> {
     let (arguments, attributes, keeps_shape): (&[_], &[_], _) = match element.type_name() {
         "terraform_data" => (&["input"], &["output"], true),
         "null_data_source" => (&["inputs"], &["outputs"], true),
@@ -27,9 +27,8 @@ pub(super) fn copies_of(element: &ElementData) -> impl Iterator<Item = CopiedAtt
             &["json", "minified_json"],
             false,
         ),
-        _ => (&[], &[], false),
+        _ => return Vec::new(),
     };
-    arguments.iter().flat_map(move |from| {
-        attributes.iter().map(move |to| CopiedAttribute { from, to, keeps_shape })
-    })
+    let copy = |from| attributes.iter().map(move |to| CopiedAttribute { from, to, keeps_shape });
+    arguments.iter().copied().flat_map(copy).collect()
 }

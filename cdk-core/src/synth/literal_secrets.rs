@@ -79,9 +79,15 @@ pub(super) fn find<'a>(
             Term::Int(number) => number.to_string(),
             Term::Node(node) => match &node.kind {
                 Kind::Number(digits) => digits.to_string(),
-                kind if seen.insert((Rc::as_ptr(node), stack)) => {
+                Kind::Reference(reference) => {
                     // `look_up` may have stopped in the middle of a chain.
-                    pending.extend(term.as_reference().map(|_| (term, stack, at)));
+                    let target = program.resolve(reference).map(|element| tree.element(element));
+                    let goes_on = target.and_then(own_value).is_some()
+                        && seen.insert((Rc::as_ptr(node), stack));
+                    pending.extend(goes_on.then_some((term, stack, at)));
+                    continue;
+                }
+                kind if seen.insert((Rc::as_ptr(node), stack)) => {
                     for_each_ingredient(kind, &mut |part| pending.push((part, stack, at)));
                     continue;
                 }

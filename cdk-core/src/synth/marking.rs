@@ -24,7 +24,7 @@ pub(super) fn is_relevant(data: &ElementData) -> bool {
         Some(Content::Nested(_)) => true,
         None => data.body.meta().is_some_and(|meta| !meta.overrides.is_empty()),
     };
-    has_provisioner(data) || copies_of(data).any(|copy| may_hold_secret(copy.from))
+    has_provisioner(data) || copies_of(data).iter().any(|copy| may_hold_secret(copy.from))
 }
 
 fn has_provisioner(data: &ElementData) -> bool {
@@ -43,8 +43,9 @@ pub(super) fn marked_bodies<'a>(
     let (mut bodies, mut copies) = (HashMap::new(), HashMap::new());
     for &element in relevant {
         let (data, instance) = (tree.element(element), secrets.of_instance(element));
-        let copied =
-            Taint::in_fields(copies_of(data).map(|copy| (copy.to, instance.item(Some(copy.to)))));
+        let copied = Taint::in_fields(
+            copies_of(data).into_iter().map(|copy| (copy.to, instance.item(Some(copy.to)))),
+        );
         if !copied.is_clean() {
             let is_repeated = data.body.repetition().is_some();
             copies.insert(element, if is_repeated { copied.in_items() } else { copied });

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cdk_project::files;
@@ -18,6 +19,8 @@ pub struct Context<'a> {
     deployer: &'a Deployer<'a>,
     pub variables: Variables<'a>,
     pub gate: Gate,
+    /// Set by a command that only shows its plans.
+    pub applies_nothing: AtomicBool,
 }
 
 impl<'a> Deref for Context<'a> {
@@ -48,7 +51,7 @@ impl<'a> Context<'a> {
         let variables = Variables::new(deployer.assembly.root(), &deployer.options)?;
         let names = deployer.assembly.stacks().iter().map(|stack| stack.name.clone());
         let gate = Gate::new(names.chain(deployer.options.workspace.clone()));
-        Ok(Self { deployer, variables, gate })
+        Ok(Self { deployer, variables, gate, applies_nothing: AtomicBool::new(false) })
     }
 
     /// The project folder.
@@ -74,16 +77,40 @@ impl<'a> Context<'a> {
         self.options.workspace.clone().or_else(|| self.engine.var("TF_WORKSPACE"))
     }
 
-    /// The workspace that the engine will use for `stack`.
+    /// The workspace of `stack` in this run. The one workspace of a backend that names it counts as
+    /// the default, whose state it takes over from another backend.
     pub fn workspace(&self, stack: &Stack) -> String {
-        let fixed = || Some(stack.backend(self.root()).ok()?.fixed_workspace()?.to_owned());
-        let selected = || selected_workspace(&self.data_dir(stack));
-        self.chosen_workspace().or_else(fixed).or_else(selected).unwrap_or(DEFAULT_WORKSPACE.into())
+        let named = || self.chosen_workspace().or_else(|| self.selected_workspace(stack));
+        let has_choice = self.fixed_workspace(stack).is_none();
+        has_choice.then(named).flatten().unwrap_or(DEFAULT_WORKSPACE.into())
+    }
+
+    /// The name that the engine and its users have for that workspace.
+    pub fn workspace_name(&self, stack: &Stack) -> String {
+        self.fixed_workspace(stack).unwrap_or_else(|| self.workspace(stack))
+    }
+
+    /// The workspace that someone selected in the stack's folder. That leaves out the one which
+    /// `init` selects because the backend names it.
+    pub fn selected_workspace(&self, stack: &Stack) -> Option<String> {
+        let selected = selected_workspace(&self.data_dir(stack))?;
+        let backend = self.initialized_backend(stack);
+        backend.is_none_or(|backend| backend.fixed_workspace().is_none()).then_some(selected)
+    }
+
+    /// The one workspace that the backend of `stack` names, if it names one.
+    pub fn fixed_workspace(&self, stack: &Stack) -> Option<String> {
+        Some(stack.backend(self.root()).ok()?.fixed_workspace()?.to_owned())
     }
 
     /// The engine's `.terraform` folder.
     pub fn data_dir(&self, stack: &Stack) -> PathBuf {
-        stack.folder.join(self.engine.var("TF_DATA_DIR").as_deref().unwrap_or(DATA_DIR))
+        self.data_dir_in(&stack.folder)
+    }
+
+    /// The same, for the stack that runs in `folder`.
+    pub fn data_dir_in(&self, folder: &Path) -> PathBuf {
+        folder.join(self.engine.var("TF_DATA_DIR").as_deref().unwrap_or(DATA_DIR))
     }
 
     /// The file in which the engine remembers the backend of the last `init`.
@@ -93,7 +120,8 @@ impl<'a> Context<'a> {
 
     /// The backend that the stack's folder was last initialized with.
     pub fn initialized_backend(&self, stack: &Stack) -> Option<Backend> {
-        let memory: Value = files::read_json(&self.backend_memory(stack), 16).ok()?;
+        let mut memory: Value = files::read_json(&self.backend_memory(stack), 16).ok()?;
+        crate::cloud::unwrap_remembered_tags(&mut memory);
         let (kind, settings) = (memory["backend"]["type"].as_str()?, &memory["backend"]["config"]);
         Some(Backend::new(kind, settings, &stack.folder, self.root()))
     }

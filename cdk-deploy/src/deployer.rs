@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use crate::context::Context;
 use crate::rollout::{self, Approval, check_annotations};
@@ -102,6 +103,7 @@ impl<'a> Deployer<'a> {
         Context::run(self, |context| {
             check_annotations(&stacks)?;
             context.variables.check_declared(&stacks)?;
+            context.applies_nothing.store(true, Ordering::Relaxed);
             rollout::diff(&Survey::new(context, &stacks)?, &stacks)
         })
     }

@@ -27,6 +27,7 @@
 
 mod app;
 mod assembly;
+mod cloud;
 mod config;
 mod context;
 mod deployer;

@@ -15,6 +15,9 @@ use crate::{Error, Manifest, Result, SourceMap, files};
 /// The engine's own folder inside a stack's, unless `TF_DATA_DIR` names another.
 pub const DATA_DIR: &str = ".terraform";
 
+/// The file in that folder which names the selected workspace.
+pub const SELECTED_WORKSPACE_FILE: &str = "environment";
+
 /// The file in which the engine records the versions and hashes of a stack's providers.
 pub const PROVIDER_LOCK_FILE: &str = ".terraform.lock.hcl";
 
@@ -41,7 +44,7 @@ pub fn is_configuration(name: &str) -> bool {
 
 /// The workspace that was chosen with `terraform workspace select`, if any was.
 pub fn selected_workspace(data_dir: &Path) -> Option<String> {
-    let text = files::read_text(&data_dir.join("environment"), 1).ok()?;
+    let text = files::read_text(&data_dir.join(SELECTED_WORKSPACE_FILE), 1).ok()?;
     Some(text.trim().to_owned()).filter(|name| !name.is_empty())
 }
 

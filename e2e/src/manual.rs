@@ -15,6 +15,7 @@ pages! {
     assets "docs/assets.md"
     from_hcl "docs/from-hcl.md"
     hcl_output "docs/hcl-output.md"
+    hcp_terraform "docs/hcp-terraform.md"
     testing "docs/testing.md"
     constructs "docs/constructs.md"
     values "docs/values.md"

@@ -212,7 +212,7 @@ impl<'a> Deployment<'_, '_, 'a> {
                 }
                 // Only the moves can be shown now. The plan is shown at the stack's turn.
                 None => {
-                    let mut plan = Plan::empty(&stack.name, rollout.context.workspace(stack));
+                    let mut plan = Plan::empty(&stack.name, rollout.context.workspace_name(stack));
                     plan.add_state_moves(rollout.moves.describe(rollout.survey, stack)?);
                     self.ask(stack, &plan)
                 }

@@ -73,7 +73,7 @@ pub fn destroy<'a>(
                 (None, _) => {
                     context.emit(
                         stack,
-                        Event::Planned(&Plan::empty(&stack.name, context.workspace(stack))),
+                        Event::Planned(&Plan::empty(&stack.name, context.workspace_name(stack))),
                     );
                     Ok(Summary::default())
                 }

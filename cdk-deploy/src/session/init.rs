@@ -77,6 +77,7 @@ impl Session<'_> {
     /// memory is `-reconfigure` in a form that a `cloud` block accepts too.
     fn init_backend(&self) -> Result<()> {
         let memory = self.context.backend_memory(self.stack);
+        crate::cloud::forget_named_workspace(self.context, self.stack)?;
         let first = self.run_init(self.init_command(&[]));
         if first.is_ok()
             || self.keeps_backend
@@ -100,6 +101,10 @@ impl Session<'_> {
         // has no default.
         if self.context.chosen_workspace().is_some() && !self.is_in_hcp() {
             command.env("TF_WORKSPACE", DEFAULT_WORKSPACE);
+        }
+        // It creates a workspace that the backend names, but only if the variable does not.
+        if self.context.fixed_workspace(self.stack).is_some() {
+            command.env_remove("TF_WORKSPACE");
         }
         command
     }

@@ -6,6 +6,7 @@
 //! | `init` | `init`, when it is needed |
 //! | `plan`, `apply` | Those two commands |
 //! | `preview` | A plan against values and states that do not exist yet |
+//! | `remote_run` | A plan that HCP Terraform runs |
 
 mod apply;
 mod commands;
@@ -13,6 +14,7 @@ mod init;
 mod messages;
 mod plan;
 mod preview;
+mod remote_run;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;

@@ -9,6 +9,7 @@ use tempfile::TempPath;
 
 use super::Session;
 use super::init::Readiness;
+use super::remote_run::RemoteRun;
 use crate::{Plan, Result, Stack, Step, survey};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,6 +36,8 @@ pub struct SavedPlan {
     pub document: Value,
     /// The engine's file, which is deleted on drop. A preview has none, so it cannot be applied.
     pub(super) file: Option<TempPath>,
+    /// Whether HCP Terraform made it.
+    pub(super) is_remote: bool,
 }
 
 impl SavedPlan {
@@ -45,6 +48,10 @@ impl SavedPlan {
     /// Whether applying it would change the state. That can be so although it has no changes, for
     /// the state also has the order of the resources and what their refresh found.
     pub(super) fn changes_state(&self) -> bool {
+        // HCP Terraform refuses to apply a plan with no changes.
+        if self.is_remote {
+            return self.plan.has_changes;
+        }
         let states = |file: &Path| {
             let mut archive = zip::ZipArchive::new(File::open(file).ok()?).ok()?;
             let mut read = |name| {
@@ -69,8 +76,9 @@ impl Session<'_> {
         self.learn_secrets_of_producers();
         let saved = self.initialized(Readiness::Backend, || {
             survey::check_initialized_backend(self.context, self.stack)?;
+            let remote = self.remote_run(request.goal)?;
             self.start(if request.goal == Goal::Check { Step::Check } else { Step::Plan })?;
-            self.plan_with(request, &|_| {})
+            self.plan_with(request, remote.as_ref(), &|_| {})
         })?;
         self.stack.check_unchanged().map(|()| saved)
     }
@@ -79,6 +87,7 @@ impl Session<'_> {
     pub(super) fn plan_with(
         &self,
         request: Request<'_>,
+        remote: Option<&RemoteRun>,
         redirect: &dyn Fn(&mut Command),
     ) -> Result<SavedPlan> {
         let options = &self.context.options;
@@ -87,7 +96,10 @@ impl Session<'_> {
         let file =
             file.map_err(cdk_project::Error::io("write in", &self.scratch))?.into_temp_path();
         let mut command = self.locking_command(&["plan", "-json", "-detailed-exitcode"]);
-        command.args(self.context.variables.args(&self.config.tree)).arg("-out").arg(&file);
+        command.args(self.context.variables.args(&self.config.tree));
+        if !remote.is_some_and(|remote| remote.is_speculative) {
+            command.arg("-out").arg(&file);
+        }
         command.args(request.targets.iter().map(|address| format!("-target={address}")));
         match request.goal {
             Goal::Check => command.arg("-refresh=false").args(options.variable_flags()),
@@ -98,6 +110,7 @@ impl Session<'_> {
         };
         redirect(&mut command);
         let mut run = self.follow(command)?;
+        remote.map(|remote| self.finish_remote_run(remote, &run, &file)).transpose()?;
         run.is_part_of_plan = !request.targets.is_empty();
 
         let has_changes = run.code == Some(2) && file.metadata().is_ok_and(|file| file.len() > 0);
@@ -108,9 +121,9 @@ impl Session<'_> {
             self.show(Some(&file), redirect).or_else(|_| self.show(None, redirect)).ok();
         }
         self.conclude("plan", run)?;
-        let workspace = self.context.workspace(self.stack);
+        let workspace = self.context.workspace_name(self.stack);
         let plan = self.with_plan_context(|context| Plan::new(workspace, &document, context));
-        Ok(SavedPlan { plan, document, file: Some(file) })
+        Ok(SavedPlan { plan, document, file: Some(file), is_remote: remote.is_some() })
     }
 
     /// A saved plan or the state, as JSON. Its secrets are hidden from now on.

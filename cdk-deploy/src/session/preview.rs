@@ -68,7 +68,7 @@ impl Session<'_> {
             self.context.gate.learn(|secrets| secrets.learn_marked(plan));
             made_up.add_producer(producer, plan, |name| self.config.reads_export(producer, name));
         }
-        let (root, workspace) = (self.context.root(), self.context.workspace(self.stack));
+        let (root, workspace) = (self.context.root(), self.context.workspace_name(self.stack));
         if let Some(state) = assumptions.state {
             // Under its default names, a state beside the configuration would be taken for one to
             // migrate.
@@ -99,7 +99,7 @@ impl Session<'_> {
             let _turn = lock(&self.context.init_turn);
             self.run_init(init)?;
         }
-        self.plan_with(Request { goal, targets: &[] }, &redirect)
+        self.plan_with(Request { goal, targets: &[] }, None, &redirect)
     }
 
     /// Fills `folder` with links to the stack's files, and a data folder that shares the providers

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use cdk_engine::State;
 use cdk_project::record::Entry;
-use cdk_project::stack_folder::{is_synthesized, selected_workspace};
+use cdk_project::stack_folder::is_synthesized;
 use cdk_project::state::{ANY_WORKSPACE, Backend, DEFAULT_WORKSPACE, StateId};
 use cdk_project::{Record, SourceMap, manifest};
 use serde_json::{Value, json};
@@ -156,7 +156,7 @@ impl<'a> Inventory<'a> {
         let mut entry =
             if is_from_rust { self.entry(stack)? } else { self.present(stack)?.entry.clone() };
         entry.dependencies.extend(stack.dependencies.iter().cloned());
-        entry.selected_workspace = selected_workspace(&self.context.data_dir(stack));
+        entry.selected_workspace = self.context.selected_workspace(stack);
         entry.forgotten = false;
         Ok(lock(&self.notes.record).add(entry)?)
     }

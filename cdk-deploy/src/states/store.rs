@@ -11,7 +11,7 @@ use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 
 use cdk_engine::{State, os, printed};
-use cdk_project::stack_folder::DATA_DIR;
+use cdk_project::stack_folder::{DATA_DIR, selected_workspace};
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE, ENGINE_STATE_FILE};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -219,7 +219,10 @@ impl<'a> Store<'a> {
             command.env_remove("TF_CLI_ARGS_init");
         }
         if self.backend.is_hcp() && self.backend.has_workspaces() {
-            command.envs(self.context.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
+            // Without one, `init` would ask which to select.
+            let selected = || selected_workspace(&self.context.data_dir_in(&self.stack_folder));
+            let workspace = self.context.chosen_workspace().or_else(selected);
+            command.envs(workspace.map(|name| ("TF_WORKSPACE", name)));
         }
         let turn = lock(&self.context.init_turn);
         let output = self.output(command)?;

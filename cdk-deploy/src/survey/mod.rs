@@ -52,6 +52,9 @@ impl<'a> Survey<'a> {
             KeptFiles::new(context.root(), &stack.name, &stack.folder).update()?;
         }
         folders::check_distinct_states(context, &survey.inventory, chosen)?;
+        for stack in chosen {
+            crate::cloud::check_workspace(context, survey.inventory.store(stack)?, stack)?;
+        }
         for stack in context.assembly.stacks().iter().chain(context.assembly.dropped()) {
             let selected = selected_workspace(&context.data_dir(stack));
             rescue::collect(
@@ -238,7 +241,7 @@ impl<'a> Survey<'a> {
 
     fn lost_selection(&self, stack: &Stack) -> Result<Option<Finding>> {
         let is_chosen = self.context.chosen_workspace().is_some()
-            || selected_workspace(&self.context.data_dir(stack)).is_some();
+            || self.context.selected_workspace(stack).is_some();
         if is_chosen {
             return Ok(None);
         }

@@ -51,6 +51,27 @@ impl Fixtures {
         self.project("pets", tool, RANDOM, program).and_then(with_bindings)
     }
 
+    pub fn logs(&self, tool: Tool) -> Result<Rc<Project>> {
+        match tool {
+            Tool::Cdktn => {
+                self.project("all-aws", tool, ALL_AWS, include_str!("../programs/cdktn/logs.ts"))
+            }
+            _ => self.project("logs", tool, SOME_AWS, include_str!("../programs/logs.rs")),
+        }
+        .and_then(with_bindings)
+    }
+
+    /// This program needs no bindings, so it shares the project of the logs.
+    pub fn clouds(&self) -> Result<Rc<Project>> {
+        let project = self.logs(Tool::Ours)?;
+        project.set_program(include_str!("../programs/clouds.rs")).map(|()| project)
+    }
+
+    /// Where Terraform runs alone.
+    pub fn plain_folder(&self) -> PathBuf {
+        self.root.join("projects/plain")
+    }
+
     pub fn growth(&self) -> Result<Rc<Project>> {
         let project =
             self.project("growth", Tool::Ours, SOME_AWS, include_str!("../programs/growth.rs"))?;

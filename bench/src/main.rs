@@ -1,9 +1,12 @@
 //! The benchmark behind docs/performance.md. `scripts/bench.sh` installs what it needs and starts
 //! it.
 
+mod contest;
+mod engine;
 mod fixtures;
 mod growth;
 mod measure;
+mod outcome;
 mod peers;
 mod project;
 mod table;
@@ -18,7 +21,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use crate::fixtures::Fixtures;
 
-/// Times cdktf-rs beside CDK Terrain and terrars, and prints Markdown tables.
+/// Times cdktf-rs beside Terraform, CDK Terrain and terrars, and prints Markdown tables.
 #[derive(Parser)]
 #[command(bin_name = "scripts/bench.sh")]
 struct Args {
@@ -33,7 +36,8 @@ struct Args {
 fn row_names() -> PossibleValuesParser {
     let peers = peers::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
     let growth = growth::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
-    PossibleValuesParser::new(peers.chain(growth))
+    let engine = engine::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
+    PossibleValuesParser::new(peers.chain(engine).chain(growth))
 }
 
 fn main() -> Result<ExitCode> {
@@ -57,6 +61,12 @@ fn main() -> Result<ExitCode> {
         let line = (row.run)(&fixtures).map(|samples| table::peers_line(row, &samples));
         print((index == 0).then_some(table::PEERS_HEADER), row.name, line);
     }
+    let mut contest = None;
+    for (index, row) in engine::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
+        let line = row.measure(&fixtures, &mut contest).map(|it| table::engine_line(row, &it));
+        print((index == 0).then_some(table::ENGINE_HEADER), row.name, line);
+    }
+    drop(contest);
     for (index, row) in growth::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
         let run = |which: usize| (row.run)(&fixtures, row.sizes[which]);
         let line = run(0).and_then(|small| Ok(table::growth_line(row, [small, run(1)?])));

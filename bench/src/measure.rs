@@ -17,7 +17,7 @@ const TIME_FOR_REPEATS: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub seconds: f64,
-    /// The peak resident memory of the largest process.
+    /// The peak resident memory of the largest process or, in a contest, of all together.
     pub bytes: u64,
     /// Whether it was cut short, which makes both figures lower bounds.
     pub stopped: bool,
@@ -28,7 +28,7 @@ pub struct Sample {
 pub struct Job {
     folder: PathBuf,
     words: Vec<String>,
-    variables: Vec<(&'static str, String)>,
+    variables: Vec<(String, String)>,
     limit: Option<Duration>,
 }
 
@@ -38,8 +38,12 @@ pub fn median(mut run: impl FnMut() -> Result<Sample>) -> Result<Sample> {
     while samples.len() < MAX_RUNS && start.elapsed() < TIME_FOR_REPEATS && !samples[0].stopped {
         samples.push(run()?);
     }
+    Ok(median_of(samples))
+}
+
+pub fn median_of(mut samples: Vec<Sample>) -> Sample {
     samples.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    Ok(samples[samples.len() / 2])
+    samples[samples.len() / 2]
 }
 
 impl Job {
@@ -58,8 +62,8 @@ impl Job {
         self
     }
 
-    pub fn env(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.variables.push((name, value.to_string()));
+    pub fn env(mut self, name: &str, value: impl ToString) -> Self {
+        self.variables.push((name.into(), value.to_string()));
         self
     }
 
@@ -71,6 +75,31 @@ impl Job {
 
     /// Runs the command, which must succeed unless it is stopped.
     pub fn time(&self) -> Result<Sample> {
+        self.time_with(|root, ended| enforce_limits(root, self.limit?, ended))
+    }
+
+    /// Runs the command, and returns the most memory that its processes held at one time. Looking
+    /// slows them, so this run is not timed.
+    pub fn total_memory(&self) -> Result<u64> {
+        let (mut system, mut peak) = (System::new(), 0);
+        self.time_with(|root, ended| {
+            while ended.recv_timeout(Duration::from_millis(10)) == Err(RecvTimeoutError::Timeout) {
+                let processes = descendants(&mut system, root);
+                peak =
+                    processes.iter().map(|it| proportional_memory(it.pid())).sum::<u64>().max(peak);
+            }
+            None
+        })?;
+        ensure!(peak > 0, "this system does not say how much memory processes hold");
+        Ok(peak)
+    }
+
+    /// `watch` runs meanwhile, until its channel closes. It returns a sample if it stops the
+    /// command.
+    fn time_with(
+        &self,
+        watch: impl FnOnce(Pid, &Receiver<()>) -> Option<Sample> + Send,
+    ) -> Result<Sample> {
         // A child of this process would count this process's memory as its own; one of GNU time
         // does not.
         let mut command = Command::new("time");
@@ -86,13 +115,14 @@ impl Job {
         let mut child =
             command.spawn().context("cannot start GNU time; run this with scripts/bench.sh")?;
         let (root, (running, ended)) = (Pid::from_u32(child.id()), mpsc::channel());
-        let guard =
-            self.limit.map(|limit| std::thread::spawn(move || enforce_limits(root, limit, &ended)));
-        let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
-        drop(running);
-        if let Some(stopped) =
-            guard.and_then(|guard| guard.join().expect("the guard does not panic"))
-        {
+        let (status, seconds, stopped) = std::thread::scope(|scope| {
+            let watcher = scope.spawn(move || watch(root, &ended));
+            let (status, seconds) = (child.wait(), start.elapsed().as_secs_f64());
+            drop(running);
+            (status, seconds, watcher.join().expect("the watcher does not panic"))
+        });
+        let status = status?;
+        if let Some(stopped) = stopped {
             return Ok(stopped);
         }
         let (line, folder) = (self.words.join(" "), self.folder.display());
@@ -112,17 +142,12 @@ impl Job {
 fn enforce_limits(root: Pid, limit: Duration, ended: &Receiver<()>) -> Option<Sample> {
     let (start, mut system, mut bytes) = (Instant::now(), System::new(), 0);
     system.refresh_memory();
+    let most_bytes = system.total_memory() / 4 * 3;
     while ended.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout) {
-        let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
-        let is_ours = |process: &&Process| {
-            std::iter::successors(process.parent(), |pid| system.process(*pid)?.parent())
-                .any(|pid| pid == root)
-        };
-        let ours = Vec::from_iter(system.processes().values().filter(is_ours));
+        let ours = descendants(&mut system, root);
         bytes = ours.iter().map(|process| process.memory()).fold(bytes, u64::max);
         let elapsed = start.elapsed();
-        if elapsed > limit || bytes > system.total_memory() / 4 * 3 {
+        if elapsed > limit || bytes > most_bytes {
             for process in ours {
                 process.kill();
             }
@@ -134,4 +159,22 @@ fn enforce_limits(root: Pid, limit: Duration, ended: &Receiver<()>) -> Option<Sa
         }
     }
     None
+}
+
+fn descendants(system: &mut System, root: Pid) -> Vec<&Process> {
+    let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+    let system = &*system;
+    let is_ours = |process: &&Process| {
+        std::iter::successors(process.parent(), |pid| system.process(*pid)?.parent())
+            .any(|pid| pid == root)
+    };
+    system.processes().values().filter(is_ours).collect()
+}
+
+/// Resident memory in which a page that several processes share is divided among them.
+fn proportional_memory(pid: Pid) -> u64 {
+    let text = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).unwrap_or_default();
+    let kibibytes = |line: &str| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse().ok();
+    text.lines().find_map(kibibytes).unwrap_or(0_u64) << 10
 }

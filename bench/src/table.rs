@@ -1,11 +1,15 @@
 //! Results as Markdown.
 
 use crate::measure::Sample;
-use crate::{growth, peers};
+use crate::{engine, growth, peers};
 
 pub const PEERS_HEADER: &str = "\
 | Row | Step | cdktf-rs | CDK Terrain | terrars | Times faster | Share of its memory |
 |---|---|---|---|---|---|---|";
+
+pub const ENGINE_HEADER: &str = "\
+| Row | Step | cdktf-rs | Terraform | CDK Terrain | Times faster | Share of its memory | Load |
+|---|---|---|---|---|---|---|---|";
 
 pub const GROWTH_HEADER: &str = "\
 | Row | Work | Small N | Took | Large N | Took | N grew | Time grew |
@@ -24,6 +28,20 @@ pub fn peers_line(peers::Row { name, title, .. }: &peers::Row, samples: &peers::
     format!(
         "| `{name}` | {title} | {ours} | {cdktn} | {terrars} | {over}{ratio:.1}× | \
          {under}{share:.0}% |"
+    )
+}
+
+/// Both ratios are to plain Terraform. The load is the machine's, over the last minute.
+pub fn engine_line(engine::Row { name, title, .. }: &engine::Row, samples: &[Sample]) -> String {
+    let (ours, plain) = (samples[0], samples[1]);
+    let (ratio, share) =
+        (plain.seconds / ours.seconds, 100.0 * ours.bytes as f64 / plain.bytes as f64);
+    let [ours, plain, cdktn] =
+        [0, 1, 2].map(|index| samples.get(index).copied().map(cell).unwrap_or_default());
+    let load = sysinfo::System::load_average().one;
+    format!(
+        "| `{name}` | {title} | {ours} | {plain} | {cdktn} | {ratio:.1}× | {share:.0}% | \
+         {load:.1} |"
     )
 }
 

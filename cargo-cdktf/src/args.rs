@@ -27,6 +27,11 @@ impl AppArgs {
         self.overriding(commands::project()?)
     }
 
+    /// What the last run synthesized.
+    pub fn last_assembly(&self) -> Option<Assembly> {
+        Assembly::read(&self.project().ok()?).ok()
+    }
+
     fn overriding(&self, mut project: Project) -> Result<Project> {
         if let Some(app) = &self.app {
             project.config.app.clone_from(app);
@@ -51,6 +56,11 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
+    /// What the last run synthesized, if the app is about to run again.
+    pub fn last_assembly(&self) -> Option<Assembly> {
+        self.app.last_assembly().filter(|_| !self.skip_synth)
+    }
+
     pub fn assembly(&self) -> Result<Assembly> {
         if !self.skip_synth {
             return Ok(announce(Assembly::synthesize(&self.app.project()?)?, true));

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use anyhow::{Result, anyhow, ensure};
 use cdk_deploy::{
-    Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Problem, Stack,
-    Stage, Step,
+    Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Prepared, Problem,
+    Stack, Stage, Step,
 };
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
@@ -22,6 +22,7 @@ pub struct Reporter {
     /// Whether plans wait for an answer.
     asks: bool,
     engine: Engine,
+    patterns: Vec<String>,
     spinners: Mutex<Spinners>,
 }
 
@@ -31,6 +32,7 @@ impl Reporter {
             json: stacks.json,
             asks: false,
             engine: Engine::find()?,
+            patterns: stacks.patterns.clone(),
             spinners: Mutex::default(),
         })
     }
@@ -48,6 +50,12 @@ impl Reporter {
             )
         );
         Ok(Self { asks: !auto_approve, ..Self::new(stacks)? })
+    }
+
+    /// Starts the providers that the chosen stacks had in the `last` run, while the app compiles.
+    pub fn prepare(&self, last: Option<Assembly>, options: &Options) -> Option<Prepared> {
+        let deployer = Deployer::new(last.as_ref()?, self.engine.clone());
+        Some(deployer.options(options.clone()).prepare(&self.patterns))
     }
 
     /// Runs `command` on a deployer that reports here.

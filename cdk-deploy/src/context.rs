@@ -2,7 +2,11 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+<<<<<<< HEAD
 use std::sync::atomic::AtomicBool;
+=======
+use std::process::Command;
+>>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cdk_project::files;
@@ -10,7 +14,11 @@ use cdk_project::stack_folder::{DATA_DIR, selected_workspace};
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE, ENGINE_STATE_FILE};
 use serde_json::Value;
 
+<<<<<<< HEAD
 use crate::secrets::{Gate, Redact};
+=======
+use crate::front::Front;
+>>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
 use crate::variables::Variables;
 use crate::{Deployer, Diagnostic, Error, Event, Problem, Result, Stack};
 
@@ -18,9 +26,15 @@ use crate::{Deployer, Diagnostic, Error, Event, Problem, Result, Stack};
 pub struct Context<'a> {
     deployer: &'a Deployer<'a>,
     pub variables: Variables<'a>,
+<<<<<<< HEAD
     pub gate: Gate,
     /// Set by a command that only shows its plans.
     pub applies_nothing: AtomicBool,
+=======
+    pub front: Option<Front>,
+    /// Whether the command applies what it plans.
+    pub will_apply: bool,
+>>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
 }
 
 impl<'a> Deref for Context<'a> {
@@ -49,9 +63,25 @@ impl<'a> Context<'a> {
             ));
         }
         let variables = Variables::new(deployer.assembly.root(), &deployer.options)?;
+<<<<<<< HEAD
         let names = deployer.assembly.stacks().iter().map(|stack| stack.name.clone());
         let gate = Gate::new(names.chain(deployer.options.workspace.clone()));
         Ok(Self { deployer, variables, gate, applies_nothing: AtomicBool::new(false) })
+=======
+        Ok(Self { deployer, variables, front: Front::new(&deployer.engine), will_apply: false })
+    }
+
+    /// The context of a command that applies what it plans.
+    pub fn for_applying(deployer: &'a Deployer<'a>) -> Result<Self> {
+        Ok(Self { will_apply: true, ..Self::new(deployer)? })
+    }
+
+    /// The engine, in the folder and the workspace of `stack`.
+    pub fn engine_command(&self, stack: &Stack) -> Command {
+        let mut command = self.engine.command(&stack.folder);
+        command.envs(self.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
+        command
+>>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
     }
 
     /// The project folder.

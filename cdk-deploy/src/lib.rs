@@ -34,11 +34,17 @@ mod deployer;
 mod diagnostic;
 mod error;
 mod event;
+#[cfg_attr(not(unix), path = "front/unsupported.rs")]
+mod front;
 mod graph;
 mod maintenance;
+mod modules;
 mod options;
 mod outputs;
 mod plan;
+mod prepared;
+#[cfg(unix)]
+mod providers;
 mod rollout;
 mod schedule;
 mod secrets;
@@ -64,6 +70,7 @@ pub use outputs::{Output, Outputs};
 pub use plan::{
     Action, AttributeChange, Change, OutputChange, Plan, Rename, Review, Shown, Summary,
 };
+pub use prepared::Prepared;
 pub use sources::Location;
 pub use stack::Stack;
 pub use survey::{Finding, FindingKind};

@@ -104,6 +104,11 @@ impl State {
         self.serial > 1 || !self.resources.is_empty() || !self.outputs.is_empty()
     }
 
+    /// The type of each resource and data source.
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        self.resources.iter().map(|resource| &*resource.kind)
+    }
+
     /// The real objects that it tracks.
     pub fn objects(&self) -> impl Iterator<Item = Object> {
         self.resources.iter().filter(|resource| resource.is_managed()).flat_map(Resource::objects)

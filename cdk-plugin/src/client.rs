@@ -83,9 +83,10 @@ impl Provider {
         &self.channel
     }
 
-    /// Whether the process has ended.
-    pub async fn has_ended(&self) -> bool {
-        !matches!(self.process.child.lock().await.try_wait(), Ok(None))
+    /// Whether the process has ended, or is about to.
+    pub fn has_ended(&self) -> bool {
+        // The lock is held only by someone who waits for the end.
+        !self.process.child.try_lock().is_ok_and(|mut child| matches!(child.try_wait(), Ok(None)))
     }
 
     /// Replaces the status of a call that lost its connection with how the provider crashed.
@@ -101,6 +102,11 @@ impl Provider {
             self.process.child.lock().await.wait().await
         })
         .await;
+        self.kill().await;
+    }
+
+    /// Kills the provider, and waits for it.
+    pub async fn kill(&self) {
         let _ = self.process.child.lock().await.kill().await;
     }
 }

@@ -9,38 +9,38 @@ pub enum Protocol {
     V6,
 }
 
-/// A method of the provider service, by its name in version 6. Only those in use are listed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Method {
-    GetProviderSchema,
-    GetResourceIdentitySchemas,
-    ValidateProviderConfig,
-    ValidateResourceConfig,
-    ValidateDataResourceConfig,
-    ValidateEphemeralResourceConfig,
-    ValidateActionConfig,
+/// Declares each method by its name in version 6, and its name in version 5 if that differs.
+macro_rules! methods {
+    ($($name:ident $(= $in_v5:literal)?,)*) => {
+        /// A method of the provider service. Only those in use are listed.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[non_exhaustive]
+        #[allow(missing_docs)]
+        pub enum Method { $($name),* }
+
+        /// Each method with its names in versions 5 and 6.
+        const NAMES: &[(Method, &str, &str)] =
+            &[$((Method::$name, [$($in_v5,)? stringify!($name)][0], stringify!($name))),*];
+    };
 }
 
-/// Each method with its names in versions 5 and 6.
-const NAMES: [(Method, &str, &str); 7] = [
-    (Method::GetProviderSchema, "GetSchema", "GetProviderSchema"),
-    (
-        Method::GetResourceIdentitySchemas,
-        "GetResourceIdentitySchemas",
-        "GetResourceIdentitySchemas",
-    ),
-    (Method::ValidateProviderConfig, "PrepareProviderConfig", "ValidateProviderConfig"),
-    (Method::ValidateResourceConfig, "ValidateResourceTypeConfig", "ValidateResourceConfig"),
-    (Method::ValidateDataResourceConfig, "ValidateDataSourceConfig", "ValidateDataResourceConfig"),
-    (
-        Method::ValidateEphemeralResourceConfig,
-        "ValidateEphemeralResourceConfig",
-        "ValidateEphemeralResourceConfig",
-    ),
-    (Method::ValidateActionConfig, "ValidateActionConfig", "ValidateActionConfig"),
-];
+methods! {
+    GetProviderSchema = "GetSchema",
+    GetResourceIdentitySchemas,
+    GetFunctions,
+    CallFunction,
+    ValidateProviderConfig = "PrepareProviderConfig",
+    ValidateResourceConfig = "ValidateResourceTypeConfig",
+    ValidateDataResourceConfig = "ValidateDataSourceConfig",
+    ValidateEphemeralResourceConfig,
+    ValidateActionConfig,
+    ConfigureProvider = "Configure",
+    ReadResource,
+    ReadDataSource,
+    PlanResourceChange,
+    ApplyResourceChange,
+    StopProvider = "Stop",
+}
 
 impl Protocol {
     /// The version with this number.
@@ -78,7 +78,7 @@ impl Protocol {
     }
 
     fn names(self) -> impl Iterator<Item = (Method, &'static str)> {
-        NAMES.into_iter().map(move |(method, v5, v6)| match self {
+        NAMES.iter().map(move |&(method, v5, v6)| match self {
             Self::V5 => (method, v5),
             Self::V6 => (method, v6),
         })

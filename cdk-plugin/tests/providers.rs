@@ -39,9 +39,9 @@ async fn providers_of_both_protocols_give_their_schemas_and_leave_no_socket() {
         assert_eq!(size(&|_| true), schema.types.len());
         assert!(size(&|_| false) < size(&|name| name == a_type));
 
-        assert!(!provider.has_ended().await);
+        assert!(!provider.has_ended());
         provider.stop().await;
-        assert!(provider.has_ended().await);
+        assert!(provider.has_ended());
     }
 }
 

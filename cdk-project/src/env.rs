@@ -21,7 +21,10 @@ pub fn asks_for_hcl() -> bool {
 /// The name or path of the engine, `terraform` by default.
 pub const ENGINE: &str = "TERRAFORM_BINARY_NAME";
 
-/// Replaces the folder in which provider schemas are cached.
+/// Any value turns off the front, so that the engine starts its providers itself.
+pub const NO_FRONT: &str = "CDKTF_NO_FRONT";
+
+/// Replaces the folder in which providers and their schemas are cached.
 pub const CACHE_DIR: &str = "CDKTF_CACHE_DIR";
 
 /// Set when the caller has made sure that Cargo cannot take another checkout's build for this

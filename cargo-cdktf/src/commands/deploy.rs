@@ -30,6 +30,7 @@ pub fn run(args: Args) -> Result<()> {
         Reporter::approving(&args.stacks, "deploy", args.auto_approve || review.is_some())?;
     let mut options = args.plan.options()?;
     options.workspace = options.workspace.or_else(|| review.as_ref()?.workspace.clone());
+    let _providers = reporter.prepare(args.source.last_assembly(), &options);
     let outputs = reporter.run(&args.source.assembly()?, options, |deployer| match &review {
         Some(review) => deployer.deploy_reviewed(review),
         None => deployer.deploy(&args.stacks.patterns, |plan| reporter.approve(plan)),

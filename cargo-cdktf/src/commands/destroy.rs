@@ -19,6 +19,7 @@ pub struct Args {
 pub fn run(Args { stacks, auto_approve, source, plan }: Args) -> Result<()> {
     let (reporter, options) =
         (Reporter::approving(&stacks, "destroy", auto_approve)?, plan.options()?);
+    let _providers = reporter.prepare(source.last_assembly(), &options);
     let approve = |plan: &_| reporter.approve(plan);
     reporter
         .run(&source.assembly()?, options, |deployer| deployer.destroy(&stacks.patterns, approve))

@@ -27,6 +27,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (reporter, options) = (Reporter::new(&args.stacks)?, args.plan.options()?);
     let is_detailed =
         args.detailed_exitcode || options.plan_args.iter().any(|arg| arg == "-detailed-exitcode");
+    let _providers = reporter.prepare(args.source.last_assembly(), &options);
     let (plans, review) = reporter.run(&args.source.assembly()?, options, |deployer| {
         deployer.diff_for_review(&args.stacks.patterns)
     })?;

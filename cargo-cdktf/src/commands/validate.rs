@@ -16,6 +16,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let reporter = Reporter::new(&args.stacks)?;
+    let _providers = reporter.prepare(args.source.last_assembly(), &Options::default());
     reporter.run(&args.source.assembly()?, Options::default(), |deployer| {
         deployer.validate(&args.stacks.patterns)
     })?;

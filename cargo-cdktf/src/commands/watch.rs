@@ -31,6 +31,7 @@ pub fn run(args: Args) -> Result<()> {
     let (reporter, options) = (Reporter::new(&args.stacks)?, args.plan.options()?);
     let files = WatchedFiles::new(&args.app.project()?, &options.var_files)?;
     let run_once = |effects: &Mutex<Effects>| {
+        let _providers = reporter.prepare(args.app.last_assembly(), &options);
         let assembly = announce(Assembly::synthesize(&args.app.project()?)?, true);
         reporter.run(&assembly, options.clone(), |deployer| {
             if !args.auto_approve {

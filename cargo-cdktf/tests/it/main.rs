@@ -3,7 +3,11 @@
 mod bindings;
 mod cloud;
 mod convert;
+#[cfg(target_os = "linux")]
+mod front;
 mod install;
+#[cfg(unix)]
+mod provider_cache;
 mod sandbox;
 mod secrets;
 #[cfg(unix)]

@@ -16,8 +16,8 @@ impl Session<'_> {
 
     /// A command that may prompt on the terminal, and that may be cut short without harm.
     pub(super) fn attached_command(&self, args: &[&str]) -> Command {
-        let mut command = self.context.engine.command(&self.stack.folder);
-        command.args(args).envs(self.context.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
+        let mut command = self.context.engine_command(self.stack);
+        command.args(args);
         command
     }
 

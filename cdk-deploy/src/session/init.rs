@@ -10,10 +10,13 @@ use cdk_project::files;
 use cdk_project::json::entries;
 use cdk_project::manifest::ENGINE_REQUIREMENTS;
 use cdk_project::state::DEFAULT_WORKSPACE;
+use serde_json::Value;
 
 use super::Session;
 use crate::context::lock;
-use crate::{Error, Result, Step};
+#[cfg(unix)]
+use crate::providers::ProviderCache;
+use crate::{Error, Result, Step, modules};
 
 /// How much of `init` a command needs.
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -24,7 +27,7 @@ pub enum Readiness {
     Backend,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
     /// Runs `command`, after `init` if anything that `init` reads has changed since the last one.
     pub(super) fn initialized<T>(
         &self,
@@ -35,13 +38,15 @@ impl Session<'_> {
         if ![needed, Readiness::Backend].iter().any(|done| self.fingerprint(*done) == last) {
             self.init(needed)?;
         }
-        match command() {
-            // The engine sees more than we do: a local module that gained a provider, or a deleted
-            // plugin.
-            Err(error) if !self.has_run_init.get() && asks_for_init(&error) => {
-                self.init(needed).and_then(|()| command())
+        loop {
+            match command() {
+                // The engine sees more than we do: a module's new module, or a deleted plugin.
+                Err(error) if !self.has_run_init.get() && asks_for_init(&error) => {
+                    self.init(needed)?
+                }
+                Err(error) if self.give_up_front_after(&error.to_string()) => {}
+                result => return result,
             }
-            result => result,
         }
     }
 
@@ -54,6 +59,14 @@ impl Session<'_> {
         }
         for file in ENGINE_REQUIREMENTS.iter().chain([&ProviderLocks::FILE_NAME]) {
             fs::read(self.stack.folder.join(file)).ok().hash(&mut hasher);
+        }
+        // The engine does not compare these with a provider that it reaches through the front.
+        let data_dir = self.context.data_dir(self.stack);
+        modules::provider_requirements(&self.stack.config_file, &data_dir).hash(&mut hasher);
+        for (name, blocks) in entries(&self.config.tree["provider"]) {
+            let blocks = blocks.as_array().map_or(std::slice::from_ref(blocks), Vec::as_slice);
+            let versions = blocks.iter().filter_map(|block| block.get("version"));
+            versions.for_each(|version| (name, version).hash(&mut hasher));
         }
         fs::read(self.context.backend_memory(self.stack)).ok().hash(&mut hasher);
         format!("{:x}", hasher.finish())
@@ -110,7 +123,22 @@ impl Session<'_> {
     }
 
     pub(super) fn run_init(&self, command: Command) -> Result<()> {
+        #[cfg(unix)]
+        if let (folder, data_dir) = self.folders_of(&command)
+            && let Some(cache) = ProviderCache::new(&self.context.engine, &folder, &data_dir)
+        {
+            return cache.around(&self.pins(), || self.conclude("init", self.follow(command)?));
+        }
         self.conclude("init", self.follow(command)?)
+    }
+
+    /// The source and the version of each provider that the program pins.
+    fn pins(&self) -> Vec<(&str, String)> {
+        let pin = |(name, required): (_, &'a Value)| {
+            let version = exact_version(required["version"].as_str()?)?;
+            Some((required["source"].as_str().unwrap_or(name), version))
+        };
+        entries(self.config.setting("required_providers")).filter_map(pin).collect()
     }
 
     pub(super) fn is_in_hcp(&self) -> bool {
@@ -122,12 +150,9 @@ impl Session<'_> {
     pub(super) fn unlock_repinned_providers(&self) -> Result<()> {
         // The engine explains what is wrong with a file that cannot be read.
         let Ok(locks) = ProviderLocks::read(&self.stack.folder) else { return Ok(()) };
+        let pins = self.pins();
         let is_repinned = |locked: &ProviderLock| {
-            entries(self.config.setting("required_providers")).any(|(name, required)| {
-                let pinned = required["version"].as_str().and_then(exact_version);
-                locked.is_for(required["source"].as_str().unwrap_or(name))
-                    && pinned.is_some_and(|pinned| pinned != locked.version)
-            })
+            pins.iter().any(|(source, version)| locked.is_for(source) && *version != locked.version)
         };
         Ok(locks.drop_providers(is_repinned).map(drop)?)
     }

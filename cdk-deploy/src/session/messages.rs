@@ -31,7 +31,7 @@ impl Session<'_> {
         self.follow_with(command, log)
     }
 
-    pub(super) fn follow_with(&self, command: Command, log: Log) -> Result<Run> {
+    pub(super) fn follow_with(&self, mut command: Command, log: Log) -> Result<Run> {
         /// The state is kept as text, which loses no digit of a long number.
         #[derive(serde::Deserialize)]
         struct Dump<'a> {
@@ -39,6 +39,7 @@ impl Session<'_> {
             state: &'a serde_json::value::RawValue,
         }
 
+        self.attach_front(&mut command);
         let (mut diagnostics, mut printed, mut unsaved_state) = (Vec::new(), String::new(), None);
         let status = process::follow(command, log, &self.context.interrupt, |line| {
             match serde_json::from_str::<Value>(line) {
@@ -72,7 +73,8 @@ impl Session<'_> {
     /// Runs a command that only reads, and returns the JSON that it prints.
     pub(super) fn capture_json<T: DeserializeOwned>(&self, mut command: Command) -> Result<T> {
         let engine = &self.context.engine;
-        let output = command.output().map_err(cdk_project::Error::io("run", engine.path()))?;
+        let output =
+            self.output(&mut command).map_err(cdk_project::Error::io("run", engine.path()))?;
         let subcommand = command.get_args().next().unwrap_or_default().to_string_lossy();
         if !output.status.success() {
             return Err(self.failure(&subcommand, &String::from_utf8_lossy(&output.stderr)));

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `commands`, `messages` | Starting the engine, and reading what it prints |
 //! | `init` | `init`, when it is needed |
+//! | `providers` | Reaching providers through the front |
 //! | `plan`, `apply` | Those two commands |
 //! | `preview` | A plan against values and states that do not exist yet |
 //! | `remote_run` | A plan that HCP Terraform runs |
@@ -14,7 +15,11 @@ mod init;
 mod messages;
 mod plan;
 mod preview;
+<<<<<<< HEAD
 mod remote_run;
+=======
+mod providers;
+>>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -28,6 +33,7 @@ use serde_json::Value;
 use self::init::Readiness;
 pub use self::plan::{Goal, Request, SavedPlan};
 pub use self::preview::Assumptions;
+use self::providers::FrontUse;
 use crate::config::Config;
 use crate::context::Context;
 use crate::sources::Sources;
@@ -59,6 +65,7 @@ pub struct Session<'a> {
     /// For plans and logs, which hold secrets.
     scratch: PathBuf,
     has_run_init: Cell<bool>,
+    front_use: Cell<FrontUse>,
     warned: RefCell<HashSet<String>>,
     _lock: File,
 }
@@ -112,6 +119,7 @@ impl<'a> Session<'a> {
             home,
             scratch,
             has_run_init,
+            front_use: Cell::default(),
             warned,
             _lock: lock,
         })

@@ -120,6 +120,14 @@ impl<'a> Store<'a> {
 
     /// The state of a workspace that is known to exist.
     pub fn read_existing(&self, workspace: &str) -> Result<Option<State>> {
+        let state = self.fetch(workspace)?;
+        if let (Some(front), Some(state)) = (&self.context.front, &state) {
+            front.note_state(state);
+        }
+        Ok(state)
+    }
+
+    fn fetch(&self, workspace: &str) -> Result<Option<State>> {
         if let Some(file) = self.local_file(workspace) {
             let text = match fs::read(&file) {
                 Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),

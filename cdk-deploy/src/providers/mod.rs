@@ -1,0 +1,66 @@
+//! The providers that `init` installs: finding them, checking them, and keeping one copy of each.
+
+mod cache;
+mod cli_config;
+mod package;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use cdk_engine::Engine;
+use cdk_project::{env, files};
+use sha2::{Digest, Sha256};
+
+pub use cache::ProviderCache;
+pub use cli_config::CliConfig;
+pub use package::Package;
+
+/// The folder that all projects share: `CDKTF_CACHE_DIR`, or `cdktf-rs` in the user's cache folder.
+pub fn cache_folder(engine: &Engine) -> Option<PathBuf> {
+    match engine.var(env::CACHE_DIR) {
+        Some(named) => std::path::absolute(named).ok(),
+        None => Some(dirs::cache_dir()?.join("cdktf-rs")),
+    }
+}
+
+/// SHA-256, in hexadecimal.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Files that save work, of which only the most recently used are kept. Any run may add or drop one
+/// at any time, and a folder that cannot be written only costs time.
+pub struct Memo {
+    folder: Option<PathBuf>,
+    capacity: usize,
+}
+
+impl Memo {
+    pub fn new(cache: Option<&Path>, name: &str, capacity: usize) -> Self {
+        Self { folder: cache.map(|cache| cache.join(name)), capacity }
+    }
+
+    pub fn read(&self, key: &str) -> Option<Vec<u8>> {
+        let path = self.folder.as_ref()?.join(digest(key));
+        let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        fs::read(path).ok()
+    }
+
+    pub fn write(&self, key: &str, content: &[u8]) {
+        let Some(folder) = &self.folder else { return };
+        let write = || -> std::io::Result<()> {
+            files::create_private_dir(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(content)?;
+            file.persist(folder.join(digest(key)))?;
+            let dated =
+                |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
+            let mut entries = Vec::from_iter(fs::read_dir(folder)?.flatten().filter_map(dated));
+            entries.sort();
+            entries.iter().rev().skip(self.capacity).try_for_each(|(_, path)| fs::remove_file(path))
+        };
+        let _ = write();
+    }
+}

@@ -2,11 +2,8 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-<<<<<<< HEAD
-use std::sync::atomic::AtomicBool;
-=======
 use std::process::Command;
->>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cdk_project::files;
@@ -14,11 +11,8 @@ use cdk_project::stack_folder::{DATA_DIR, selected_workspace};
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE, ENGINE_STATE_FILE};
 use serde_json::Value;
 
-<<<<<<< HEAD
-use crate::secrets::{Gate, Redact};
-=======
 use crate::front::Front;
->>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
+use crate::secrets::{Gate, Redact};
 use crate::variables::Variables;
 use crate::{Deployer, Diagnostic, Error, Event, Problem, Result, Stack};
 
@@ -26,15 +20,10 @@ use crate::{Deployer, Diagnostic, Error, Event, Problem, Result, Stack};
 pub struct Context<'a> {
     deployer: &'a Deployer<'a>,
     pub variables: Variables<'a>,
-<<<<<<< HEAD
     pub gate: Gate,
+    pub front: Option<Front>,
     /// Set by a command that only shows its plans.
     pub applies_nothing: AtomicBool,
-=======
-    pub front: Option<Front>,
-    /// Whether the command applies what it plans.
-    pub will_apply: bool,
->>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
 }
 
 impl<'a> Deref for Context<'a> {
@@ -63,17 +52,10 @@ impl<'a> Context<'a> {
             ));
         }
         let variables = Variables::new(deployer.assembly.root(), &deployer.options)?;
-<<<<<<< HEAD
         let names = deployer.assembly.stacks().iter().map(|stack| stack.name.clone());
         let gate = Gate::new(names.chain(deployer.options.workspace.clone()));
-        Ok(Self { deployer, variables, gate, applies_nothing: AtomicBool::new(false) })
-=======
-        Ok(Self { deployer, variables, front: Front::new(&deployer.engine), will_apply: false })
-    }
-
-    /// The context of a command that applies what it plans.
-    pub fn for_applying(deployer: &'a Deployer<'a>) -> Result<Self> {
-        Ok(Self { will_apply: true, ..Self::new(deployer)? })
+        let front = Front::new(&deployer.engine);
+        Ok(Self { deployer, variables, gate, front, applies_nothing: AtomicBool::new(false) })
     }
 
     /// The engine, in the folder and the workspace of `stack`.
@@ -81,7 +63,6 @@ impl<'a> Context<'a> {
         let mut command = self.engine.command(&stack.folder);
         command.envs(self.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
         command
->>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
     }
 
     /// The project folder.

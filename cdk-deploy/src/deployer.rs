@@ -143,7 +143,6 @@ impl<'a> Deployer<'a> {
         patterns: &[impl AsRef<str>],
         approve: impl Fn(&Plan) -> bool + Sync,
     ) -> Result<BTreeMap<String, Summary>> {
-<<<<<<< HEAD
         let patterns = Vec::from_iter(patterns.iter().map(AsRef::as_ref));
         Context::run(self, |context| {
             let approve = |plan: &Plan| approve(&context.gate.pass(plan.clone()));
@@ -158,20 +157,6 @@ impl<'a> Deployer<'a> {
             };
             rollout::destroy(&Survey::new(context, &live)?, &live, &left, &patterns, &approve)
         })
-=======
-        let (context, patterns) =
-            (Context::for_applying(self)?, Vec::from_iter(patterns.iter().map(AsRef::as_ref)));
-        let known = Survey::new(&context, &[])?;
-        let has_left =
-            |name: &&str| known.inventory.left().iter().any(|left| left.entry.stack == *name);
-        let (left, others): (Vec<&str>, Vec<_>) = patterns.iter().copied().partition(has_left);
-        let live = if left.is_empty() || !others.is_empty() {
-            self.assembly.select(&others)?
-        } else {
-            Vec::new()
-        };
-        rollout::destroy(&Survey::new(&context, &live)?, &live, &left, &patterns, &approve)
->>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
     }
 
     /// Reads each stack's outputs from its state.
@@ -201,7 +186,6 @@ impl<'a> Deployer<'a> {
         stacks: Vec<&Stack>,
         approval: Approval<'_>,
     ) -> Result<BTreeMap<String, Outputs>> {
-<<<<<<< HEAD
         Context::run(self, |context| {
             check_annotations(&stacks)?;
             let survey = Survey::new(context, &stacks)?;
@@ -211,10 +195,5 @@ impl<'a> Deployer<'a> {
             let approve = |plan: &Plan| approve(&context.gate.pass(plan.clone()));
             rollout::deploy(&survey, &stacks, Approval::Ask(&approve))
         })
-=======
-        let context = Context::for_applying(self)?;
-        check_annotations(&stacks)?;
-        rollout::deploy(&Survey::new(&context, &stacks)?, &stacks, approval)
->>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
     }
 }

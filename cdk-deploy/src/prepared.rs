@@ -9,7 +9,6 @@ pub const MOST_STACKS: usize = 4;
 
 /// Providers that wait for a command. Any [`Deployer`] with the same engine and workspace finds
 /// them, and those that are left end when this is dropped.
-#[derive(Default)]
 #[must_use]
 pub struct Prepared {
     _leases: Vec<Lease>,
@@ -22,13 +21,16 @@ impl Deployer<'_> {
     /// They are used only if the folder, the environment and the lock file then still fit. Whatever
     /// is wrong here, the command that follows reports it.
     pub fn prepare(&self, patterns: &[impl AsRef<str>]) -> Prepared {
-        let (Ok(stacks), Ok(context)) = (self.assembly.select(patterns), Context::new(self)) else {
-            return Prepared::default();
-        };
-        let prepare = |stack| {
-            let front = context.front.as_ref()?;
-            front.prepare(&context.engine_command(stack), &context.data_dir(stack))
-        };
-        Prepared { _leases: stacks.into_iter().take(MOST_STACKS).filter_map(prepare).collect() }
+        let mut leases = Vec::new();
+        let _ = Context::run(self, |context| {
+            let prepare = |stack| {
+                let front = context.front.as_ref()?;
+                front.prepare(&context.engine_command(stack), &context.data_dir(stack))
+            };
+            let stacks = self.assembly.select(patterns)?.into_iter().take(MOST_STACKS);
+            leases.extend(stacks.filter_map(prepare));
+            Ok(())
+        });
+        Prepared { _leases: leases }
     }
 }

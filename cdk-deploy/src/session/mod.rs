@@ -15,11 +15,8 @@ mod init;
 mod messages;
 mod plan;
 mod preview;
-<<<<<<< HEAD
-mod remote_run;
-=======
 mod providers;
->>>>>>> 48354e9 (Stand between the engine and its providers, and keep one copy of each)
+mod remote_run;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;

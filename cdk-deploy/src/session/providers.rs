@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::atomic::Ordering;
 
 use super::Session;
 use crate::front;
@@ -15,7 +16,8 @@ impl Session<'_> {
             return;
         }
         let (folder, data_dir) = self.folders_of(command);
-        let is_apply_next = self.context.will_apply && folder == self.stack.folder;
+        let is_apply_next =
+            !self.context.applies_nothing.load(Ordering::Relaxed) && folder == self.stack.folder;
         if front.attach(command, &data_dir, is_apply_next) {
             self.front_use.set(FrontUse::Used);
         }

@@ -21,6 +21,8 @@ pub struct Reporter {
     json: bool,
     /// Whether plans wait for an answer.
     asks: bool,
+    /// Whether standard output is kept for a document, so that plans go to standard error.
+    pub keeps_stdout: bool,
     engine: Engine,
     patterns: Vec<String>,
     spinners: Mutex<Spinners>,
@@ -31,6 +33,7 @@ impl Reporter {
         Ok(Self {
             json: stacks.json,
             asks: false,
+            keeps_stdout: false,
             engine: Engine::find()?,
             patterns: stacks.patterns.clone(),
             spinners: Mutex::default(),
@@ -126,6 +129,7 @@ impl Reporter {
         if !matches!(event, Event::Resource { .. } | Event::Log { .. } | Event::Warning(_)) {
             ui::lock(&self.spinners).remove(stack);
         }
+        let print = |text: String| if self.keeps_stdout { ui::note(text) } else { ui::print(text) };
         match event {
             Event::Started { step } => {
                 let line = ui::spinner(step_verb(step), step_subject(step, stack));
@@ -140,12 +144,10 @@ impl Reporter {
             Event::Warning(diagnostic) => ui::note(render::diagnostic(stack, diagnostic)),
             // The question shows the plan, so that no other stack's lines come between the two.
             Event::Planned(plan) if self.asks && plan.has_changes => {}
-            Event::Planned(plan) => ui::print(render::plan(plan)),
+            Event::Planned(plan) => print(render::plan(plan)),
             Event::Applied(plan) => ui::print(render::applied(plan)),
             Event::Deferred { dependency, reason } => {
-                ui::print(format_args!(
-                    "Stack {stack}: cannot be planned until {dependency} is deployed"
-                ));
+                print(format!("Stack {stack}: cannot be planned until {dependency} is deployed"));
                 match reason {
                     Some(Error::Rejected(errors)) => {
                         errors.iter().for_each(|one| ui::note(render::diagnostic(stack, one)))

@@ -45,6 +45,7 @@ mod plan;
 mod prepared;
 #[cfg(unix)]
 mod providers;
+mod report;
 mod rollout;
 mod schedule;
 mod secrets;
@@ -71,6 +72,8 @@ pub use plan::{
     Action, AttributeChange, Change, OutputChange, Plan, Rename, Review, Shown, Summary,
 };
 pub use prepared::Prepared;
+pub use plan::wording::DiffLine;
+pub use report::Report;
 pub use sources::Location;
 pub use stack::Stack;
 pub use survey::{Finding, FindingKind};

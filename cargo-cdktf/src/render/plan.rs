@@ -1,9 +1,7 @@
 //! A plan for review. What cannot be undone comes last, next to the question.
 
 use anstyle::Style;
-use cdk_deploy::{Action, AttributeChange, Change, Plan, Rename, Shown};
-use serde_json::Value;
-use similar::{ChangeTag, TextDiff};
+use cdk_deploy::{Action, AttributeChange, Change, DiffLine, Plan, Rename};
 
 use crate::ui::{BAD, FAINT, GOOD, NOTABLE, STRONG};
 
@@ -36,7 +34,7 @@ pub fn plan(plan: &Plan) -> String {
     let (exports, outputs): (Vec<_>, Vec<_>) =
         plan.outputs.iter().partition(|output| output.is_export && output.action != Action::Update);
     for output in outputs {
-        let (style, sign, _) = look(output.action);
+        let (style, sign) = look(output.action);
         let head = format!("{style}{sign:>3} output  {style:#}");
         match &output.values[..] {
             [whole] if whole.path == output.name => {
@@ -53,7 +51,7 @@ pub fn plan(plan: &Plan) -> String {
         }
     }
     for action in [Action::Create, Action::Delete] {
-        let (style, sign, _) = look(action);
+        let (style, sign) = look(action);
         let count = exports.iter().filter(|export| export.action == action).count();
         let values = if count == 1 { "value" } else { "values" };
         lines.extend((count > 0).then(|| {
@@ -79,34 +77,22 @@ fn losses(plan: &Plan) -> impl Iterator<Item = String> {
     with(Action::Replace).chain(with(Action::Delete)).map(headline)
 }
 
-fn look(action: Action) -> (Style, &'static str, &'static str) {
+fn look(action: Action) -> (Style, &'static str) {
     match action {
-        Action::Read => (FAINT, "<=", "read"),
-        Action::Move => (STRONG, ">", "move"),
-        Action::Import => (STRONG, "<", "import"),
-        Action::Create => (GOOD, "+", "create"),
-        Action::Update => (NOTABLE, "~", "update"),
-        Action::Forget => (NOTABLE, ".", "forget"),
-        Action::Replace => (BAD, "-/+", "REPLACE"),
-        Action::Delete => (BAD, "-", "DELETE"),
+        Action::Read => (FAINT, "<="),
+        Action::Move => (STRONG, ">"),
+        Action::Import => (STRONG, "<"),
+        Action::Create => (GOOD, "+"),
+        Action::Update => (NOTABLE, "~"),
+        Action::Forget => (NOTABLE, "."),
+        Action::Replace => (BAD, "-/+"),
+        Action::Delete => (BAD, "-"),
     }
 }
 
 fn headline(change: &Change) -> String {
-    let (style, sign, verb) = look(change.action);
-    let facts = [
-        (change.name != change.address).then(|| change.address.clone()),
-        change.previous_address.as_ref().map(|previous| format!("from {previous}")),
-        (change.is_imported && change.action != Action::Import).then(|| "imported first".into()),
-        (!change.used_by.is_empty()).then(|| format!("used by {}", change.used_by.join(" and "))),
-        match change.reason.as_deref() {
-            Some("replace_because_tainted") => Some("tainted".into()),
-            Some("replace_by_request") => Some("as requested".into()),
-            Some("replace_by_triggers") => Some("by replace_triggered_by".into()),
-            _ => None,
-        },
-    ];
-    let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let ((style, sign), verb) = (look(change.action), change.action.verb());
+    let facts = change.facts().join(", ");
     let facts = if facts.is_empty() { facts } else { format!(" {FAINT}({facts}){FAINT:#}") };
     let name_style = if change.action.is_destructive() { style } else { Style::new() };
     format!("{style}{sign:>3} {verb:<8}{style:#} {name_style}{}{name_style:#}{facts}", change.name)
@@ -118,56 +104,16 @@ fn attribute(change: &AttributeChange) -> String {
     } else {
         String::new()
     };
-    let show = |side: &Option<Shown>| match side {
-        Some(Shown::Known(value)) => value.to_string(),
-        Some(Shown::Unknown) => "(known after apply)".into(),
-        Some(Shown::Sensitive) => "(sensitive)".into(),
-        None => "null".into(),
+    let Some(lines) = change.line_diff() else {
+        return format!("      {} = {}{cause}", change.path, change.transition());
     };
-    let value = match (as_document(&change.before), as_document(&change.after)) {
-        (Some(old), Some(new))
-            if old != new && old.lines().count().max(new.lines().count()) > 1 =>
-        {
-            return format!("      {} ={cause}{}", change.path, line_diff(&old, &new));
-        }
-        _ if change.before.is_none() => show(&change.after),
-        _ => format!("{} -> {}", show(&change.before), show(&change.after)),
+    let line = |line: &DiffLine| match line {
+        DiffLine::Same(text) => format!("\n          {text}"),
+        DiffLine::Removed(text) => format!("\n        {BAD}-{BAD:#} {text}"),
+        DiffLine::Added(text) => format!("\n        {GOOD}+{GOOD:#} {text}"),
+        DiffLine::Gap => "\n          ...".into(),
     };
-    format!("      {} = {value}{cause}", change.path)
-}
-
-/// A text as lines to compare, with JSON such as a policy laid out first. An absent one is empty.
-fn as_document(side: &Option<Shown>) -> Option<String> {
-    match side {
-        None => Some(String::new()),
-        Some(Shown::Known(Value::String(text))) => Some(match serde_json::from_str(text) {
-            Ok(json @ (Value::Object(_) | Value::Array(_))) => format!("{json:#}\n"),
-            _ => text.clone(),
-        }),
-        Some(_) => None,
-    }
-}
-
-fn line_diff(old: &str, new: &str) -> String {
-    let diff =
-        TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
-    let show = |line: similar::Change<&str>| {
-        let style = match line.tag() {
-            ChangeTag::Equal => Style::new(),
-            ChangeTag::Delete => BAD,
-            ChangeTag::Insert => GOOD,
-        };
-        // Control characters could redraw the terminal, and hide a part of the plan.
-        let escape = |c: char| {
-            if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.into() }
-        };
-        let text: String = line.value().trim_end_matches('\n').chars().map(escape).collect();
-        format!("\n        {style}{}{style:#} {text}", line.tag())
-    };
-    let hunks = diff.grouped_ops(3).into_iter();
-    let hunks = hunks
-        .map(|hunk| hunk.iter().flat_map(|op| diff.iter_changes(op)).map(show).collect::<String>());
-    hunks.collect::<Vec<_>>().join("\n          ...")
+    format!("      {} ={cause}{}", change.path, lines.iter().map(line).collect::<String>())
 }
 
 fn renames(renames: &[Rename]) -> Option<String> {

@@ -8,6 +8,7 @@ mod front;
 mod install;
 #[cfg(unix)]
 mod provider_cache;
+mod pull_request;
 mod sandbox;
 mod secrets;
 #[cfg(unix)]

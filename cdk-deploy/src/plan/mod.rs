@@ -7,6 +7,7 @@ mod pattern;
 pub(crate) mod renames;
 mod review;
 mod scopes;
+pub(crate) mod wording;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -313,7 +314,8 @@ impl Summary {
         self.delete + self.replace > 0
     }
 
-    fn of(changes: &[Change]) -> Self {
+    pub(crate) fn of<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Self {
+        let changes = Vec::from_iter(changes);
         let count = |action| changes.iter().filter(|change| change.action == action).count();
         Self {
             create: count(Action::Create),

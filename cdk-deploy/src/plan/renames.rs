@@ -201,7 +201,7 @@ fn pair_up<'a>(
 }
 
 /// An address as a `removed` block has it, which covers every instance of a module.
-fn without_keys(address: &str) -> String {
+pub(crate) fn without_keys(address: &str) -> String {
     address
         .split('[')
         .enumerate()

@@ -105,15 +105,36 @@ pub struct StackArgs {
     pub json: bool,
 }
 
-/// How to plan.
+/// The values of variables.
 #[derive(clap::Args)]
-pub struct PlanArgs {
+pub struct VariableArgs {
     /// A variable, for the stacks that declare it
     #[arg(long, value_name = "NAME=VALUE")]
     var: Vec<String>,
     /// A file of variables
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
+}
+
+impl VariableArgs {
+    /// The default options, with these variables.
+    pub fn options(&self) -> Result<Options> {
+        // Clap's own message would repeat the argument, which may be a secret.
+        let split = |var: &String| {
+            var.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
+        };
+        let Some(vars) = self.var.iter().map(split).collect() else {
+            bail!("each `--var` takes NAME=VALUE")
+        };
+        Ok(Options { vars, var_files: self.var_file.clone(), ..Options::default() })
+    }
+}
+
+/// How to plan.
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    #[command(flatten)]
+    variables: VariableArgs,
     /// The workspace, which is created if need be
     #[arg(long, short, value_name = "NAME")]
     workspace: Option<String>,
@@ -148,16 +169,7 @@ pub struct PlanArgs {
 
 impl PlanArgs {
     pub fn options(&self) -> Result<Options> {
-        // Clap's own message would repeat the argument, which may be a secret.
-        let split = |var: &String| {
-            var.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
-        };
-        let Some(vars) = self.var.iter().map(split).collect() else {
-            bail!("each `--var` takes NAME=VALUE")
-        };
         Ok(Options {
-            vars,
-            var_files: self.var_file.clone(),
             workspace: self.workspace.clone(),
             lock_timeout: self.lock_timeout.clone(),
             parallelism: self.parallelism.try_into().unwrap_or(usize::MAX),
@@ -168,6 +180,7 @@ impl PlanArgs {
             ignore_stray_state: self.ignore_stray_state,
             allow_extra_configuration: self.allow_extra_configuration,
             plan_args: self.plan_args.clone(),
+            ..self.variables.options()?
         })
     }
 }

@@ -40,6 +40,11 @@ impl Reporter {
         })
     }
 
+    /// A reporter for a command that has no `--json` events.
+    pub fn plain() -> Result<Self> {
+        Self::new(&StackArgs { patterns: Vec::new(), json: false })
+    }
+
     /// A reporter for `command`, which changes things.
     pub fn approving(stacks: &StackArgs, command: &str, auto_approve: bool) -> Result<Self> {
         ensure!(

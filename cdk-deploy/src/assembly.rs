@@ -100,6 +100,16 @@ impl Assembly {
         Ok(self.stacks.iter().zip(chosen).filter_map(|(stack, is)| is.then_some(stack)).collect())
     }
 
+    /// The one stack that `pattern` matches, or with no pattern the app's only stack.
+    pub fn select_one(&self, pattern: Option<&str>) -> Result<&Stack> {
+        let stacks = self.select(&[pattern.unwrap_or("*")])?;
+        if let [stack] = stacks[..] {
+            return Ok(stack);
+        }
+        let names = Vec::from_iter(stacks.iter().map(|stack| &*stack.name)).join(", ");
+        Err(Error::refused("this command works on one stack", format_args!("name one of {names}")))
+    }
+
     /// The program's stack of this name.
     pub(crate) fn stack(&self, name: &str) -> Option<&Stack> {
         self.stacks.iter().find(|stack| stack.name == name)

@@ -36,7 +36,9 @@ mod error;
 mod event;
 #[cfg_attr(not(unix), path = "front/unsupported.rs")]
 mod front;
+mod exec;
 mod graph;
+mod inspect;
 mod maintenance;
 mod modules;
 mod options;
@@ -56,6 +58,7 @@ mod stack;
 mod states;
 mod survey;
 mod target_folder;
+mod unlock;
 mod variables;
 
 pub use assembly::Assembly;
@@ -66,13 +69,14 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, Result};
 pub use event::{Event, Stage, Step};
 pub use graph::Graph;
+pub use inspect::Tracked;
 pub use options::Options;
 pub use outputs::{Output, Outputs};
+pub use plan::wording::DiffLine;
 pub use plan::{
     Action, AttributeChange, Change, OutputChange, Plan, Rename, Review, Shown, Summary,
 };
 pub use prepared::Prepared;
-pub use plan::wording::DiffLine;
 pub use report::Report;
 pub use sources::Location;
 pub use stack::Stack;

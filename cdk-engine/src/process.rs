@@ -6,7 +6,7 @@
 //! this process dies, the engine finishes alone.
 
 use std::io;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -39,7 +39,17 @@ pub fn follow(
     interrupt: &Interrupt,
     mut on_line: impl FnMut(&str),
 ) -> io::Result<ExitStatus> {
-    let mut child = command.stdout(log.writer()?).stderr(log.writer()?).spawn()?;
+    let child = command.stdout(log.writer()?).stderr(log.writer()?).spawn()?;
+    wait(child, interrupt, |has_ended| log.read_lines(has_ended, &mut on_line))
+}
+
+/// Waits for `child`, and passes `interrupt` on to it once. `poll` is called all along, and is told
+/// whether the child has ended.
+pub fn wait(
+    mut child: Child,
+    interrupt: &Interrupt,
+    mut poll: impl FnMut(bool),
+) -> io::Result<ExitStatus> {
     let (start, mut signalled) = (Instant::now(), false);
     loop {
         let status = child.try_wait()?;
@@ -47,7 +57,7 @@ pub fn follow(
             os::interrupt(&child);
             signalled = true;
         }
-        log.read_lines(status.is_some(), &mut on_line);
+        poll(status.is_some());
         if let Some(status) = status {
             return Ok(status);
         }

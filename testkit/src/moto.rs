@@ -55,6 +55,33 @@ impl Moto {
         ]));
     }
 
+    /// Calls a `service` whose API takes a form, such as EC2, and returns the answer.
+    #[track_caller]
+    pub fn call_form(&self, service: &str, fields: &[(&str, &str)]) -> String {
+        let mut curl = self.request(service);
+        for (name, value) in fields {
+            curl.args(["--data-urlencode", &format!("{name}={value}")]);
+        }
+        succeed(&mut curl)
+    }
+
+    /// Calls the operation `target` of a `service` whose API takes JSON, and returns the answer.
+    #[track_caller]
+    pub fn call_json(&self, service: &str, target: &str, body: &str) -> String {
+        let mut curl = self.request(service);
+        curl.args(["-H", "Content-Type: application/x-amz-json-1.0", "-H"]);
+        succeed(curl.args([&format!("X-Amz-Target: {target}"), "--data-raw", body]))
+    }
+
+    /// Moto finds the service in the credential's scope, and checks no signature.
+    fn request(&self, service: &str) -> Command {
+        let scope = format!("test/20200101/us-east-1/{service}/aws4_request");
+        let header = format!("Authorization: AWS4-HMAC-SHA256 Credential={scope}");
+        let mut curl = Command::new("curl");
+        curl.args(["-sS", "--fail-with-body", "--noproxy", "*", "-H", &header, &self.endpoint]);
+        curl
+    }
+
     /// The variables that send the AWS provider and the `s3` backend here, and nowhere else.
     pub fn env(&self) -> Vec<(String, String)> {
         let env = [

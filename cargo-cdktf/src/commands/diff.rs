@@ -42,7 +42,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut report = None;
     let review = plan(&args, &mut report);
     let report = report.unwrap_or_else(|| {
-        Report::of_failure(review.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default())
+        Report::of_failure(
+            review.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default(),
+        )
     });
     if args.format == Format::Markdown {
         ui::print(report.to_markdown(Report::GITHUB_COMMENT_BYTES).trim_end());

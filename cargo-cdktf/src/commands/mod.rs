@@ -6,6 +6,7 @@ mod debug;
 mod deploy;
 mod destroy;
 mod diff;
+mod exec;
 mod get;
 mod graph;
 mod init;
@@ -14,6 +15,7 @@ mod output;
 mod provider;
 mod state;
 mod synth;
+mod unlock;
 mod validate;
 mod watch;
 
@@ -51,8 +53,12 @@ pub enum Command {
     /// Show the outputs of deployed stacks
     #[command(visible_alias = "outputs")]
     Output(output::Args),
-    /// Look after the states of stacks
+    /// List, show and look after what the states of stacks track
     State(state::Args),
+    /// Release a state's lock that a killed run has left
+    Unlock(unlock::Args),
+    /// Run any Terraform command on a stack
+    Exec(exec::Args),
     /// Diff or deploy whenever a file changes
     Watch(watch::Args),
     /// Draw the stacks or their resources, as Mermaid or DOT
@@ -78,6 +84,8 @@ impl Command {
             Self::Destroy(args) => destroy::run(args)?,
             Self::Output(args) => output::run(args)?,
             Self::State(args) => state::run(args)?,
+            Self::Unlock(args) => unlock::run(args)?,
+            Self::Exec(args) => return exec::run(args),
             Self::Watch(args) => watch::run(args)?,
             Self::Graph(args) => graph::run(args)?,
             Self::Debug(args) => debug::run(args)?,

@@ -3,6 +3,8 @@
 
 mod diagnostic;
 mod plan;
+mod state;
 
 pub use diagnostic::diagnostic;
 pub use plan::{applied, plan};
+pub use state::{state_list, state_values};

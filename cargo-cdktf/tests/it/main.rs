@@ -3,8 +3,11 @@
 mod bindings;
 mod cloud;
 mod convert;
+#[cfg(unix)]
+mod exec;
 #[cfg(target_os = "linux")]
 mod front;
+mod inspect;
 mod install;
 #[cfg(unix)]
 mod provider_cache;
@@ -18,6 +21,8 @@ mod state;
 mod target_folder;
 #[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod unlock;
 #[cfg(unix)]
 mod watch;
 mod workflow;

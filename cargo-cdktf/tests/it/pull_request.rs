@@ -52,7 +52,10 @@ fn main() -> cdk_core::Result<()> {
     project.env.push(("EDITED".into(), "1".into()));
     std::fs::remove_file(project.path("plan.json")).unwrap();
     let text = comment(&project, 1, COMMENT);
-    assert!(text.starts_with("## Plan: 2 to create, 1 to update, 1 to REPLACE, 2 to DELETE"), "{text}");
+    assert!(
+        text.starts_with("## Plan: 2 to create, 1 to update, 1 to REPLACE, 2 to DELETE"),
+        "{text}"
+    );
     assert_has(
         &text,
         &[

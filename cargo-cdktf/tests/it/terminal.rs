@@ -15,7 +15,7 @@ pub fn mode(path: &Path) -> u32 {
     path.metadata().unwrap().permissions().mode() & 0o777
 }
 
-fn on_terminal(sandbox: &Sandbox, args: &str) -> PtySession {
+pub fn on_terminal(sandbox: &Sandbox, args: &str) -> PtySession {
     let mut command = sandbox.command(args);
     command.env("TERM", "xterm").env_remove("NO_COLOR");
     spawn_command(command, Some(300_000)).unwrap()
@@ -23,7 +23,7 @@ fn on_terminal(sandbox: &Sandbox, args: &str) -> PtySession {
 
 /// The rest of the output of a session that must end with `code`.
 #[track_caller]
-fn finish(mut session: PtySession, code: i32) -> String {
+pub fn finish(mut session: PtySession, code: i32) -> String {
     let rest = session.exp_eof().unwrap();
     assert!(
         matches!(session.process.wait().unwrap(), WaitStatus::Exited(_, actual) if actual == code),

@@ -88,7 +88,7 @@ pub(super) fn has_mark(marks: &Value) -> bool {
 
 /// The differences in one of the engine's changes. An unknown top-level attribute is left out
 /// unless `shows_unknown`.
-pub(super) fn changed(
+pub(crate) fn changed(
     root: &str,
     change: &Value,
     shows_unknown: impl Fn(&str) -> bool,

@@ -1,6 +1,6 @@
 //! A plan, as people review it: by construct path, and without secrets.
 
-mod attributes;
+pub(crate) mod attributes;
 pub(crate) mod identity;
 mod pairs;
 mod pattern;
@@ -224,7 +224,7 @@ impl Plan {
 }
 
 /// Whether the instance at `address` is the block or instance `outer`, or lies inside it.
-fn is_inside(address: &str, outer: &str) -> bool {
+pub(crate) fn is_inside(address: &str, outer: &str) -> bool {
     address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 

@@ -30,7 +30,8 @@ pub fn items(plan: &Plan) -> Vec<Item> {
 
 fn change(change: &Change) -> Item {
     let facts = change.facts().join(", ");
-    let name = if facts.is_empty() { change.name.clone() } else { format!("{} ({facts})", change.name) };
+    let name =
+        if facts.is_empty() { change.name.clone() } else { format!("{} ({facts})", change.name) };
     let has_values = !matches!(change.action, Action::Delete | Action::Forget);
     let values = if has_values { &change.attributes[..] } else { &[] };
     item(sign(change.action), change.action.verb(), &name, values)

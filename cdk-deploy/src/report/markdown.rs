@@ -78,7 +78,8 @@ impl Report {
     }
 
     fn failure_section(&self) -> Section {
-        let item = |cause: &String| Item { short: block(cause, 1), long: block(cause, MESSAGE_LINES) };
+        let item =
+            |cause: &String| Item { short: block(cause, 1), long: block(cause, MESSAGE_LINES) };
         let head = "\n### The run failed\n\nWhat a deploy would do is not known.\n\n".into();
         Section { head, items: self.failure.iter().map(item).collect(), tail: "" }
     }
@@ -113,7 +114,11 @@ impl Report {
         let lines = self.plans.iter().flat_map(|plan| {
             plan.state_moves.iter().map(|line| format!("- {}: {}\n", code(&plan.stack), code(line)))
         });
-        Section { head: "\n### State moves\n\n".into(), items: lines.map(Item::plain).collect(), tail: "" }
+        Section {
+            head: "\n### State moves\n\n".into(),
+            items: lines.map(Item::plain).collect(),
+            tail: "",
+        }
     }
 
     fn warnings_section(&self) -> Section {
@@ -145,7 +150,11 @@ impl Fold {
         let summary = format!("{stack}, workspace {workspace}: {}", plan.summary);
         Self {
             start: format!("\n<details><summary>{summary}</summary>\n\n"),
-            changes: Section { head: "```diff\n".into(), items: details::items(plan), tail: "```\n" },
+            changes: Section {
+                head: "```diff\n".into(),
+                items: details::items(plan),
+                tail: "```\n",
+            },
         }
     }
 
@@ -194,9 +203,9 @@ fn rename(rename: &Rename) -> Item {
     let (from, to) = (code(&rename.from) + &stack.unwrap_or_default(), code(&rename.name));
     let short = format!("- {from} {verb} {to} now{doubt}\n");
     let choices = [("To keep it", &rename.line), ("To really delete it", &rename.removal_line)];
-    let choices = choices.into_iter().filter_map(|(purpose, line)| {
-        Some(format!("  - {purpose}: {}\n", code(line.as_ref()?)))
-    });
+    let choices = choices
+        .into_iter()
+        .filter_map(|(purpose, line)| Some(format!("  - {purpose}: {}\n", code(line.as_ref()?))));
     Item { long: short.clone() + &choices.collect::<String>(), short }
 }
 

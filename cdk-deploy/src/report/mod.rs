@@ -49,14 +49,11 @@ impl Deployer<'_> {
     /// error unless every stack has a plan.
     pub fn report(&self, patterns: &[impl AsRef<str>]) -> (Report, Result<Review>) {
         let report = Mutex::new(Report::default());
-        let outcome = Deployer::new(self.assembly, self.engine.clone())
+        let mut deployer = Deployer::new(self.assembly, self.engine.clone())
             .options(self.options.clone())
-            .interrupt(self.interrupt.clone())
-            .on_event(|stack, event| {
-                lock(&report).note(stack, event);
-                (self.observer)(stack, event);
-            })
-            .diff_for_review(patterns);
+            .interrupt(self.interrupt.clone());
+        deployer.observer = self.observer.after(|stack, event| lock(&report).note(stack, event));
+        let outcome = deployer.diff_for_review(patterns);
         let mut report = std::mem::take(&mut *lock(&report));
         // Stacks are planned in parallel, and the same plans should give the same text.
         report.unplanned.sort();
@@ -87,7 +84,8 @@ impl Report {
         if count == 0 {
             return Ok(());
         }
-        let mut lines = vec![format!("this deletes or replaces {}", crate::survey::resources(count))];
+        let mut lines =
+            vec![format!("this deletes or replaces {}", crate::survey::resources(count))];
         lines.extend(self.losses().take(LISTED).map(|(plan, change)| {
             format!("  {} {} in stack {}", change.action.verb(), change.name, plan.stack)
         }));
@@ -112,7 +110,8 @@ impl Report {
 
     /// The deletes and the replacements.
     fn losses(&self) -> impl Iterator<Item = (&Plan, &Change)> {
-        let all = self.plans.iter().flat_map(|plan| plan.changes.iter().map(move |one| (plan, one)));
+        let all =
+            self.plans.iter().flat_map(|plan| plan.changes.iter().map(move |one| (plan, one)));
         all.filter(|(_, change)| change.action.is_destructive())
     }
 

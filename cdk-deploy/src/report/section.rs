@@ -57,7 +57,8 @@ impl Section {
         }
         text += self.tail;
         if named == self.items.len() && shortened > 0 {
-            return text + &format!("\n**The detail of {shortened} does not fit here.** {ADVICE}\n");
+            return text
+                + &format!("\n**The detail of {shortened} does not fit here.** {ADVICE}\n");
         }
         text + &lack_of_room(named, self.items.len())
     }

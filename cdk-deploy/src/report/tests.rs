@@ -63,7 +63,8 @@ fn users_text_stays_text() {
         "@USER #1 :USER: \\",
         &many_backticks,
     ] {
-        let mut plan = plan_of(text, vec![change(Action::Replace, text, &format!("a{text}"), text)]);
+        let mut plan =
+            plan_of(text, vec![change(Action::Replace, text, &format!("a{text}"), text)]);
         plan.changes[0].used_by.push(text.into());
         plan.workspace = text.into();
         plan.state_moves.push(text.into());
@@ -91,7 +92,8 @@ fn a_plan_of_any_size_fits_and_what_is_destructive_is_cut_last() {
     };
     let database = || change(Action::Delete, "module.a[\"x.y\"].db.main", "web/database", "");
     for (stacks, creates, deletes) in [(1, 3, 3), (1, 9000, 700), (1, 10, 9000), (900, 4, 0)] {
-        let stack = |index| plan_of(&format!("stack{index}"), many(Action::Create, creates).collect());
+        let stack =
+            |index| plan_of(&format!("stack{index}"), many(Action::Create, creates).collect());
         let mut plans = Vec::from_iter((0..stacks).map(stack));
         plans.push(plan_of("web", many(Action::Delete, deletes).chain([database()]).collect()));
         let unplanned = vec![("late".into(), "a long error\n".repeat(9000))];
@@ -106,7 +108,10 @@ fn a_plan_of_any_size_fits_and_what_is_destructive_is_cut_last() {
             assert!(listed == all || markdown.contains(&notice), "{markdown}");
             assert!(listed == all || !markdown.contains("+ create"), "{markdown}");
             assert!(listed == all || limit < LIMIT || deletes > 700);
-            assert_eq!(markdown.matches("<details>").count(), markdown.matches("</details>").count());
+            assert_eq!(
+                markdown.matches("<details>").count(),
+                markdown.matches("</details>").count()
+            );
         }
     }
 }

@@ -12,12 +12,14 @@
 //! | `deploy` | Approval, and the order of the applies |
 //! | `stages` | Splitting a plan, so that some deletes come first and others last |
 //! | `destroy` | Deleting whole stacks |
+//! | `single` | Holding stacks for a command that plans nothing |
 
 mod checks;
 mod deploy;
 mod destroy;
 mod forecast;
 mod readers;
+mod single;
 mod stages;
 mod state_moves;
 
@@ -30,6 +32,7 @@ pub use self::deploy::{Approval, deploy};
 pub use self::destroy::destroy;
 use self::forecast::Forecast;
 pub use self::forecast::diff;
+pub use self::single::{present_state, with_each_session};
 use self::state_moves::StateMoves;
 use crate::context::{Context, lock};
 use crate::schedule::{self, Order, Outcomes};
@@ -156,17 +159,7 @@ fn open<'a>(survey: &Survey<'a>, stack: &'a Stack, when_busy: WhenBusy) -> Resul
 pub fn outputs<'a>(survey: &Survey<'a>, chosen: &[&'a Stack]) -> Result<BTreeMap<String, Outputs>> {
     let rollout = Rollout::start(survey, chosen, &[])?;
     let read = |stack: &'a Stack| {
-        rollout.survey_late(stack)?;
-        if rollout.moves.is_migrating(stack) {
-            let fix = format!(
-                "run {} first",
-                survey.context.command_line(format_args!("deploy {}", stack.name))
-            );
-            return Err(Error::refused(
-                format_args!("the state of stack {} has not moved to its backend yet", stack.name),
-                fix,
-            ));
-        }
+        rollout.check_state_is_in_place(stack)?;
         // Looking at a workspace would create it.
         survey.check_workspace_exists(&[stack], false)?;
         let outputs = rollout.with_session(stack, Session::outputs)?;

@@ -19,6 +19,14 @@ impl<'a> Observer<'a> {
     pub fn new(callback: impl Fn(&Stack, Event<'_>) + Sync + 'a) -> Self {
         Self(Box::new(callback))
     }
+
+    /// An observer that tells `first`, and then this one.
+    pub fn after<'b>(&'b self, first: impl Fn(&Stack, Event<'_>) + Sync + 'b) -> Observer<'b> {
+        Observer::new(move |stack, event| {
+            first(stack, event);
+            (self.0)(stack, event);
+        })
+    }
 }
 
 /// The secrets of all the stacks of one run.

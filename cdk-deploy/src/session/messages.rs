@@ -117,13 +117,15 @@ impl Session<'_> {
             self.context.check_interrupt()?;
             return Err(self.failure(subcommand, &run.printed));
         }
+        errors.iter_mut().for_each(|error| self.advise_on_lock(&mut error.detail));
         Err(Error::Rejected(errors))
     }
 
     /// The error for a command that failed in plain text, without its quotations of the
     /// configuration.
     fn failure(&self, subcommand: &str, printed: &str) -> Error {
-        let text = self.context.gate.secrets().hide(&printed::plain_message(printed));
+        let mut text = self.context.gate.secrets().hide(&printed::plain_message(printed));
+        self.advise_on_lock(&mut text);
         self.context.engine.failure(subcommand, text).into()
     }
 

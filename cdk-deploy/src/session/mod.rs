@@ -6,11 +6,13 @@
 //! | `init` | `init`, when it is needed |
 //! | `providers` | Reaching providers through the front |
 //! | `plan`, `apply` | Those two commands |
+//! | `direct` | Showing the state, and handing the engine to the user |
 //! | `preview` | A plan against values and states that do not exist yet |
 //! | `remote_run` | A plan that HCP Terraform runs |
 
 mod apply;
 mod commands;
+mod direct;
 mod init;
 mod messages;
 mod plan;

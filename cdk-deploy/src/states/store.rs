@@ -166,7 +166,22 @@ impl<'a> Store<'a> {
         let file = self.open()?.join("pushed");
         fs::write(&file, state.to_text()).map_err(cdk_project::Error::io("write", &file))?;
         let timeout = format!("-lock-timeout={}", self.context.options.lock_timeout);
-        self.run(&["state", "push", &timeout, "pushed"], Some(self.key(workspace))).map(drop)
+        let mut pushed =
+            self.run(&["state", "push", &timeout, "pushed"], Some(self.key(workspace)));
+        if let Err(Error::Engine(cdk_engine::Error::Command { printed, .. })) = &mut pushed {
+            crate::unlock::advise(
+                printed,
+                self.context,
+                &self.stack_folder,
+                (&self.backend, workspace),
+            );
+        }
+        pushed.map(drop)
+    }
+
+    /// Releases a lock, unless it has another id.
+    pub fn force_unlock(&self, workspace: &str, id: &str) -> Result<()> {
+        self.run(&["force-unlock", "-force", "--", id], Some(self.key(workspace))).map(drop)
     }
 
     /// A configuration with the `encryption` block that opens these states, if they have one.

@@ -34,9 +34,9 @@ mod deployer;
 mod diagnostic;
 mod error;
 mod event;
+mod exec;
 #[cfg_attr(not(unix), path = "front/unsupported.rs")]
 mod front;
-mod exec;
 mod graph;
 mod inspect;
 mod maintenance;

@@ -224,7 +224,6 @@ impl<'a> Program<'a> {
 
 #[cfg(test)]
 mod tests {
-    use crate::prelude::*;
     use crate::testing::support::{app_faults, assert_mentions};
 
     #[test]

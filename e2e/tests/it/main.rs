@@ -12,6 +12,7 @@ mod expression_trees;
 mod expressions;
 mod functions;
 mod hcl;
+mod histories;
 mod lifecycle;
 mod module_export;
 mod modules;

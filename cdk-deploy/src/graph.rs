@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::config::Config;
 use crate::sources::{Sources, split_block};
 use crate::{Result, Stack};
-use cdk_project::cross_stack::{IMPORT_PREFIX, import_name};
+use cdk_project::cross_stack::{IMPORT_PREFIX, RECEIPT_PREFIX, import_name};
 
 /// The resources, data sources and modules of some stacks, and the references between them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -39,9 +39,9 @@ impl Graph {
                 .for_each(|(name, body)| note(format!("local.{name}"), body));
             entries(&config.tree["output"])
                 .for_each(|(name, body)| note(format!("output.{name}"), body));
-            for (address, body) in
-                config.elements().filter(|(address, _)| !address.contains(IMPORT_PREFIX))
-            {
+            for (address, body) in config.elements().filter(|(address, _)| {
+                !address.contains(IMPORT_PREFIX) && !address.contains(RECEIPT_PREFIX)
+            }) {
                 graph.nodes.insert((stack.name.clone(), address.clone()), sources.name(&address));
                 note(address, body);
             }

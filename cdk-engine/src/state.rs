@@ -114,6 +114,12 @@ impl State {
         self.resources.iter().filter(|resource| resource.is_managed()).flat_map(Resource::objects)
     }
 
+    /// Whether it tracks every object of `other`, at the same address and with the same attributes.
+    pub fn covers(&self, other: &Self) -> bool {
+        let own = BTreeMap::from_iter(self.objects().map(|one| (one.address, one.attributes)));
+        other.objects().all(|one| own.get(&one.address) == Some(&one.attributes))
+    }
+
     /// The data sources of type `kind` outside any module, as their names and attributes.
     pub fn data_sources(&self, kind: &str) -> impl Iterator<Item = (&str, Value)> {
         let is_wanted =

@@ -82,6 +82,24 @@ impl Moto {
         curl
     }
 
+    /// Calls an action of DynamoDB, such as `Scan`, and returns its answer.
+    #[track_caller]
+    pub fn dynamodb(&self, action: &str, request: &str) -> String {
+        self.call_json("dynamodb", &format!("DynamoDB_20120810.{action}"), request)
+    }
+
+    /// Creates a table for the `dynamodb_table` of a backend.
+    #[track_caller]
+    pub fn create_lock_table(&self, name: &str) {
+        let request = serde_json::json!({
+            "TableName": name,
+            "BillingMode": "PAY_PER_REQUEST",
+            "KeySchema": [{"AttributeName": "LockID", "KeyType": "HASH"}],
+            "AttributeDefinitions": [{"AttributeName": "LockID", "AttributeType": "S"}],
+        });
+        self.dynamodb("CreateTable", &request.to_string());
+    }
+
     /// The variables that send the AWS provider and the `s3` backend here, and nowhere else.
     pub fn env(&self) -> Vec<(String, String)> {
         let env = [

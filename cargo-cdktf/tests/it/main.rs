@@ -9,18 +9,24 @@ mod exec;
 mod front;
 mod inspect;
 mod install;
+mod order;
 #[cfg(unix)]
 mod provider_cache;
 mod pull_request;
+mod record;
+mod review;
 mod sandbox;
 mod secrets;
 #[cfg(unix)]
 mod signals;
+mod stack_folder;
 mod stacks;
 mod state;
 mod target_folder;
+mod team;
 #[cfg(unix)]
 mod terminal;
+mod transfer;
 #[cfg(unix)]
 mod unlock;
 #[cfg(unix)]

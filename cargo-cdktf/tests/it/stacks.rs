@@ -87,14 +87,14 @@ fn a_consumer_is_planned_after_its_producer_is_applied() {
             Sandbox::with_stacks(engine, json!({"app": consumer(), "base": producer("one")}));
         assert_has(
             &sandbox.exits(2, "diff * --detailed-exitcode"),
-            &["app: can be planned once base is deployed"],
+            &["Stack app", "input = (known after apply)"],
         );
         assert_has(&sandbox.ok("deploy * --auto-approve"), &["app\n  value = \"one\""]);
 
         sandbox.set_stacks(json!({"app": consumer(), "base": producer("two")}));
         assert_has(
             &sandbox.ok("diff *"),
-            &["input = \"one\" -> \"two\"", "reads values that base is about to change"],
+            &["input = \"one\" -> \"two\"", "Stack app", "input = \"one\" -> (known after apply)"],
         );
         let deployed = sandbox.ok("deploy * --auto-approve");
         assert_has(&deployed, &["app\n  value = \"two\""]);
@@ -114,8 +114,6 @@ fn an_unclear_choice_is_refused() {
         ("deploy --auto-approve", "several stacks: base, app"),
         ("deploy ap --auto-approve", "no stack matches `ap`"),
         ("deploy [ --auto-approve", "unclosed character class"),
-        ("deploy app --auto-approve", "the chosen stacks depend on base"),
-        ("destroy base --auto-approve", "the chosen stacks are needed by app"),
         ("deploy *", "no terminal to ask on; nothing was changed"),
         ("destroy *", "pass `--auto-approve`"),
         ("diff * --var colour=red", "no chosen stack has a variable `colour`"),
@@ -142,6 +140,11 @@ fn an_unclear_choice_is_refused() {
     );
     assert_has(&sandbox.ok("completion bash"), &["--auto-approve"]);
     assert!(sandbox.events("debug")[0]["engine-version"].as_str().unwrap().starts_with("1."));
+    sandbox.ok("deploy * --auto-approve");
+    assert_has(
+        &sandbox.fails("destroy base --auto-approve"),
+        &["the chosen stacks are needed by app"],
+    );
     sandbox.ok("destroy base --auto-approve --ignore-missing-stack-dependencies");
 }
 
@@ -175,7 +178,7 @@ fn when_one_stack_fails_the_others_finish_and_dependants_do_not_start() {
         ],
     );
     assert_eq!([sandbox.resources("slow"), sandbox.resources("later")], [["terraform_data.it"]; 2]);
-    assert!(!sandbox.path("cdktf.out/stacks/dependant/.terraform").exists());
+    assert!(!sandbox.path("terraform.dependant.tfstate").exists());
     sandbox.ok("diff slow later --detailed-exitcode --lock-timeout 0s");
 }
 

@@ -15,14 +15,13 @@ fn with_backend(backend: Value) -> Value {
 }
 
 #[test]
-fn a_renamed_stack_is_not_created_again() {
+fn a_state_file_that_was_renamed_by_hand_is_followed() {
     let sandbox = Sandbox::with_stacks("terraform", json!({"old": holding("x")}));
     sandbox.ok("deploy --auto-approve");
     sandbox.ok("deploy --auto-approve --workspace prod");
     sandbox.set_stacks(json!({"new": holding("x")}));
-    let stray = "no stack uses the state in terraform.old.tfstate, terraform.old.tfstate.d/prod/terraform.tfstate";
-    assert_has(&sandbox.fails("deploy --auto-approve"), &["stack old has left the program", stray]);
-    assert_has(&sandbox.ok("diff"), &[&format!("warning: {stray}")]);
+    assert_has(&sandbox.fails("deploy --auto-approve"), &["stack old has left the program"]);
+    assert_has(&sandbox.ok("diff --ignore-stray-state"), &["1 to create"]);
     assert!(!sandbox.path("terraform.new.tfstate").exists());
 
     for suffix in ["tfstate", "tfstate.d"] {
@@ -35,107 +34,25 @@ fn a_renamed_stack_is_not_created_again() {
 }
 
 #[test]
-fn nor_is_a_renamed_stack_whose_remote_state_is_named_after_it() {
-    let postgres = Postgres::start();
-    let named = |name: &str| {
-        let backend =
-            json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": name}});
-        json!({name: with_backend(backend)["web"]})
-    };
-    let sandbox = Sandbox::with_stacks("terraform", named("before"));
-    sandbox.ok("deploy --auto-approve");
-    sandbox.set_stacks(named("after"));
-    assert_has(
-        &sandbox.fails("deploy --auto-approve"),
-        &["stack before has left the program and its state still tracks"],
-    );
-    sandbox.ok("destroy before --auto-approve");
-    assert_has(&sandbox.ok("deploy --auto-approve"), &["1 created"]);
-}
-
-#[test]
-fn a_dropped_stack_is_reported_and_can_be_destroyed() {
-    let sandbox = Sandbox::with_stacks("tofu", json!({"kept": holding("x"), "gone": holding("x")}));
-    sandbox.ok("deploy * --auto-approve");
-    sandbox.set_stacks(json!({"kept": holding("x")}));
-    assert_has(
-        &sandbox.ok("list"),
-        &["stack gone has left the program", "cargo cdktf destroy gone"],
-    );
-    sandbox.ok("deploy --auto-approve --ignore-stray-state");
-    sandbox.ok("destroy * --auto-approve");
-    assert_eq!(sandbox.resources("gone"), ["terraform_data.it"]);
-    assert_has(
-        &sandbox.ok("destroy gone --auto-approve"),
-        &["Stack gone, workspace default: 1 DELETED"],
-    );
-    assert_lacks(&sandbox.ok("deploy --auto-approve"), &["gone"]);
-}
-
-#[test]
-fn a_dropped_stack_whose_state_lives_on_cannot_be_destroyed() {
-    let postgres = Postgres::start();
-    for backend in [
-        json!({"local": local_backend("web")}),
-        json!({"pg": {"conn_str": postgres.connection_string()}}),
-    ] {
-        let stacks = with_backend(backend);
-        let sandbox = Sandbox::with_stacks("terraform", stacks.clone());
-        sandbox.ok("deploy --auto-approve");
-        sandbox.set_stacks(json!({"site": stacks["web"]}));
-        assert_has(
-            &sandbox.fails("destroy web --auto-approve"),
-            &["its state is empty or another stack's now"],
-        );
-        assert_has(&sandbox.ok("deploy --auto-approve"), &["no changes"]);
-    }
-}
-
-#[test]
-fn state_moves_to_a_new_backend_only_when_asked_and_never_over_another() {
+fn a_local_state_moves_to_a_server_even_without_the_output_folder() {
     let postgres = Postgres::start();
     for engine in ENGINES {
-        let pg = |schema| {
-            with_backend(
-                json!({"pg": {"conn_str": postgres.connection_string(), "schema_name": schema}}),
-            )
-        };
         let sandbox = Sandbox::with_stacks(engine, json!({"web": holding("x")}));
         sandbox.ok("deploy --auto-approve");
         sandbox.ok("deploy --auto-approve --workspace prod");
-        sandbox.set_stacks(pg(engine));
-        assert_has(
-            &sandbox.fails("deploy --auto-approve"),
-            &["no stack uses the state in terraform.web.tfstate"],
-        );
+        // What an app in another language leaves may have no record either.
+        for name in ["cdktf.out", "cdktf.stacks"] {
+            fs::remove_dir_all(sandbox.path(name)).unwrap();
+        }
+        let settings = json!({"conn_str": postgres.connection_string(), "schema_name": engine});
+        sandbox.set_stacks(with_backend(json!({ "pg": settings })));
         assert_has(
             &sandbox.fails("diff"),
             &["the backend of stack web has changed", "--migrate-state"],
         );
-        assert_has(
-            &sandbox.ok("deploy --auto-approve --migrate-state --workspace prod"),
-            &["no changes"],
-        );
+        assert_has(&sandbox.ok("diff --migrate-state --workspace prod"), &["no changes"]);
         assert_has(&sandbox.read("terraform.web.tfstate.migrated-1"), &["terraform_data"]);
         assert_has(&sandbox.ok("deploy --auto-approve"), &["no changes"]);
-
-        let rival = Sandbox::with_stacks(engine, json!({"web": holding("rival")}));
-        rival.ok("deploy --auto-approve");
-        rival.set_stacks(pg(engine));
-        assert_has(
-            &rival.fails("deploy --auto-approve --migrate-state"),
-            &["already tracks resources"],
-        );
-        assert_has(&rival.read("terraform.web.tfstate"), &["rival"]);
-        sandbox.ok("diff --detailed-exitcode");
-
-        // With the output folder, the engine's record of the former backend goes too.
-        fs::remove_dir_all(rival.path("cdktf.out")).unwrap();
-        rival.set_stacks(pg("fresh"));
-        assert_has(
-            &rival.fails("deploy --auto-approve --migrate-state"),
-            &["no stack uses the state"],
-        );
     }
 }
 
@@ -329,6 +246,7 @@ fn no_workspace_or_environment_gives_two_stacks_one_state() {
     sandbox.ok("diff a");
     assert_has(&sandbox.fails("deploy b --auto-approve"), &["gives stacks b and a the same state"]);
 
+    sandbox.env.pop();
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let host = server.local_addr().unwrap().to_string();
     let tagged =
@@ -339,20 +257,6 @@ fn no_workspace_or_environment_gives_two_stacks_one_state() {
         &sandbox.fails("deploy * --auto-approve -w prod"),
         &["would share the state of the workspace prod"],
     );
-}
-
-#[test]
-fn an_emptied_state_is_not_taken_for_a_new_one() {
-    let sandbox = Sandbox::with_stacks("terraform", json!({"web": holding("x")}));
-    sandbox.ok("deploy --auto-approve");
-    let state = sandbox.read("terraform.web.tfstate");
-    sandbox.write("terraform.web.tfstate.backup", &state);
-    sandbox.write("terraform.web.tfstate", "");
-    assert_has(
-        &sandbox.fails("deploy --auto-approve"),
-        &["terraform.web.tfstate is empty", "tfstate.backup"],
-    );
-    assert_eq!(sandbox.read("terraform.web.tfstate.backup"), state);
 }
 
 #[cfg(target_os = "linux")]

@@ -61,8 +61,12 @@ fn a_new_project_goes_through_the_daily_workflow() {
             &[&deletes[..], &["may be the same", "before `app.synth()`, at src/main.rs:20:"]]
                 .concat(),
         );
-        let suggested: Vec<_> = diff.lines().filter(|line| line.starts_with("    app.")).collect();
-        let scope = r#"    app.at("default/services/web").moved_from("front");"#;
+        let suggested = Vec::from_iter(
+            diff.lines()
+                .map(str::trim)
+                .filter(|line| line.starts_with("app.") && !line.contains("removed")),
+        );
+        let scope = r#"app.at("default/services/web").moved_from("front");"#;
         assert!(suggested.len() == 2 && suggested.contains(&scope), "{diff}");
         sandbox.edit(
             "src/main.rs",
@@ -86,7 +90,15 @@ fn a_new_project_goes_through_the_daily_workflow() {
         let sources = [".gitignore", "Cargo.lock", "Cargo.toml", "cdktf.json", "cdktf.lock"];
         assert_eq!(
             kept,
-            [&sources[..], &["cdktf.out/.terraform.lock.hcl", "src/main.rs"]].concat()
+            [
+                &sources[..],
+                &[
+                    "cdktf.out/.terraform.lock.hcl",
+                    "cdktf.stacks/default.cbdeb48d.json",
+                    "src/main.rs"
+                ]
+            ]
+            .concat()
         );
 
         assert_has(
@@ -149,7 +161,7 @@ fn the_links_between_stacks_stay_out_of_sight() {
             sandbox.exits(code, &command.replace('@', &format!("--workspace {engine}")))
         };
         sandbox.write("src/main.rs", &main_rs(LINKED));
-        assert_has(&run(0, "diff * @"), &["web: can be planned once eu.base is deployed"]);
+        assert_has(&run(0, "diff * @"), &["text = (known after apply)"]);
         assert_has(&run(1, "diff web @"), &undeployed);
         let deployed = run(0, "deploy * --auto-approve @");
         assert_has(

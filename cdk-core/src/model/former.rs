@@ -15,12 +15,20 @@ pub(crate) enum FormerName {
     Path(String),
     Address(String),
     PathOrAddress(String),
+    InStack { stack: String, name: String },
 }
 
 impl Former {
     /// An id, or a path of ids.
     pub fn path(path: impl Into<String>) -> Self {
         Self(FormerName::Path(path.into()))
+    }
+
+    /// A path in another stack, from the top of that stack. On a resource or a module call it may
+    /// also be an address there. `cargo cdktf deploy` carries the objects over from that stack's
+    /// state.
+    pub fn stack(stack: impl Into<String>, path: impl Into<String>) -> Self {
+        Self(FormerName::InStack { stack: stack.into(), name: path.into() })
     }
 
     /// A Terraform address.

@@ -37,6 +37,7 @@ mod sharing;
 mod short_circuit;
 mod stack;
 mod taint;
+mod transfers;
 mod version_gates;
 mod visitors;
 mod write;
@@ -78,7 +79,9 @@ fn assemble_tree(shared: &SharedTree, settings: &Settings, synth_at: At) -> Resu
     let ordering = &Ordering::resolve(program);
     let graph = &Graph::build(program, providers, ordering);
     let order = graph.order(program);
-    let mut moves = moves::plan(program);
+    let earlier_names = moves::collect(program);
+    let mut moves = moves::plan(program, &earlier_names);
+    let mut transfers = transfers::plan(program, &earlier_names);
     // The steps below would take as long as the oversized text is.
     let Some(hoisted) = sharing::hoist(program, graph) else {
         return program.fail_if_faults().map(|()| Assembly::default());
@@ -132,6 +135,7 @@ fn assemble_tree(shared: &SharedTree, settings: &Settings, synth_at: At) -> Resu
             id,
             crossings: take(&mut crossings[id]),
             moves: take(&mut moves[id]),
+            transfers: take(&mut transfers[id]),
             hoisted: take(&mut hoisted_in[id]),
         };
         let mut files = stack::synthesize(&linked, plan);

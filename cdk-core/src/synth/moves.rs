@@ -27,15 +27,21 @@ pub(super) struct Move {
 
 type FormerNames<'a> = Vec<(&'a Former, At)>;
 
+/// The earlier names of scopes and of elements, whether given on them or by path.
+pub(super) struct EarlierNames<'a> {
+    pub of_scopes: HashMap<ScopeId, FormerNames<'a>>,
+    pub of_elements: HashMap<ElementId, FormerNames<'a>>,
+}
+
 /// A construct path without the stack's name. An earlier path also has the `moved_from` call that
 /// named it.
 type Path<'a> = (Vec<&'a str>, Option<At>);
 
 /// The moves of each stack.
-pub(super) fn plan(program: &Program<'_>) -> IdVec<StackId, Vec<Move>> {
+pub(super) fn plan(program: &Program<'_>, names: &EarlierNames<'_>) -> IdVec<StackId, Vec<Move>> {
     let tree = program.tree;
     let mut moves = tree.stacks.defaults();
-    let (of_scopes, of_elements) = collect(program);
+    let EarlierNames { of_scopes, of_elements } = names;
     if of_scopes.is_empty() && of_elements.is_empty() {
         return moves;
     }
@@ -59,6 +65,7 @@ pub(super) fn plan(program: &Program<'_>) -> IdVec<StackId, Vec<Move>> {
                 FormerName::Address(_) => {
                     refuse("a scope has no Terraform address", "pass its earlier id or path")
                 }
+                FormerName::InStack { .. } => {}
                 // An earlier name of a stack moves its state, and no address.
                 _ if data.parent.is_none() => {}
                 FormerName::Path(path) | FormerName::PathOrAddress(path) => {
@@ -121,14 +128,11 @@ pub(super) fn former_stack_names(program: &Program<'_>, stack: StackId) -> Vec<S
 
 /// Only resources and modules are in the state under their address. On others, an earlier name is
 /// harmless.
-fn is_movable(data: &ElementData) -> bool {
+pub(super) fn is_movable(data: &ElementData) -> bool {
     matches!(data.kind, ElementKind::Resource | ElementKind::Module)
 }
 
-/// The earlier names of scopes and of elements, whether given on them or by path.
-fn collect<'a>(
-    program: &Program<'a>,
-) -> (HashMap<ScopeId, FormerNames<'a>>, HashMap<ElementId, FormerNames<'a>>) {
+pub(super) fn collect<'a>(program: &Program<'a>) -> EarlierNames<'a> {
     fn own<'a, I: Id + Eq + Hash>(
         lists: impl Iterator<Item = &'a [(Former, At)]>,
     ) -> HashMap<I, FormerNames<'a>> {
@@ -144,7 +148,7 @@ fn collect<'a>(
     let mut elements =
         own(tree.elements.iter().map(|data| data.body.meta().map_or(&[][..], |meta| &meta.former)));
     if tree.moves_by_path.is_empty() {
-        return (scopes, elements);
+        return EarlierNames { of_scopes: scopes, of_elements: elements };
     }
 
     let scope_at: HashMap<String, ScopeId> =
@@ -154,8 +158,10 @@ fn collect<'a>(
         elements_at.entry(tree.element_path(element)).or_default().push(element);
     }
     for (path, former, at) in &tree.moves_by_path {
-        let (FormerName::Path(text) | FormerName::Address(text) | FormerName::PathOrAddress(text)) =
-            &former.0;
+        let (FormerName::Path(text)
+        | FormerName::Address(text)
+        | FormerName::PathOrAddress(text)
+        | FormerName::InStack { name: text, .. }) = &former.0;
         let mut found = elements_at.get(path).cloned().unwrap_or_default();
         let address = parse_address(text)
             .filter(|_| !matches!(former.0, FormerName::Path(_)) && !found.is_empty());
@@ -176,7 +182,7 @@ fn collect<'a>(
         scope.iter().for_each(|scope| scopes.entry(**scope).or_default().push((former, at)));
         found.iter().for_each(|element| elements.entry(*element).or_default().push((former, at)));
     }
-    (scopes, elements)
+    EarlierNames { of_scopes: scopes, of_elements: elements }
 }
 
 /// Every path that the construct `id` may have had, given those of its parent. The present one is
@@ -211,6 +217,7 @@ fn former_addresses(
     for (Former(name), at) in formers {
         let refuse = |cause: String, fix| program.report(element, at, Problem::new(cause, fix));
         let address = match name {
+            FormerName::InStack { .. } => continue,
             FormerName::Address(text) => text,
             FormerName::PathOrAddress(text)
                 if text.starts_with(prefix) || text.starts_with("module.") =>

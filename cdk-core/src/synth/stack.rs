@@ -17,6 +17,7 @@ use super::names::StackNames;
 use super::preamble::{metadata, settings};
 use super::program::Program;
 use super::record::Excerpt;
+use super::transfers::Transfers;
 use super::{element, module};
 use crate::model::body::Context;
 use crate::model::element::{ElementKind, Source};
@@ -31,6 +32,7 @@ pub(super) struct StackPlan<'a> {
     pub id: StackId,
     pub crossings: Crossings<'a>,
     pub moves: Vec<Move>,
+    pub transfers: Transfers,
     pub hoisted: Vec<&'a Shared>,
 }
 
@@ -66,8 +68,13 @@ fn header<'a>(program: &'a Program<'_>, top: TopLevel<'a>) -> (&'a str, Vec<&'a 
 
 pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackFiles {
     let (program, tree) = (linked.program, linked.program.tree);
-    let StackPlan { id, crossings: Crossings { blocks: mut generated, locals }, moves, hoisted } =
-        plan;
+    let StackPlan {
+        id,
+        crossings: Crossings { blocks: mut generated, locals },
+        moves,
+        transfers,
+        hoisted,
+    } = plan;
     let stack = &tree.stacks[id];
     let members = &program.members[id];
     let (format, is_module) = (linked.settings.format, stack.is_module);
@@ -83,7 +90,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         assets,
     };
 
-    generated.extend(moves.into_iter().map(Generated::moved));
+    generated.extend(moves.into_iter().map(Generated::moved).chain(transfers.guards));
     members.iter().for_each(|element| add_blocks_for(program, *element, &mut generated));
     for (number, shared) in (1..).zip(hoisted) {
         let local = Generated::shared(number, shared);
@@ -103,6 +110,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let backend = BackendData::of(stack);
     entry.local_state = backend.local_state(|path| names.project_path(path));
     entry.intent = stack.intent.clone();
+    entry.intent.arrivals = transfers.arrivals;
     entry.intent.former_names = super::moves::former_stack_names(program, id);
     entry.intent.copied_configuration = stack.mirror.configuration_files();
     let metadata = metadata(program, id, &backend);

@@ -213,7 +213,7 @@ fn revive<'s, 'a>(survey: &'s Survey<'a>, name: &str) -> Result<Option<(Stack, &
         };
         let held = inventory.held_in(earlier, &workspace).map_err(unreadable)?;
         let heir = match held {
-            Some(state) => sharing_stack(survey, state)?,
+            Some(state) => survey.stack_sharing(state)?,
             None => inventory.heir(earlier, &workspace)?,
         };
         let renamed = context.assembly.stacks().iter().find(|stack| {
@@ -233,35 +233,6 @@ fn revive<'s, 'a>(survey: &'s Survey<'a>, name: &str) -> Result<Option<(Stack, &
         }
         if held.is_some() {
             return Ok(Some((with_configuration(survey, earlier)?, earlier)));
-        }
-    }
-    Ok(None)
-}
-
-/// The stack in the program whose state tracks one of the objects in `state`. Two backends with
-/// different settings can lead to one state.
-fn sharing_stack<'a>(survey: &Survey<'a>, state: &State) -> Result<Option<&'a Stack>> {
-    let objects = Vec::from_iter(state.objects());
-    for stack in survey.context.assembly.stacks() {
-        let blocks = std::collections::HashSet::<String>::from_iter(
-            stack.config()?.elements().map(|(address, _)| address),
-        );
-        let has_address = objects
-            .iter()
-            .any(|object| blocks.contains(crate::sources::split_block(&object.address).0));
-        let theirs = match survey.inventory.state(stack) {
-            Err(_) if !has_address => continue,
-            theirs => theirs?,
-        };
-        let by_address = std::collections::HashMap::<_, _>::from_iter(
-            theirs
-                .iter()
-                .flat_map(|theirs| theirs.objects())
-                .map(|one| (one.address, one.attributes)),
-        );
-        if objects.iter().any(|object| by_address.get(&object.address) == Some(&object.attributes))
-        {
-            return Ok(Some(stack));
         }
     }
     Ok(None)

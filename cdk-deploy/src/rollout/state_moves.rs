@@ -178,7 +178,10 @@ impl<'s, 'a> StateMoves<'s, 'a> {
                 transfer.add_receipt(&mut state);
             }
             store.replace(&workspace, before.as_ref(), state.clone())?;
-            if !store.read(&workspace)?.is_some_and(|saved| saved.objects().eq(state.objects())) {
+            if !store
+                .read(&workspace)?
+                .is_some_and(|saved| saved.covers(&state) && state.covers(&saved))
+            {
                 let cause = format!(
                     "{} does not hold what was just saved there",
                     store.describe(&workspace)

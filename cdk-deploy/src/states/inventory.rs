@@ -318,7 +318,9 @@ impl<'a> Inventory<'a> {
     /// Nor has it a passphrase, so a stack in the program may have to lend its `encryption` block.
     fn config_for_encryption(&self, leftover: Option<&Value>, entry: &Entry) -> Value {
         let recorded = json!(entry.config);
-        let stacks = self.context.assembly.stacks().iter().filter(|_| entry.is_encrypted);
+        // A local file that is not encrypted is read without the engine.
+        let may_be_encrypted = entry.is_encrypted || entry.backend.is_local();
+        let stacks = self.context.assembly.stacks().iter().filter(|_| may_be_encrypted);
         let lenders = stacks.filter_map(|stack| Some(&stack.config().ok()?.tree));
         let mut configs = leftover.into_iter().chain([&recorded]).chain(lenders);
         let config = configs.find(|config| !config["terraform"]["encryption"].is_null());

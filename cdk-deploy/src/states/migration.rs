@@ -34,9 +34,7 @@ pub fn relate(earlier: &State, present: Option<&State>) -> Relation {
     let Some(present) = present.filter(|present| holds_anything(present)) else {
         return Relation::NotCopied;
     };
-    let objects: std::collections::HashMap<_, _> =
-        present.objects().map(|one| (one.address, one.attributes)).collect();
-    if !earlier.objects().all(|one| objects.get(&one.address) == Some(&one.attributes)) {
+    if !present.covers(earlier) {
         return Relation::Different;
     }
     let is_identical = (&earlier.lineage, earlier.serial) == (&present.lineage, present.serial);

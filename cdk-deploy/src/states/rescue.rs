@@ -118,7 +118,7 @@ impl Drop for Room {
     }
 }
 
-/// Saves a rescued state in `store`, and deletes its file. The engine refuses if someone has
+/// Saves a rescued state in `store`, and deletes its file. It refuses if someone has
 /// applied anything else meanwhile.
 pub fn restore(store: &Store<'_>, Unsaved { workspace, file, .. }: &Unsaved) -> Result<()> {
     let state = store.of_file(file).read_existing(cdk_project::state::DEFAULT_WORKSPACE)?;
@@ -131,26 +131,29 @@ pub fn restore(store: &Store<'_>, Unsaved { workspace, file, .. }: &Unsaved) -> 
     if let Some(damaged) = store.local_file(workspace).filter(is_damaged) {
         set_aside(&damaged, "damaged")?;
     }
-    match store.read(workspace)? {
-        Some(present) if present.was_applied() => push_over(store, workspace, &present, state)?,
-        unused => store.replace(workspace, unused.as_ref(), state)?,
+    let present = store.read(workspace)?;
+    match present.as_ref().filter(|present| present.was_applied()) {
+        // Someone has pushed it by hand.
+        Some(present) if present.covers(&state) && state.covers(present) => {}
+        Some(present) if !is_newer(&state, file, present, store.local_file(workspace)) => {
+            return Err(Error::refused(
+                format_args!(
+                    "{} has been saved again since, so restoring would lose what was applied then",
+                    store.describe(workspace)
+                ),
+                "import what only the unsaved state tracks, and then delete its file",
+            ));
+        }
+        _ => store.replace(workspace, present.as_ref(), state)?,
     }
     Ok(fs::remove_file(file).map_err(cdk_project::Error::io("delete", file))?)
 }
 
-fn push_over(store: &Store<'_>, workspace: &str, present: &State, state: State) -> Result<()> {
-    if state.lineage == present.lineage && state.serial > present.serial {
-        return store.push(workspace, &state);
-    }
-    // Someone has pushed it by hand.
-    if state.objects().eq(present.objects()) {
-        return Ok(());
-    }
-    Err(Error::refused(
-        format_args!(
-            "{} has been saved again since, so restoring would lose what was applied then",
-            store.describe(workspace)
-        ),
-        "import what only the unsaved state tracks, and then delete its file",
-    ))
+/// Whether the `rescued` state came after the `present` one. A local save can fail before it has
+/// counted itself, and then the times of the files tell.
+fn is_newer(rescued: &State, file: &Path, present: &State, present_file: Option<PathBuf>) -> bool {
+    let time = |file: &Path| fs::metadata(file).and_then(|metadata| metadata.modified()).ok();
+    let is_later = present_file.is_some_and(|present| time(&present) <= time(file));
+    rescued.lineage == present.lineage
+        && (rescued.serial > present.serial || rescued.serial == present.serial && is_later)
 }

@@ -95,6 +95,28 @@ fn is_alike(survey: &Survey<'_>, stack: &Stack, former_name: &str, state: &State
     Ok(!is_sibling)
 }
 
+impl<'a> Survey<'a> {
+    /// The stack in the program whose state tracks one of the objects in `state`. Two backends with
+    /// different settings can lead to one state.
+    pub fn stack_sharing(&self, state: &State) -> Result<Option<&'a Stack>> {
+        let objects =
+            HashMap::<_, _>::from_iter(state.objects().map(|one| (one.address, one.attributes)));
+        for stack in self.context.assembly.stacks() {
+            let overlap = Overlap::of(stack, state)?;
+            let theirs = match self.inventory.state(stack) {
+                // Another environment's state may be out of this run's reach.
+                Err(_) if !overlap.shares_address && !overlap.shares_object => continue,
+                theirs => theirs?,
+            };
+            let mut tracked = theirs.iter().flat_map(|theirs| theirs.objects());
+            if tracked.any(|one| objects.get(&one.address) == Some(&one.attributes)) {
+                return Ok(Some(stack));
+            }
+        }
+        Ok(None)
+    }
+}
+
 impl Overlap {
     fn of(stack: &Stack, state: &State) -> Result<Self> {
         let blocks: HashMap<String, &Value> = stack.config()?.elements().collect();

@@ -104,8 +104,21 @@ impl<'a> Survey<'a> {
                 Ok(holdings) => {
                     findings.extend(holdings.iter().filter_map(|(workspace, state)| {
                         let objects = self.unclaimed_objects(&left.entry.stack, state);
-                        (objects > 0)
-                            .then(|| finding(workspace, FindingKind::LeftTheProgram { objects }))
+                        let is_current =
+                            workspace == left.store.key(&self.context.workspace(&left.stack));
+                        let heir = (objects > 0 && is_current)
+                            .then(|| self.stack_sharing(state).ok()?)
+                            .flatten();
+                        let kind = heir.map_or(FindingKind::LeftTheProgram { objects }, |heir| {
+                            FindingKind::LeftBehind {
+                                from: left.store.describe(workspace),
+                                detail: format!(
+                                    "tracks resources that are those of stack {} now",
+                                    heir.name
+                                ),
+                            }
+                        });
+                        (objects > 0).then(|| finding(workspace, kind))
                     }))
                 }
                 Err(_) if self.was_never_used(left) => {}

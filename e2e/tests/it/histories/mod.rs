@@ -2,7 +2,8 @@
 //!
 //! After each deploy, every file is in exactly one state, none that the program still wants was
 //! deleted, and none was deleted while in use. Or else the deploy was refused with nothing changed,
-//! and following its advice succeeds. `HISTORIES=0..500` runs those seeds in place of the usual few.
+//! and following its advice succeeds. `HISTORIES=0..500` runs those seeds in place of the usual
+//! few.
 
 mod program;
 
@@ -24,7 +25,8 @@ fn no_history_loses_duplicates_or_strands_a_file() {
     let seeds = std::env::var("HISTORIES").unwrap_or("0..4".into());
     let (first, end) = seeds.split_once("..").expect("a range such as 0..500");
     let postgres = Postgres::start();
-    let run = |seed| std::panic::catch_unwind(|| History::run(seed, &postgres)).is_err().then_some(seed);
+    let run =
+        |seed| std::panic::catch_unwind(|| History::run(seed, &postgres)).is_err().then_some(seed);
     let failed = Vec::from_iter((first.parse().unwrap()..end.parse().unwrap()).filter_map(run));
     assert_eq!(failed, [0_u64; 0]);
 }
@@ -50,14 +52,25 @@ impl<'a> History<'a> {
         let (folder, mut dice) = (tempfile::tempdir().unwrap(), Dice(seed));
         let world = folder.path().canonicalize().unwrap();
         let root = world.join("checkout0");
-        [&root, &world.join("objects"), &world.join("states")].map(|path| fs::create_dir(path).unwrap());
+        for path in [&root, &world.join("objects"), &world.join("states")] {
+            fs::create_dir(path).unwrap();
+        }
         fs::write(root.join("cdktf.json"), "{}").unwrap();
         fs::write(root.join(".gitignore"), "*.tfstate\n*.tfstate.*\ncdktf.out\n").unwrap();
         succeed(git(&root).args(["init", "-q"]));
         let (program, engine) = (Program::start(&mut dice), ENGINES[seed as usize % 2]);
         let story = vec![format!("seed {seed} on {engine}: {program:?}")];
         let schema_prefix = format!("seed{seed}");
-        let mut history = Self { world, checkouts: vec![root], postgres, schema_prefix, engine, program, story, refusals: 0 };
+        let mut history = Self {
+            world,
+            checkouts: vec![root],
+            postgres,
+            schema_prefix,
+            engine,
+            program,
+            story,
+            refusals: 0,
+        };
 
         history.insist("deploy *", 0);
         for round in 0..3 {
@@ -71,7 +84,10 @@ impl<'a> History<'a> {
                 _ => {}
             }
             let one = history.program.stacks[dice.below(history.program.stacks.len())].name.clone();
-            history.insist(&format!("deploy {}", if round < 2 && dice.below(2) == 0 { &one } else { "*" }), 0);
+            history.insist(
+                &format!("deploy {}", if round < 2 && dice.below(2) == 0 { &one } else { "*" }),
+                0,
+            );
         }
         println!("seed {seed} passed, after {} refusals", history.refusals);
     }
@@ -106,15 +122,25 @@ impl<'a> History<'a> {
         for _ in 0..12 {
             let Err(refusal) = self.attempt(command) else { return };
             self.refusals += 1;
-            let commands = refusal.split('`').skip(1).step_by(2).filter_map(|text| text.strip_prefix("cargo cdktf "));
+            let commands = refusal
+                .split('`')
+                .skip(1)
+                .step_by(2)
+                .filter_map(|text| text.strip_prefix("cargo cdktf "));
             let advised = commands.into_iter().next().filter(|_| depth < 5);
             if self.add_advised_lines(&refusal) {
                 continue;
             }
             match advised {
-                _ if refusal.contains("is missing or empty") || refusal.contains("its file is not in this folder") => self.bring_local_states(),
+                _ if refusal.contains("is missing or empty")
+                    || refusal.contains("its file is not in this folder") =>
+                {
+                    self.bring_local_states()
+                }
                 // This advice takes the command's place.
-                Some(wider) if wider.starts_with("deploy") && command.starts_with("deploy") => return self.insist(wider, depth + 1),
+                Some(wider) if wider.starts_with("deploy") && command.starts_with("deploy") => {
+                    return self.insist(wider, depth + 1);
+                }
                 Some(first) => self.insist(first, depth + 1),
                 None => self.fail("the refusal gives no way to go on"),
             }
@@ -128,14 +154,25 @@ impl<'a> History<'a> {
         for line in refusal.lines() {
             let texts = Vec::from_iter(line.split('"').skip(1).step_by(2));
             match texts[..] {
-                [stack] if line.contains(".migrate_state()") => self.program.stack_mut(stack).migrates = true,
+                [stack] if line.contains(".migrate_state()") => {
+                    self.program.stack_mut(stack).migrates = true
+                }
                 [stack, former] if line.contains("app.stack(") && line.contains(".moved_from(") => {
                     self.program.stack_mut(stack).former_names.push(former.into());
                 }
                 [path, ref former @ ..] if line.contains("app.at(") => {
                     let (stack, id) = path.split_once('/').unwrap();
-                    let data = self.program.stack_mut(stack).data.iter_mut().find(|data| data.id == id).unwrap();
-                    data.formers.push((former.get(1).map(|_| former[0].into()), former[former.len() - 1].into()));
+                    let data = self
+                        .program
+                        .stack_mut(stack)
+                        .data
+                        .iter_mut()
+                        .find(|data| data.id == id)
+                        .unwrap();
+                    data.formers.push((
+                        former.get(1).map(|_| former[0].into()),
+                        former[former.len() - 1].into(),
+                    ));
                 }
                 _ => continue,
             }
@@ -161,20 +198,40 @@ impl<'a> History<'a> {
         let (before, deleted_in_use) = (self.snapshot(), Mutex::new(Vec::new()));
         let assembly = Assembly::read(&Project::open(self.root()).unwrap()).unwrap();
         let deleting = Mutex::new(BTreeMap::new());
-        let deployer = Deployer::new(&assembly, Engine::named(self.engine).unwrap()).on_event(|stack, event| match event {
-            Event::Planned(plan) => {
-                for change in plan.changes.iter().filter(|change| change.action.is_destructive()) {
-                    let name = change.attributes.iter().find(|attribute| attribute.path == "filename");
-                    let name = serde_json::json!(name.map(|name| &name.before))["known"].as_str().map(file_name);
-                    deleting.lock().unwrap().insert((stack.name.clone(), change.address.clone()), name);
+        let deployer = Deployer::new(&assembly, Engine::named(self.engine).unwrap()).on_event(
+            |stack, event| match event {
+                Event::Planned(plan) => {
+                    for change in
+                        plan.changes.iter().filter(|change| change.action.is_destructive())
+                    {
+                        let name =
+                            change.attributes.iter().find(|attribute| attribute.path == "filename");
+                        let name = serde_json::json!(name.map(|name| &name.before))["known"]
+                            .as_str()
+                            .map(file_name);
+                        deleting
+                            .lock()
+                            .unwrap()
+                            .insert((stack.name.clone(), change.address.clone()), name);
+                    }
                 }
-            }
-            Event::Resource { address, action: Action::Delete, stage: Stage::Started, .. } => {
-                let name = deleting.lock().unwrap().get(&(stack.name.clone(), address.to_owned())).cloned().flatten();
-                deleted_in_use.lock().unwrap().extend(name.filter(|name| self.used_files().contains(name)));
-            }
-            _ => {}
-        });
+                Event::Resource {
+                    address, action: Action::Delete, stage: Stage::Started, ..
+                } => {
+                    let name = deleting
+                        .lock()
+                        .unwrap()
+                        .get(&(stack.name.clone(), address.to_owned()))
+                        .cloned()
+                        .flatten();
+                    deleted_in_use
+                        .lock()
+                        .unwrap()
+                        .extend(name.filter(|name| self.used_files().contains(name)));
+                }
+                _ => {}
+            },
+        );
         let (verb, stacks) = command.split_once(' ').unwrap();
         let stacks = Vec::from_iter(stacks.split(' '));
         let result = match verb {
@@ -188,19 +245,33 @@ impl<'a> History<'a> {
         let after = self.snapshot();
         match result {
             Ok(()) => {}
-            Err(error @ (Error::Refused(_) | Error::AtRisk(_))) if after == before => return Err(error.to_string()),
+            Err(error @ (Error::Refused(_) | Error::AtRisk(_))) if after == before => {
+                return Err(error.to_string());
+            }
             Err(_) => self.fail("it failed, or it was refused after it had changed something"),
         }
         let (files, owners) = &after;
-        self.check(files.keys().eq(owners.keys()) && owners.values().all(|states| states.len() == 1), "a file is not in exactly one state");
+        self.check(
+            files.keys().eq(owners.keys()) && owners.values().all(|states| states.len() == 1),
+            "a file is not in exactly one state",
+        );
         let deleted_in_use = deleted_in_use.into_inner().unwrap();
-        self.check(deleted_in_use.is_empty() && self.used_files().iter().all(|name| files.contains_key(name)), "a file was deleted while in use");
+        self.check(
+            deleted_in_use.is_empty()
+                && self.used_files().iter().all(|name| files.contains_key(name)),
+            "a file was deleted while in use",
+        );
         for stack in &self.program.stacks {
-            let is_deployed = verb == "deploy" && (stacks == ["*"] || stacks.contains(&&*stack.name));
+            let is_deployed =
+                verb == "deploy" && (stacks == ["*"] || stacks.contains(&&*stack.name));
             for name in Program::files_of(stack) {
-                let is_kept = !name.starts_with("data") || before.0.get(&name).is_none_or(|time| files.get(&name) == Some(time));
+                let is_kept = !name.starts_with("data")
+                    || before.0.get(&name).is_none_or(|time| files.get(&name) == Some(time));
                 self.check(is_kept, "a file that the program wants was deleted or made anew");
-                self.check(!is_deployed || files.contains_key(&name), "a file that the program wants is missing");
+                self.check(
+                    !is_deployed || files.contains_key(&name),
+                    "a file that the program wants is missing",
+                );
             }
         }
         Ok(())
@@ -208,22 +279,47 @@ impl<'a> History<'a> {
 
     /// The data files that some link file says it uses.
     fn used_files(&self) -> BTreeSet<String> {
-        let links = children(&self.world.join("objects")).filter(|file| file_name(file.to_str().unwrap()).starts_with("link"));
-        links.filter_map(|link| Some(fs::read_to_string(link).ok()?.split_once(' ')?.0.to_owned())).collect()
+        let links = children(&self.world.join("objects"))
+            .filter(|file| file_name(file.to_str().unwrap()).starts_with("link"));
+        links
+            .filter_map(|link| Some(fs::read_to_string(link).ok()?.split_once(' ')?.0.to_owned()))
+            .collect()
     }
 
     fn snapshot(&self) -> Snapshot {
-        let time = |file: PathBuf| (file_name(file.to_str().unwrap()), file.metadata().unwrap().modified().unwrap());
-        let local = self.checkouts.iter().chain([&self.world.join("states")]).flat_map(|folder| state_files(folder)).collect::<Vec<_>>();
-        let mut states = Vec::from_iter(local.into_iter().map(|file| (file.display().to_string(), fs::read_to_string(file).unwrap())));
-        let schemas = format!("select schemaname from pg_tables where starts_with(schemaname, '{}_')", self.schema_prefix);
+        let time = |file: PathBuf| {
+            (file_name(file.to_str().unwrap()), file.metadata().unwrap().modified().unwrap())
+        };
+        let local = self
+            .checkouts
+            .iter()
+            .chain([&self.world.join("states")])
+            .flat_map(|folder| state_files(folder))
+            .collect::<Vec<_>>();
+        let mut states = Vec::from_iter(
+            local
+                .into_iter()
+                .map(|file| (file.display().to_string(), fs::read_to_string(file).unwrap())),
+        );
+        let schemas = format!(
+            "select schemaname from pg_tables where starts_with(schemaname, '{}_')",
+            self.schema_prefix
+        );
         for schema in self.postgres.query(&schemas).lines() {
-            states.push((schema.into(), self.postgres.query(&format!("select data from {schema}.states"))));
+            states.push((
+                schema.into(),
+                self.postgres.query(&format!("select data from {schema}.states")),
+            ));
         }
         let mut owners = BTreeMap::<_, Vec<_>>::new();
         for (place, text) in states.into_iter().filter(|(_, text)| !text.is_empty()) {
             let state: Value = serde_json::from_str(&text).unwrap();
-            for resource in state["resources"].as_array().unwrap().iter().filter(|one| one["type"] == "local_file") {
+            for resource in state["resources"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|one| one["type"] == "local_file")
+            {
                 let name = resource["instances"][0]["attributes"]["filename"].as_str().unwrap();
                 owners.entry(file_name(name)).or_default().push(place.clone());
             }

@@ -106,13 +106,17 @@ impl Program {
                 format!("swap data-{old} for data-{new}")
             }
             3 => {
-                let data = self.stacks[index].data.iter_mut().find(|data| Some(data.number) == chosen)?;
+                let data =
+                    self.stacks[index].data.iter_mut().find(|data| Some(data.number) == chosen)?;
                 data.id = format!("renamed{number}");
                 format!("rename data-{}", data.number)
             }
             4 => {
                 let producer = dice.below(count);
-                let target = dice.pick(&self.stacks[producer].data).filter(|_| !self.reaches(producer, index))?.number;
+                let target = dice
+                    .pick(&self.stacks[producer].data)
+                    .filter(|_| !self.reaches(producer, index))?
+                    .number;
                 self.stacks[index].links.push(Link { number, target });
                 format!("add link-{number} to data-{target}")
             }
@@ -136,8 +140,15 @@ impl Program {
             }
             10 => {
                 let (moved, other) = (chosen?, dice.below(count));
-                let is_used = self.stacks.iter().flat_map(|stack| &stack.links).any(|link| link.target == moved);
-                let position = numbers.iter().position(|number| *number == moved).filter(|_| other != index && !is_used)?;
+                let is_used = self
+                    .stacks
+                    .iter()
+                    .flat_map(|stack| &stack.links)
+                    .any(|link| link.target == moved);
+                let position = numbers
+                    .iter()
+                    .position(|number| *number == moved)
+                    .filter(|_| other != index && !is_used)?;
                 let data = Data { formers: Vec::new(), ..self.stacks[index].data.remove(position) };
                 self.stacks[other].data.push(data);
                 format!("move data-{moved} to {}", self.stacks[other].name)
@@ -147,7 +158,10 @@ impl Program {
     }
 
     pub fn define(&self, app: &App, places: &Places<'_>) {
-        let file = |name: String| local::File::builder().filename(places.world.join("objects").join(name).display().to_string());
+        let file = |name: String| {
+            local::File::builder()
+                .filename(places.world.join("objects").join(name).display().to_string())
+        };
         let mut handles = std::collections::HashMap::new();
         for model in &self.stacks {
             let stack = app.stack(&model.name);
@@ -155,16 +169,21 @@ impl Program {
             match model.storage {
                 Storage::InProject => &stack,
                 Storage::SharedFolder(number) => {
-                    let path = places.world.join(format!("states/{number}.tfstate")).display().to_string();
-                    stack.backend(backend::Local::builder().workspace_dir(format!("{path}.d")).path(path))
+                    let path =
+                        places.world.join(format!("states/{number}.tfstate")).display().to_string();
+                    stack.backend(
+                        backend::Local::builder().workspace_dir(format!("{path}.d")).path(path),
+                    )
                 }
                 // The schema follows the stack's name, as a key often does.
                 Storage::Postgres(number) => {
                     let schema = format!("{}_{}_{number}", places.schema_prefix, model.name);
-                    stack.backend(backend::Pg::builder().conn_str(places.postgres).schema_name(schema))
+                    stack.backend(
+                        backend::Pg::builder().conn_str(places.postgres).schema_name(schema),
+                    )
                 }
             };
-            model.former_names.iter().for_each(|name| drop(stack.moved_from(name)));
+            model.former_names.iter().for_each(|name| _ = stack.moved_from(name));
             if model.migrates {
                 stack.migrate_state();
             }
@@ -182,9 +201,12 @@ impl Program {
         for model in &self.stacks {
             for Link { number, target } in &model.links {
                 // An id is not known before its file is made, and a name is.
-                let value = if number % 2 == 0 { handles[target].id() } else { handles[target].filename() };
+                let value =
+                    if number % 2 == 0 { handles[target].id() } else { handles[target].filename() };
                 let content = template!("{} {}", format!("data-{target}"), value);
-                file(format!("link-{number}")).content(content).add_to(&app.stack(&model.name), format!("link{number}"));
+                file(format!("link-{number}"))
+                    .content(content)
+                    .add_to(&app.stack(&model.name), format!("link{number}"));
             }
         }
     }
@@ -206,7 +228,12 @@ impl Program {
 
     fn storage(&mut self, dice: &mut Dice) -> Storage {
         let number = self.next();
-        [Storage::InProject, Storage::SharedFolder(number), Storage::SharedFolder(number), Storage::Postgres(number)][dice.below(4)]
+        [
+            Storage::InProject,
+            Storage::SharedFolder(number),
+            Storage::SharedFolder(number),
+            Storage::Postgres(number),
+        ][dice.below(4)]
     }
 
     fn add_stack(&mut self, dice: &mut Dice) {
@@ -218,7 +245,11 @@ impl Program {
 
     fn add_data(&mut self, index: usize) -> usize {
         let number = self.next();
-        self.stacks[index].data.push(Data { number, id: format!("data{number}"), formers: Vec::new() });
+        self.stacks[index].data.push(Data {
+            number,
+            id: format!("data{number}"),
+            formers: Vec::new(),
+        });
         number
     }
 
@@ -235,7 +266,12 @@ impl Program {
 
     /// Whether the stack `from` is `to`, or reads it through any number of others.
     fn reaches(&self, from: usize, to: usize) -> bool {
-        let owner = |link: &Link| self.stacks.iter().position(|stack| stack.data.iter().any(|data| data.number == link.target));
-        from == to || self.stacks[from].links.iter().filter_map(owner).any(|next| self.reaches(next, to))
+        let owner = |link: &Link| {
+            self.stacks
+                .iter()
+                .position(|stack| stack.data.iter().any(|data| data.number == link.target))
+        };
+        from == to
+            || self.stacks[from].links.iter().filter_map(owner).any(|next| self.reaches(next, to))
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use anyhow::{Result, anyhow, ensure};
 use cdk_deploy::{
-    Action, Assembly, Deployer, Engine, Error, Event, Options, Outputs, Plan, Prepared, Problem,
-    Stack, Stage, Step,
+    Action, Assembly, Deployer, Diagnostic, Engine, Error, Event, Options, Outputs, Plan, Prepared,
+    Problem, Stack, Stage, Step,
 };
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
@@ -26,6 +26,8 @@ pub struct Reporter {
     engine: Engine,
     patterns: Vec<String>,
     spinners: Mutex<Spinners>,
+    /// If diagnostics wait for the end of the command, those so far, each with its stack.
+    collected: Option<Mutex<Vec<(String, Diagnostic)>>>,
 }
 
 impl Reporter {
@@ -37,6 +39,7 @@ impl Reporter {
             engine: Engine::find()?,
             patterns: stacks.patterns.clone(),
             spinners: Mutex::default(),
+            collected: None,
         })
     }
 
@@ -52,7 +55,8 @@ impl Reporter {
             "{}",
             Problem::new(
                 format_args!(
-                    "`{command}` needs approval, and there is no terminal to ask on; nothing was changed"
+                    "`{command}` needs approval, and there is no terminal to ask on; \
+                     nothing was changed"
                 ),
                 "pass `--auto-approve`, or see the plan with `cargo cdktf diff`"
             )
@@ -64,6 +68,18 @@ impl Reporter {
     pub fn prepare(&self, last: Option<Assembly>, options: &Options) -> Option<Prepared> {
         let deployer = Deployer::new(last.as_ref()?, self.engine.clone());
         Some(deployer.options(options.clone()).prepare(&self.patterns))
+    }
+
+    /// Makes the diagnostics wait for [`Reporter::show_collected`].
+    pub fn collecting(self) -> Self {
+        Self { collected: Some(Mutex::default()), ..self }
+    }
+
+    /// Shows each fault once, however many stacks have it.
+    pub fn show_collected(&self) {
+        let Some(mut collected) = self.collected.as_ref().map(ui::lock) else { return };
+        collected.sort_by(|(one, _), (other, _)| one.cmp(other));
+        render::distinct_diagnostics(&collected).into_iter().for_each(ui::note);
     }
 
     /// Runs `command` on a deployer that reports here.
@@ -109,9 +125,12 @@ impl Reporter {
                 let hidden =
                     outputs.iter().filter(|(_, output)| output.sensitive).map(|(name, _)| name);
                 let hidden = Value::from_iter(hidden);
-                ui::print(
-                    json!({"type": "outputs", "stack": stack, "values": outputs.by_name(false), "sensitive": hidden}),
-                );
+                ui::print(json!({
+                    "type": "outputs",
+                    "stack": stack,
+                    "values": outputs.by_name(false),
+                    "sensitive": hidden,
+                }));
             } else if outputs.iter().next().is_some() {
                 ui::print(format_args!("{STRONG}{stack}{STRONG:#}"));
                 outputs
@@ -146,7 +165,7 @@ impl Reporter {
                 self.show_resource(stack, address, &name, (action, stage), seconds);
             }
             Event::Log { text } => ui::styled_status(STRONG, stack, text),
-            Event::Warning(diagnostic) => ui::note(render::diagnostic(stack, diagnostic)),
+            Event::Warning(diagnostic) => self.show_diagnostic(stack, diagnostic),
             // The question shows the plan, so that no other stack's lines come between the two.
             Event::Planned(plan) if self.asks && plan.has_changes => {}
             Event::Planned(plan) => print(render::plan(plan)),
@@ -155,14 +174,14 @@ impl Reporter {
                 print(format!("Stack {stack}: cannot be planned until {dependency} is deployed"));
                 match reason {
                     Some(Error::Rejected(errors)) => {
-                        errors.iter().for_each(|one| ui::note(render::diagnostic(stack, one)))
+                        errors.iter().for_each(|one| self.show_diagnostic(stack, one))
                     }
                     Some(error) => ui::note(error),
                     None => {}
                 }
             }
             Event::Failed(Error::Rejected(errors)) => {
-                errors.iter().for_each(|one| ui::note(render::diagnostic(stack, one)))
+                errors.iter().for_each(|one| self.show_diagnostic(stack, one))
             }
             Event::Failed(
                 error @ (Error::Declined
@@ -174,6 +193,13 @@ impl Reporter {
             }
             Event::Failed(error) => ui::error(format_args!("in stack {stack}: {error}")),
             _ => {}
+        }
+    }
+
+    fn show_diagnostic(&self, stack: &str, diagnostic: &Diagnostic) {
+        match &self.collected {
+            Some(collected) => ui::lock(collected).push((stack.to_owned(), diagnostic.clone())),
+            None => ui::note(render::diagnostic(stack, diagnostic)),
         }
     }
 
@@ -190,6 +216,7 @@ impl Reporter {
             Action::Delete => ("Deleting", "Deleted"),
             Action::Replace => ("Replacing", "Replaced"),
             Action::Read => ("Reading", "Read"),
+            Action::Invoke => ("Invoking", "Invoked"),
             _ => ("Updating", "Updated"),
         };
         let mut spinners = ui::lock(&self.spinners);

@@ -1,3 +1,5 @@
+//! Why a command could not be carried out.
+
 use std::fmt::{self, Display};
 
 use crate::{Diagnostic, Finding, Problem};

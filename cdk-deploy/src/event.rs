@@ -1,3 +1,5 @@
+//! What a running command reports.
+
 use serde::{Serialize, Serializer};
 
 use crate::{Action, Diagnostic, Error, Plan};
@@ -12,11 +14,12 @@ pub enum Event<'a> {
         /// The step.
         step: Step,
     },
-    /// An operation on a resource began, goes on or ended.
+    /// An operation on a resource, or an action, began, goes on or ended.
     Resource {
         /// The Terraform address.
         address: &'a str,
-        /// The construct path if it is known, or else the address.
+        /// The construct path if it is known, or else the address. A path that resources of several
+        /// types share is followed by the type.
         name: &'a str,
         /// The operation. A replacement is a `Delete` and a `Create`.
         action: Action,
@@ -25,7 +28,8 @@ pub enum Event<'a> {
         /// How long it has taken.
         seconds: u64,
     },
-    /// A provisioner printed a line, or the engine has news such as a wait for the state's lock.
+    /// A provisioner or an action printed a line, or the engine has news such as a wait for the
+    /// state's lock.
     Log {
         /// The line.
         text: &'a str,

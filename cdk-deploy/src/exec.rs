@@ -77,7 +77,11 @@ fn run(survey: &Survey<'_>, session: &Session<'_>, line: &Line<'_>) -> Result<Ex
         args.extend(variables);
     }
     args.extend(line.rest.iter().cloned());
+    let writes_state = line.is_any_of(&["apply", "destroy", "refresh", "import"]);
+    let placeholders = writes_state.then(|| session.prepare_private_files()).transpose()?;
     let status = session.hand_over(&args)?;
+    drop(placeholders);
+    session.local_state_file()?.iter().for_each(|file| crate::private::restrict_state(file));
 
     // The command may have changed the state, the selected workspace or a file to keep.
     rescue::collect(context.root(), stack, &context.workspace(stack))?;

@@ -41,10 +41,12 @@ mod graph;
 mod inspect;
 mod maintenance;
 mod modules;
+mod numbers;
 mod options;
 mod outputs;
 mod plan;
 mod prepared;
+mod private;
 #[cfg(unix)]
 mod providers;
 mod report;

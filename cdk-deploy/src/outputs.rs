@@ -1,19 +1,25 @@
+//! The outputs of a deployed stack.
+
 use std::collections::BTreeMap;
 use std::fmt;
 
+use cdk_project::cross_stack::is_export;
+use cdk_project::json::entries;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::secrets::Secrets;
+use crate::secrets::{MASK, Secrets};
 use crate::{Error, Result};
-use cdk_project::cross_stack::is_export;
 
 /// The outputs of a deployed stack.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Outputs {
     stack: String,
     by_name: BTreeMap<String, Output>,
+    /// The values as the engine wrote them, with every digit.
+    texts: BTreeMap<String, Box<RawValue>>,
     /// The construct tree's branches that lead to outputs, whose names are the leaves.
     tree: Value,
 }
@@ -22,17 +28,29 @@ pub struct Outputs {
 #[derive(Clone, Deserialize)]
 #[non_exhaustive]
 pub struct Output {
-    /// The value.
+    /// The value. A whole number beyond 64 bits is a string of its digits, unless the program has
+    /// `serde_json`'s feature `arbitrary_precision`.
     #[serde(default)]
     pub value: Value,
-    /// Whether it is a secret.
+    /// Whether it is marked as a secret, or holds a copy of one.
     pub sensitive: bool,
 }
 
 impl Outputs {
-    pub(crate) fn new(stack: &str, mut by_name: BTreeMap<String, Output>, tree: Value) -> Self {
-        by_name.retain(|name, _| !is_export(name));
-        Self { stack: stack.to_owned(), by_name, tree }
+    /// `marked` has the `value` of each output, and whether it is `sensitive`.
+    pub(crate) fn new(
+        stack: &str,
+        marked: &Value,
+        mut texts: BTreeMap<String, Box<RawValue>>,
+        tree: Value,
+    ) -> Self {
+        let read = |(name, output): (&str, &Value)| {
+            let sensitive = output["sensitive"] == true;
+            (name.to_owned(), Output { value: output["value"].clone(), sensitive })
+        };
+        let by_name = entries(marked).filter(|(name, _)| !is_export(name)).map(read).collect();
+        texts.retain(|name, _| !is_export(name));
+        Self { stack: stack.to_owned(), by_name, texts, tree }
     }
 
     /// The outputs in order of name, without those that only carry a value to another stack.
@@ -43,14 +61,19 @@ impl Outputs {
     /// Reads the outputs, sensitive ones too, into a struct with a field for each output that is
     /// wanted.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_value(self.by_name(true)).map_err(|cause| {
+        let json = serde_json::to_string(&self.texts).expect("the values are JSON");
+        serde_json::from_str(&json).map_err(|cause| {
             // The message may quote the value that did not fit.
             let mut secrets = Secrets::default();
             self.by_name
                 .values()
                 .filter(|output| output.sensitive)
-                .for_each(|output| secrets.learn(&output.value));
-            Error::OutputType { stack: self.stack.clone(), cause: secrets.hide(&cause.to_string()) }
+                .for_each(|output| secrets.learn_declared(&output.value));
+            let place = format!(" at line {} column {}", cause.line(), cause.column());
+            Error::OutputType {
+                stack: self.stack.clone(),
+                cause: secrets.hide(cause.to_string().trim_end_matches(&place)),
+            }
         })
     }
 
@@ -89,8 +112,14 @@ impl Outputs {
     }
 }
 
+impl fmt::Debug for Outputs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
 impl fmt::Debug for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.sensitive { f.write_str("(sensitive)") } else { write!(f, "{}", self.value) }
+        if self.sensitive { f.write_str(MASK) } else { write!(f, "{}", self.value) }
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use cdk_project::cross_stack::{IMPORT_PREFIX, import_name};
 use cdk_project::manifest::HCL_CONFIG;
 use cdk_project::source_map::{Origin, Position};
 use cdk_project::{SourceMap, files};
@@ -12,7 +14,6 @@ use serde::Serialize;
 use crate::Stack;
 use crate::config::Config;
 use crate::secrets::Secrets;
-use cdk_project::cross_stack::import_name;
 
 /// A place in the app's Rust.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -39,8 +40,8 @@ impl fmt::Display for Location {
 /// Splits an instance's address into the block of the stack that makes it, and the rest:
 /// `module.a[0].local_file.b` gives `module.a` and `[0].local_file.b`.
 pub fn split_block(address: &str) -> (&str, &str) {
-    let names =
-        if address.starts_with("data.") || address.starts_with("ephemeral.") { 3 } else { 2 };
+    let has_mode = ["data.", "ephemeral.", "action."].iter().any(|mode| address.starts_with(mode));
+    let names = if has_mode { 3 } else { 2 };
     let mut ends = address.match_indices(['.', '[']).map(|(index, _)| index);
     address.split_at(ends.nth(names - 1).unwrap_or(address.len()))
 }
@@ -56,6 +57,8 @@ pub struct Sources {
     paths: BTreeMap<String, String>,
     /// The paths at the last deploy: the only record of blocks that the program has lost since.
     former_paths: BTreeMap<String, String>,
+    /// The paths that several of those blocks have, since an id need only be unique for a type.
+    shared_paths: OnceLock<HashSet<String>>,
     /// The stacks that this one may read, by the address of their remote state.
     producers: BTreeMap<String, String>,
 }
@@ -82,6 +85,7 @@ impl Sources {
             paths,
             map,
             former_paths: BTreeMap::new(),
+            shared_paths: OnceLock::new(),
             producers,
         }
     }
@@ -165,6 +169,36 @@ impl Sources {
         let Some(path) = self.construct_path(address) else { return address.into() };
         // An id may hold anything, but must not be able to redraw a terminal.
         path.replace(char::is_control, "\u{fffd}") + split_block(address).1
+    }
+
+    /// The same, followed by the type where blocks of several types have that path.
+    pub fn unique_name(&self, address: &str) -> String {
+        let shared = self.shared_paths.get_or_init(|| {
+            let lost = self.former_paths.iter().filter(|(block, _)| {
+                !self.paths.contains_key(*block)
+                    && !["var.", "local.", "output.", "provider"]
+                        .iter()
+                        .any(|it| block.starts_with(it))
+            });
+            let present = self.paths.iter().filter(|(block, _)| self.has_block(block));
+            // A remote state has the path of its first reader, and a name of its own.
+            let all = present.chain(lost).filter(|(block, _)| !block.contains(IMPORT_PREFIX));
+            let mut seen = HashSet::new();
+            let repeats = all.filter(|(_, path)| !seen.insert(*path));
+            repeats.map(|(_, path)| path.clone()).collect()
+        });
+        let name = self.name(address);
+        if self.producer(address).is_some() {
+            return name;
+        }
+        match split_block(address).0.rsplit_once('.') {
+            Some((kind, _))
+                if self.construct_path(address).is_some_and(|it| shared.contains(it)) =>
+            {
+                format!("{name} ({kind})")
+            }
+            _ => name,
+        }
     }
 
     /// The call that wrote a byte of the configuration, or else the one that added the block at

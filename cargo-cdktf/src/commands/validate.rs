@@ -15,11 +15,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let reporter = Reporter::new(&args.stacks)?;
+    let reporter = Reporter::new(&args.stacks)?.collecting();
     let _providers = reporter.prepare(args.source.last_assembly(), &Options::default());
-    reporter.run(&args.source.assembly()?, Options::default(), |deployer| {
+    let result = reporter.run(&args.source.assembly()?, Options::default(), |deployer| {
         deployer.validate(&args.stacks.patterns)
-    })?;
+    });
+    reporter.show_collected();
+    result?;
     ui::status("Validated", "with no errors");
     Ok(())
 }

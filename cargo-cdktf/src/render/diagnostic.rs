@@ -1,7 +1,33 @@
 //! The engine's diagnostics in the style of rustc, over the user's Rust.
 
+use std::collections::{BTreeSet, HashMap};
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use cdk_deploy::{Diagnostic, Severity};
+
+/// Each fault once, with the other stacks that have it too. A construct that several stacks use
+/// gives the same message at the same line in each.
+pub fn distinct_diagnostics(by_stack: &[(String, Diagnostic)]) -> Vec<String> {
+    let (mut faults, mut positions) = (Vec::new(), HashMap::new());
+    for (stack, one) in by_stack {
+        let place = one.location.as_ref().map(ToString::to_string).or(one.address.clone());
+        let notes = Vec::from_iter(one.notes.iter().filter(|note| note.starts_with("at ")));
+        let position = positions.entry((&one.summary, &one.detail, place, notes));
+        let position = *position.or_insert_with(|| {
+            faults.push((stack, one.clone(), BTreeSet::new()));
+            faults.len() - 1
+        });
+        let (first, _, others) = &mut faults[position];
+        others.extend((*first != stack).then_some(stack.as_str()));
+    }
+    let render = |(stack, mut one, others): (&String, Diagnostic, BTreeSet<&str>)| {
+        let noun = if others.len() == 1 { "stack" } else { "stacks" };
+        let names = Vec::from_iter(others).join(", ");
+        one.notes.extend((!names.is_empty()).then(|| format!("the same in {noun} {names}")));
+        diagnostic(stack, &one)
+    };
+    faults.into_iter().map(render).collect()
+}
 
 pub fn diagnostic(stack: &str, diagnostic: &Diagnostic) -> String {
     let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };

@@ -5,6 +5,6 @@ mod diagnostic;
 mod plan;
 mod state;
 
-pub use diagnostic::diagnostic;
+pub use diagnostic::{diagnostic, distinct_diagnostics};
 pub use plan::{applied, plan};
 pub use state::{state_list, state_values};

@@ -14,6 +14,14 @@ pub fn plan(plan: &Plan) -> String {
     lines.extend(
         plan.state_moves.iter().map(|line| format!("{STRONG}  > state   {STRONG:#} {line}")),
     );
+    // What has happened already comes before what will.
+    for change in &plan.drift {
+        let what = if change.action == Action::Delete { "vanished" } else { "drifted" };
+        lines.push(format!("{NOTABLE}  ! {what:<8}{NOTABLE:#} {}", change.name));
+        lines.extend(
+            change.attributes.iter().filter(|_| change.action != Action::Delete).map(attribute),
+        );
+    }
     let mut changes: Vec<_> =
         plan.changes.iter().filter(|change| change.action != Action::Delete).collect();
     changes.sort_by_key(|change| change.action);
@@ -21,13 +29,6 @@ pub fn plan(plan: &Plan) -> String {
         lines.push(headline(change));
         lines.extend(
             change.attributes.iter().filter(|_| change.action != Action::Forget).map(attribute),
-        );
-    }
-    for change in &plan.drift {
-        let what = if change.action == Action::Delete { "vanished" } else { "drifted" };
-        lines.push(format!("{NOTABLE}  ! {what:<8}{NOTABLE:#} {}", change.name));
-        lines.extend(
-            change.attributes.iter().filter(|_| change.action != Action::Delete).map(attribute),
         );
     }
     // An export that comes or goes says little but its long generated name.
@@ -84,6 +85,7 @@ fn look(action: Action) -> (Style, &'static str) {
         Action::Import => (STRONG, "<"),
         Action::Create => (GOOD, "+"),
         Action::Update => (NOTABLE, "~"),
+        Action::Invoke => (NOTABLE, "*"),
         Action::Forget => (NOTABLE, "."),
         Action::Replace => (BAD, "-/+"),
         Action::Delete => (BAD, "-"),
@@ -99,11 +101,13 @@ fn headline(change: &Change) -> String {
 }
 
 fn attribute(change: &AttributeChange) -> String {
-    let cause = if change.forces_replacement {
-        format!(" {BAD}# forces replacement{BAD:#}")
-    } else {
-        String::new()
-    };
+    let mut cause = String::new();
+    if change.undoes_drift {
+        cause += &format!(" {FAINT}# undoes drift{FAINT:#}");
+    }
+    if change.forces_replacement {
+        cause += &format!(" {BAD}# forces replacement{BAD:#}");
+    }
     let Some(lines) = change.line_diff() else {
         return format!("      {} = {}{cause}", change.path, change.transition());
     };

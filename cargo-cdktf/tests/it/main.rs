@@ -14,6 +14,7 @@ mod order;
 mod provider_cache;
 mod pull_request;
 mod record;
+mod reporting;
 mod review;
 mod sandbox;
 mod secrets;

@@ -1,5 +1,11 @@
 //! Sensitive values reach no output, even where the engine or a provider prints them.
 
+mod copies;
+#[cfg(unix)]
+mod files;
+#[cfg(unix)]
+mod planted;
+
 use serde_json::json;
 use testkit::ENGINES;
 

@@ -62,6 +62,7 @@ impl Process {
     }
 
     /// Tells the process that started this one where its sockets are.
+    #[expect(clippy::print_stdout, reason = "only the process that started this one reads it")]
     pub fn announce(folder: &std::path::Path) {
         println!("\n{MARKER}{}", folder.display());
     }

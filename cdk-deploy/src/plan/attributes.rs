@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::Serialize;
 use serde_json::Value;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::lists::line_up;
 
 /// One value that changes.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -19,6 +20,8 @@ pub struct AttributeChange {
     pub after: Option<Shown>,
     /// Whether this is why the resource is replaced.
     pub forces_replacement: bool,
+    /// Whether this only puts back what was changed behind the engine's back.
+    pub undoes_drift: bool,
 }
 
 /// A value in a plan.
@@ -78,7 +81,7 @@ impl<'a> Side<'a> {
 }
 
 /// Whether a tree of marks has any.
-pub(super) fn has_mark(marks: &Value) -> bool {
+pub fn has_mark(marks: &Value) -> bool {
     match marks {
         Value::Array(items) => items.iter().any(has_mark),
         Value::Object(fields) => fields.values().any(has_mark),
@@ -119,7 +122,8 @@ pub(crate) fn changed(
     walk.found.into_iter().filter(|found| !is_noise(found)).collect()
 }
 
-fn attribute(path: &str) -> &str {
+/// The top-level attribute in which `path` lies.
+pub(super) fn attribute(path: &str) -> &str {
     path.split(['.', '[']).next().unwrap_or(path)
 }
 
@@ -131,7 +135,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn compare(&mut self, before: Side<'_>, after: Side<'_>) {
+    fn compare<'v>(&mut self, before: Side<'v>, after: Side<'v>) {
         if before.value == after.value && !has_mark(after.unknown) {
             return;
         }
@@ -144,26 +148,18 @@ impl Walk<'_> {
             keys.into_iter()
                 .for_each(|key| self.descend(key.into(), before.at(key), after.at(key)));
         } else if opens(Value::is_array) && old.len() + new.len() > 0 {
-            for (tag, old, new) in
-                capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple())
-            {
-                for offset in 0..old.len().max(new.len()) {
-                    let (old, new) = (old.clone().nth(offset), new.clone().nth(offset));
-                    let index = if tag == DiffTag::Delete { old } else { new.or(old) };
-                    let before = old.map_or(Side::ABSENT, |index| before.at(index));
-                    self.descend(
-                        index.into(),
-                        before,
-                        new.map_or(Side::ABSENT, |index| after.at(index)),
-                    );
-                }
+            for (old, new) in line_up(&old, &new) {
+                let item = |side: Side<'v>, index: Option<usize>| {
+                    index.map_or(Side::ABSENT, |it| side.at(it))
+                };
+                self.descend(new.or(old).into(), item(before, old), item(after, new));
             }
         } else {
             self.record(before, after, has_mark(before.sensitive) || has_mark(after.sensitive));
         }
     }
 
-    fn descend(&mut self, step: Value, before: Side<'_>, after: Side<'_>) {
+    fn descend<'v>(&mut self, step: Value, before: Side<'v>, after: Side<'v>) {
         self.steps.push(step);
         self.compare(before, after);
         self.steps.pop();
@@ -183,6 +179,7 @@ impl Walk<'_> {
             before: show(before),
             after: show(after),
             forces_replacement,
+            undoes_drift: false,
         });
     }
 

@@ -1,7 +1,9 @@
 //! A plan, as people review it: by construct path, and without secrets.
 
 pub(crate) mod attributes;
+mod drift;
 pub(crate) mod identity;
+mod lists;
 mod pairs;
 mod pattern;
 pub(crate) mod renames;
@@ -12,9 +14,12 @@ pub(crate) mod wording;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
+use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX, RECEIPT_PREFIX};
+use cdk_project::json::entries;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+pub(crate) use self::attributes::has_mark;
 pub use self::attributes::{AttributeChange, Shown};
 pub use self::renames::Rename;
 pub(crate) use self::renames::Replacement;
@@ -24,8 +29,6 @@ use crate::Stack;
 use crate::config::Config;
 use crate::secrets::Secrets;
 use crate::sources::{Sources, split_block};
-use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX, RECEIPT_PREFIX};
-use cdk_project::json::entries;
 
 /// What applying a stack would do.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -39,9 +42,10 @@ pub struct Plan {
     pub has_changes: bool,
     /// The number of changes of each kind.
     pub summary: Summary,
-    /// The resources that change.
+    /// The resources that change, and the actions that run.
     pub changes: Vec<Change>,
-    /// The resources that were changed behind the engine's back, if the plan changes none itself.
+    /// The resources that were changed behind the engine's back. If the plan changes any resource,
+    /// only those that it changes or reads.
     pub drift: Vec<Change>,
     /// The outputs that change.
     pub outputs: Vec<OutputChange>,
@@ -68,6 +72,8 @@ pub enum Action {
     Create,
     /// It is changed in place.
     Update,
+    /// An `action` block runs.
+    Invoke,
     /// It leaves the state, and goes on existing.
     Forget,
     /// It is deleted and created anew, in either order.
@@ -76,7 +82,7 @@ pub enum Action {
     Delete,
 }
 
-/// A change to one instance of a resource.
+/// A change to one instance of a resource, or one run of an action.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Change {
@@ -96,6 +102,11 @@ pub struct Change {
     pub attributes: Vec<AttributeChange>,
     /// For a delete or a replacement, the other stacks that use the resource.
     pub used_by: Vec<String>,
+    /// For an action, the event that starts it, such as `AfterCreate of local_file.a`. `None` if it
+    /// was asked for with `-invoke`.
+    pub triggered_by: Option<String>,
+    /// Whether this only puts back what was changed or deleted behind the engine's back.
+    pub undoes_drift: bool,
 }
 
 /// A change to an output.
@@ -133,6 +144,8 @@ pub struct Summary {
     pub import: usize,
     /// Dropped from the state.
     pub forget: usize,
+    /// How many actions run.
+    pub invoke: usize,
 }
 
 /// What a plan is read against.
@@ -156,10 +169,9 @@ struct Instance<'a> {
 impl Plan {
     /// Reads the result of `show -json`, which is null for a plan with nothing to do.
     pub(crate) fn new(workspace: String, document: &Value, context: Context<'_>) -> Self {
-        let instances = |section: &str| Instance::all(&document[section], Some(context.config));
-        let planned = instances("resource_changes");
-        let drifted = if planned.is_empty() { instances("resource_drift") } else { Vec::new() };
-        let changes: Vec<_> = planned.iter().map(|instance| instance.change(context)).collect();
+        let planned = Instance::all(&document["resource_changes"], Some(context.config));
+        let mut changes = Vec::from_iter(planned.iter().map(|instance| instance.change(context)));
+        let drift = drift::explain(document, &planned, &mut changes, context);
         let output = |(name, change): (&str, &Value)| {
             let values = attributes::changed(name, change, |_| true);
             let action =
@@ -182,7 +194,7 @@ impl Plan {
             has_changes: !document.is_null(),
             summary: Summary::of(&changes),
             changes,
-            drift: drifted.iter().map(|instance| instance.change(context)).collect(),
+            drift,
             outputs: entries(&document["output_changes"]).filter_map(output).collect(),
         }
     }
@@ -223,6 +235,32 @@ impl Plan {
     }
 }
 
+/// Adds the actions that a plan runs to its `resource_changes`, so that whatever shows, hides or
+/// compares changes takes them in too.
+pub(crate) fn list_actions_as_changes(document: &mut Value) {
+    let as_change = |action: &Value| {
+        let trigger = &action["lifecycle_action_trigger"];
+        let event = trigger["action_trigger_event"].as_str();
+        let resource = trigger["triggering_resource_address"].as_str();
+        json!({
+            "address": action["address"],
+            "triggered_by": event.zip(resource).map(|(event, at)| format!("{event} of {at}")),
+            "change": {
+                "actions": ["invoke"],
+                "after": action["config_values"],
+                "after_unknown": action["config_unknown"],
+                "after_sensitive": action["config_sensitive"],
+            },
+        })
+    };
+    let Some(actions) = document["action_invocations"].as_array() else { return };
+    let actions = Vec::from_iter(actions.iter().map(as_change));
+    match &mut document["resource_changes"] {
+        Value::Array(changes) => changes.extend(actions),
+        none => *none = actions.into(),
+    }
+}
+
 /// Whether the instance at `address` is the block or instance `outer`, or lies inside it.
 pub(crate) fn is_inside(address: &str, outer: &str) -> bool {
     address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
@@ -247,6 +285,7 @@ impl<'a> Instance<'a> {
     fn former_address(&self) -> &'a str {
         self.raw["previous_address"].as_str().unwrap_or(self.address)
     }
+
     fn new(raw: &'a Value, bodies: &HashMap<String, &'a Value>) -> Option<Self> {
         let address = raw["address"].as_str()?;
         let action = Action::of_change(&raw["change"])
@@ -275,6 +314,8 @@ impl<'a> Instance<'a> {
             action: self.action,
             reason: text("action_reason"),
             used_by: Vec::new(),
+            triggered_by: text("triggered_by"),
+            undoes_drift: false,
             previous_address: text("previous_address"),
             is_imported: self.raw["change"].get("importing").is_some(),
             attributes: attributes::changed("", &self.raw["change"], shows_unknown),
@@ -291,7 +332,9 @@ impl Action {
     /// `None` if nothing happens. What a newer engine may add is never taken for nothing.
     pub(crate) fn of(actions: &[&str]) -> Option<Self> {
         Some(match actions {
-            ["no-op"] => return None,
+            // OpenTofu lists each ephemeral resource, of which nothing lasts.
+            ["no-op" | "open"] => return None,
+            ["invoke"] => Self::Invoke,
             ["read"] => Self::Read,
             ["create"] => Self::Create,
             ["delete"] => Self::Delete,
@@ -325,6 +368,7 @@ impl Summary {
             move_: changes.iter().filter(|change| change.previous_address.is_some()).count(),
             import: changes.iter().filter(|change| change.is_imported).count(),
             forget: count(Action::Forget),
+            invoke: count(Action::Invoke),
         }
     }
 }
@@ -338,6 +382,7 @@ impl fmt::Display for Summary {
             (self.move_, "to move", "moved"),
             (self.create, "to create", "created"),
             (self.update, "to update", "updated"),
+            (self.invoke, "to invoke", "invoked"),
             (self.forget, "to forget", "forgotten"),
             (self.replace, "to REPLACE", "REPLACED"),
             (self.delete, "to DELETE", "DELETED"),

@@ -251,9 +251,11 @@ fn planned<'a>(document: &'a Value, context: Context<'_>) -> Vec<Planned<'a>> {
     for Instance { raw, address, action, .. } in Instance::all(&document["resource_changes"], None)
     {
         if action != Action::Read {
-            let key = raw["deposed"]
-                .as_str()
-                .map_or(address.into(), |key| format!("{address} (deposed object {key})"));
+            let key = match (raw["deposed"].as_str(), raw["triggered_by"].as_str()) {
+                (Some(key), _) => format!("{address} (deposed object {key})"),
+                (_, Some(trigger)) => format!("{address} ({trigger})"),
+                (None, None) => address.into(),
+            };
             all.push(Planned {
                 key,
                 action,

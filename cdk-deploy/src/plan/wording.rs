@@ -30,6 +30,7 @@ impl Action {
             Self::Import => "import",
             Self::Create => "create",
             Self::Update => "update",
+            Self::Invoke => "invoke",
             Self::Forget => "forget",
             Self::Replace => "REPLACE",
             Self::Delete => "DELETE",
@@ -46,6 +47,8 @@ impl Change {
             (self.is_imported && self.action != Action::Import).then(|| "imported first".into()),
             (!self.used_by.is_empty()).then(|| format!("used by {}", self.used_by.join(" and "))),
             self.why().map(Into::into),
+            self.triggered_by.clone(),
+            self.undoes_drift.then(|| "undoes drift".into()),
         ];
         facts.into_iter().flatten().collect()
     }

@@ -56,7 +56,7 @@ fn sign(action: Action) -> char {
     match action {
         Action::Create | Action::Import => '+',
         Action::Delete | Action::Replace => '-',
-        Action::Update | Action::Move | Action::Forget => '!',
+        Action::Update | Action::Move | Action::Forget | Action::Invoke => '!',
         Action::Read => '#',
     }
 }
@@ -67,7 +67,10 @@ fn item(sign: char, verb: &str, name: &str, values: &[AttributeChange]) -> Item 
 }
 
 fn value(change: &AttributeChange) -> String {
-    let cause = if change.forces_replacement { " # forces replacement" } else { "" };
+    let cause = String::from_iter([
+        if change.undoes_drift { " # undoes drift" } else { "" },
+        if change.forces_replacement { " # forces replacement" } else { "" },
+    ]);
     let Some(lines) = change.line_diff() else {
         return fenced_line(&format!("      {} = {}{cause}", change.path, change.transition()));
     };

@@ -8,12 +8,15 @@ const LIMIT: usize = Report::GITHUB_COMMENT_BYTES;
 
 fn change(action: Action, address: &str, name: &str, value: &str) -> Change {
     let attribute = AttributeChange {
+        undoes_drift: false,
         path: name.into(),
         before: Some(Shown::Known("old".into())),
         after: Some(Shown::Known(value.into())),
         forces_replacement: action == Action::Replace,
     };
     Change {
+        triggered_by: None,
+        undoes_drift: false,
         address: address.into(),
         name: name.into(),
         action,

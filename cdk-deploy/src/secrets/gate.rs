@@ -4,8 +4,10 @@
 //! and its error through the gate, so they must be [`Redact`]. Events reach an [`Observer`], which
 //! only the gate can call.
 
-use std::sync::{Arc, Mutex};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, Once};
 
+use super::copies::Carried;
 use super::{Redact, Secrets};
 use crate::context::lock;
 use crate::{Error, Event, Stack};
@@ -32,12 +34,20 @@ impl<'a> Observer<'a> {
 /// The secrets of all the stacks of one run.
 pub struct Gate {
     secrets: Mutex<Arc<Secrets>>,
+    /// The secrets that each stack's outputs carry, or did at some time in this run.
+    carried: Mutex<HashMap<String, Carried>>,
+    /// The stacks whose present states are known.
+    examined: Mutex<HashSet<String>>,
+    /// Learning the variables and literals of the stacks that were not chosen.
+    pub(super) whole_program: Once,
 }
 
 impl Gate {
     /// A gate that never takes one of the `public` names for a secret.
     pub fn new(public: impl IntoIterator<Item = String>) -> Self {
-        Self { secrets: Mutex::new(Arc::new(Secrets::with_public(public))) }
+        let (carried, examined) = Default::default();
+        let secrets = Mutex::new(Arc::new(Secrets::with_public(public)));
+        Self { secrets, carried, examined, whole_program: Once::new() }
     }
 
     /// Lets `teach` add secrets, which are hidden from then on in every stack.
@@ -48,6 +58,28 @@ impl Gate {
     /// The secrets that are known by now.
     pub fn secrets(&self) -> Arc<Secrets> {
         lock(&self.secrets).clone()
+    }
+
+    /// Says that an apply may have put new secrets in the state of `stack`.
+    pub fn state_has_changed(&self, stack: &str) {
+        lock(&self.examined).remove(stack);
+    }
+
+    pub(super) fn has_examined(&self, stack: &str) -> bool {
+        lock(&self.examined).contains(stack)
+    }
+
+    pub(super) fn note_examined(&self, stack: &str, carried: Carried) {
+        let mut all = lock(&self.carried);
+        let known = all.entry(stack.into()).or_default();
+        for (output, secrets) in carried {
+            known.entry(output).or_default().extend(secrets);
+        }
+        lock(&self.examined).insert(stack.into());
+    }
+
+    pub(super) fn carried_by(&self, stack: &str) -> Carried {
+        lock(&self.carried).get(stack).cloned().unwrap_or_default()
     }
 
     /// `value` without the secrets in it.

@@ -102,7 +102,8 @@ impl Redact for Summary {
     fn redact(&mut self, _: &Secrets) {}
 }
 
-/// Outputs keep their values, and say which of them are secrets.
+/// Outputs keep their values. They are read from a document that `copies` has marked, so they say
+/// which of them are secrets.
 impl Redact for Outputs {
     fn redact(&mut self, _: &Secrets) {}
 }
@@ -146,8 +147,10 @@ impl Redact for Change {
             is_imported: _,
             attributes,
             used_by: _,
+            triggered_by,
+            undoes_drift: _,
         } = self;
-        for address in [address, name].into_iter().chain(previous_address) {
+        for address in [address, name].into_iter().chain(previous_address).chain(triggered_by) {
             redact_address(address, secrets);
         }
         attributes.redact(secrets);
@@ -163,7 +166,7 @@ impl Redact for OutputChange {
 
 impl Redact for AttributeChange {
     fn redact(&mut self, secrets: &Secrets) {
-        let Self { path, before, after, forces_replacement: _ } = self;
+        let Self { path, before, after, forces_replacement: _, undoes_drift: _ } = self;
         // The first name is the provider's or the program's. What follows may be the key of a map.
         let keys = path.split_off(path.find(['.', '[']).unwrap_or(path.len()));
         *path += &secrets.hide_in_plan(&keys);

@@ -111,11 +111,10 @@ impl Secrets {
     /// Learns what is marked as sensitive anywhere in a plan, a state or a set of outputs, as
     /// `show -json` and `output -json` print them.
     pub fn learn_marked(&mut self, document: &Value) {
-        const MARKS: [(&str, &str); 5] = [
+        const MARKS: [(&str, &str); 4] = [
             ("values", "sensitive_values"),
             ("before", "before_sensitive"),
             ("after", "after_sensitive"),
-            ("config_values", "config_sensitive"),
             ("value", "sensitive"),
         ];
         match document {
@@ -204,8 +203,7 @@ impl Searcher {
             for text in spellings::whole_base64(secret) {
                 add(text, is_for_plans, false);
             }
-            let is_long = |text: &String| text.len() >= SHORTEST_IN_PLANS - 2;
-            for text in spellings::inner_base64(secret).filter(is_long) {
+            for text in spellings::inner_base64(secret) {
                 if text.len() > 2 * BASE64_PIECE {
                     let last = text.len() - BASE64_PIECE;
                     for start in (0..last).step_by(BASE64_PIECE) {
@@ -223,10 +221,15 @@ impl Searcher {
     }
 }
 
-/// Whether no letter or digit touches the part of `text` at `place`.
+/// Whether the part of `text` at `place` is not inside a longer word or a longer number.
 pub(super) fn is_word(text: &str, place: &Range<usize>) -> bool {
-    !text[..place.start].ends_with(char::is_alphanumeric)
-        && !text[place.end..].starts_with(char::is_alphanumeric)
+    let goes_on_at = |index: usize| {
+        let (before, after) = text.split_at(index);
+        let is_between =
+            |is_kind: fn(char) -> bool| before.ends_with(is_kind) && after.starts_with(is_kind);
+        is_between(char::is_alphabetic) || is_between(char::is_numeric)
+    };
+    !goes_on_at(place.start) && !goes_on_at(place.end)
 }
 
 /// A string without its quotes, or any other value as JSON.

@@ -5,12 +5,16 @@ use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-/// What Go escapes in the query of a URL, in its password, in one part of its path, and in the path.
+/// What Go escapes in the query of a URL, in its password, in one part of its path, and in the
+/// path.
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const IN_ANY_PART: &AsciiSet = &IN_QUERY.remove(b'$').remove(b'&').remove(b'+').remove(b'=');
 const IN_PASSWORD: &AsciiSet = &IN_ANY_PART.remove(b',').remove(b';');
 const IN_SEGMENT: &AsciiSet = &IN_ANY_PART.remove(b':').remove(b'@');
 const IN_PATH: &AsciiSet = &IN_PASSWORD.remove(b':').remove(b'@').remove(b'/');
+
+/// Fewer letters would be found by chance.
+const SHORTEST_INNER_BASE64: usize = 6;
 
 /// `text` as it is, in quotes as JSON, Go and HCL write it, and in a URL.
 pub fn escaped(text: &str) -> Vec<String> {
@@ -50,7 +54,8 @@ pub fn inner_base64(text: &str) -> impl Iterator<Item = String> {
         // The letters at both ends also depend on the neighbours.
         let (start, end) = ((offset * 8).div_ceil(6), bytes.len() * 8 / 6);
         let inner = BASE64_STANDARD_NO_PAD.encode(&bytes)[start..end.max(start)].to_owned();
-        [inner.replace('+', "-").replace('/', "_"), inner]
+        let both = [inner.replace('+', "-").replace('/', "_"), inner];
+        both.into_iter().filter(|inner| inner.len() >= SHORTEST_INNER_BASE64)
     })
 }
 

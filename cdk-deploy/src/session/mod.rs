@@ -7,6 +7,7 @@
 //! | `providers` | Reaching providers through the front |
 //! | `plan`, `apply` | Those two commands |
 //! | `direct` | Showing the state, and handing the engine to the user |
+//! | `outputs` | The outputs and the secrets in the state |
 //! | `preview` | A plan against values and states that do not exist yet |
 //! | `remote_run` | A plan that HCP Terraform runs |
 
@@ -15,6 +16,7 @@ mod commands;
 mod direct;
 mod init;
 mod messages;
+mod outputs;
 mod plan;
 mod preview;
 mod providers;
@@ -36,7 +38,7 @@ use self::providers::FrontUse;
 use crate::config::Config;
 use crate::context::Context;
 use crate::sources::Sources;
-use crate::{Error, Event, Outputs, Result, Stack, Step};
+use crate::{Error, Event, Result, Stack, Step};
 
 /// Our own folder inside the engine's `.terraform`.
 pub const HOME: &str = "cdktf";
@@ -98,16 +100,16 @@ impl<'a> Session<'a> {
         let private = fs::create_dir_all(&scratch).and_then(|()| os::make_private(&scratch));
         private.map_err(cdk_project::Error::io("create", &scratch))?;
 
+        // The engine keeps the backend's credentials in here.
+        let data_dir = context.data_dir(stack);
+        if cfg!(unix) && !stack.folder.starts_with(&data_dir) {
+            os::make_private(&data_dir).map_err(cdk_project::Error::io("protect", &data_dir))?;
+        }
+
         let config = stack.config()?;
         let sources = Sources::new(context.root(), stack, config).recall(&home.join(PATHS_FILE));
         stack.check_unchanged()?;
-        let backend = stack.backend(context.root())?;
-        context.gate.learn(|secrets| {
-            context.variables.teach(&config.tree, &context.engine, secrets);
-            sources.teach(config, secrets);
-            secrets.learn_credentials(&backend);
-            secrets.learn_passphrases(&config.tree);
-        });
+        context.learn_program(stack, &sources)?;
         let (keeps_backend, has_run_init, warned) = Default::default();
         Ok(Self {
             context,
@@ -138,14 +140,6 @@ impl<'a> Session<'a> {
             }
             self.conclude("validate", run)
         })
-    }
-
-    pub fn outputs(&self) -> Result<Outputs> {
-        let by_name = self.initialized(Readiness::Backend, || {
-            self.capture_json(self.command(&["output", "-json"]))
-        })?;
-        let tree = self.config.tree["//"]["outputs"][&self.stack.name].clone();
-        Ok(Outputs::new(&self.stack.name, by_name, tree))
     }
 
     /// Runs `read` with what a plan of this stack is read against.

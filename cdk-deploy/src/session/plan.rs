@@ -1,6 +1,7 @@
 //! `terraform plan`, and reading the plan that it saves.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 
@@ -10,7 +11,7 @@ use tempfile::TempPath;
 use super::Session;
 use super::init::Readiness;
 use super::remote_run::RemoteRun;
-use crate::{Plan, Result, Stack, Step, survey};
+use crate::{Plan, Result, Step, plan, survey};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Goal {
@@ -52,28 +53,26 @@ impl SavedPlan {
         if self.is_remote {
             return self.plan.has_changes;
         }
-        let states = |file: &Path| {
-            let mut archive = zip::ZipArchive::new(File::open(file).ok()?).ok()?;
-            let mut read = |name| {
-                serde_json::from_reader::<_, Value>(std::io::BufReader::new(
-                    archive.by_name(name).ok()?,
-                ))
-                .ok()
-            };
-            Some(
-                [read("tfstate-prev")?, read("tfstate")?]
-                    .map(|mut state| state["resources"].take()),
-            )
+        let resources = |file: &Path, name| {
+            let mut state: Value = crate::numbers::parse_first(&state_in_plan(file, name)?)?;
+            Some(state.get_mut("resources")?.take())
         };
+        let states = |file| Some([resources(file, "tfstate-prev")?, resources(file, "tfstate")?]);
         // The file's layout is the engine's own, and it may be encrypted. In doubt, we apply.
         self.plan.has_changes
             || self.file.as_deref().and_then(states).is_none_or(|[before, after]| before != after)
     }
 }
 
+/// The text of one of the states in the engine's plan `file`.
+fn state_in_plan(file: &Path, name: &str) -> Option<Vec<u8>> {
+    let (mut archive, mut text) = (zip::ZipArchive::new(File::open(file).ok()?).ok()?, Vec::new());
+    archive.by_name(name).ok()?.read_to_end(&mut text).ok()?;
+    Some(text)
+}
+
 impl Session<'_> {
     pub fn plan(&self, request: Request<'_>) -> Result<SavedPlan> {
-        self.learn_secrets_of_producers();
         let saved = self.initialized(Readiness::Backend, || {
             survey::check_initialized_backend(self.context, self.stack)?;
             let remote = self.remote_run(request.goal)?;
@@ -119,6 +118,10 @@ impl Session<'_> {
             run.code = Some(0);
         } else if !run.diagnostics.is_empty() {
             self.show(Some(&file), redirect).or_else(|_| self.show(None, redirect)).ok();
+        } else if self.has_dependants()
+            && let Some(state) = state_in_plan(&file, "tfstate")
+        {
+            self.context.learn_state_file(self.stack, &state)?;
         }
         self.conclude("plan", run)?;
         let workspace = self.context.workspace_name(self.stack);
@@ -126,7 +129,8 @@ impl Session<'_> {
         Ok(SavedPlan { plan, document, file: Some(file), is_remote: remote.is_some() })
     }
 
-    /// A saved plan or the state, as JSON. Its secrets are hidden from now on.
+    /// A saved plan or the state, as JSON in which the copies of secrets are marked too. Its
+    /// secrets are hidden from now on.
     pub(super) fn show(
         &self,
         plan: Option<&TempPath>,
@@ -134,31 +138,14 @@ impl Session<'_> {
     ) -> Result<Value> {
         let mut command = self.command(&["show", "-json"]);
         redirect(command.args(plan));
-        let document: Value = self.capture_json(command)?;
-        self.context.gate.learn(|secrets| {
-            secrets.learn_marked(&document);
-            for (name, _) in self.config.variables().filter(|(_, body)| body["sensitive"] == true) {
-                secrets.learn_declared(&document["variables"][name]["value"]);
-            }
-        });
+        let mut document: Value = self.capture_json(command)?;
+        plan::list_actions_as_changes(&mut document);
+        self.context.learn_document(self.stack, &mut document)?;
         Ok(document)
     }
 
-    /// A stack that CDKTF wrote does not mark the secrets that it reads from other stacks, so we
-    /// ask those stacks.
-    fn learn_secrets_of_producers(&self) {
-        let is_unmarked = |stack: &&Stack| {
-            !self.sources.is_from_rust() && self.stack.dependencies.contains(&stack.name)
-        };
-        for producer in self.context.assembly.stacks().iter().filter(is_unmarked) {
-            let engine = self
-                .context
-                .engine
-                .clone()
-                .envs(self.context.chosen_workspace().map(|name| ("TF_WORKSPACE", name)));
-            let printed = engine.run(&producer.folder, &["output", "-json"]).unwrap_or_default();
-            let outputs = serde_json::from_slice(&printed).unwrap_or_default();
-            self.context.gate.learn(|secrets| secrets.learn_marked(&outputs));
-        }
+    fn has_dependants(&self) -> bool {
+        let mut stacks = self.context.assembly.stacks().iter();
+        stacks.any(|other| other.dependencies.contains(&self.stack.name))
     }
 }

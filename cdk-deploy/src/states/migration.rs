@@ -72,6 +72,8 @@ pub fn migrate<'a>(
         }
         if let Some(file) = earlier.store.local_file(workspace) {
             let kept = free_name(&file, "migrated");
+            // The copy gets the mode of the original.
+            crate::private::restrict(&file);
             fs::copy(&file, &kept).map_err(cdk_project::Error::io("write", &kept))?;
             log(format!(
                 "the former state is kept as {}",

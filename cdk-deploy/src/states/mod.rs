@@ -33,6 +33,7 @@ fn free_name(file: &Path, label: &str) -> PathBuf {
 /// Renames `file` so that nothing uses it, and nothing is lost. Returns the new path.
 pub fn set_aside(file: &Path, label: &str) -> Result<PathBuf> {
     let free = free_name(file, label);
+    crate::private::restrict(file);
     fs::rename(file, &free).map_err(cdk_project::Error::io("rename", file))?;
     Ok(free)
 }

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::context::{Context, lock};
+use crate::private::Placeholder;
 use crate::{Error, Result};
 
 pub struct Store<'a> {
@@ -165,6 +166,8 @@ impl<'a> Store<'a> {
     pub fn push(&self, workspace: &str, state: &State) -> Result<()> {
         let file = self.open()?.join("pushed");
         fs::write(&file, state.to_text()).map_err(cdk_project::Error::io("write", &file))?;
+        let _backup =
+            self.local_file(workspace).map(|it| Placeholder::for_state(&it)).transpose()?;
         let timeout = format!("-lock-timeout={}", self.context.options.lock_timeout);
         let mut pushed =
             self.run(&["state", "push", &timeout, "pushed"], Some(self.key(workspace)));

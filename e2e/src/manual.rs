@@ -22,6 +22,7 @@ pages! {
     loops "docs/loops.md"
     language "docs/language.md"
     stacks "docs/stacks.md"
+    secrets "docs/secrets.md"
     modules "docs/modules.md"
     json_schemas "docs/json-schemas.md"
     refactoring "docs/refactoring.md"

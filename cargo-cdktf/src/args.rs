@@ -142,7 +142,8 @@ pub struct PlanArgs {
     #[arg(long, value_name = "DURATION", default_value_t = Options::default().lock_timeout)]
     lock_timeout: String,
     /// How many stacks may run at once; -1 for all
-    #[arg(long, value_name = "N", allow_negative_numbers = true, default_value_t = Options::default().parallelism as isize)]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(default_value_t = Options::default().parallelism as isize)]
     parallelism: isize,
     /// How many operations Terraform may run at once in a stack
     #[arg(long, value_name = "N", allow_negative_numbers = true)]

@@ -112,7 +112,8 @@ impl Reporter {
     pub fn approve(&self, plan: &Plan) -> bool {
         !self.asks
             || ui::confirm(format_args!(
-                "{}\n{STRONG}Apply this plan to stack {}, workspace {}?{STRONG:#} Only `yes` goes ahead: ",
+                "{}\n{STRONG}Apply this plan to stack {}, workspace {}?{STRONG:#} \
+                 Only `yes` goes ahead: ",
                 render::plan(plan),
                 plan.stack,
                 plan.workspace

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitStatus;
 
 use cdk_project::stack_folder::KeptFiles;
+use cdk_project::state::ENGINE_STATE_FILE;
 
 use crate::context::Context;
 use crate::rollout::{check_annotations, present_state, with_each_session};
@@ -81,7 +82,11 @@ fn run(survey: &Survey<'_>, session: &Session<'_>, line: &Line<'_>) -> Result<Ex
     let placeholders = writes_state.then(|| session.prepare_private_files()).transpose()?;
     let status = session.hand_over(&args)?;
     drop(placeholders);
-    session.local_state_file()?.iter().for_each(|file| crate::private::restrict_state(file));
+    // The `state` commands leave their backups in the stack's folder, whatever the backend.
+    let in_folder = stack.folder.join(ENGINE_STATE_FILE);
+    for state in session.local_state_file()?.into_iter().chain([in_folder]) {
+        crate::private::restrict_state(&state);
+    }
 
     // The command may have changed the state, the selected workspace or a file to keep.
     rescue::collect(context.root(), stack, &context.workspace(stack))?;

@@ -70,29 +70,32 @@ impl<'a> Variables<'a> {
     }
 
     /// Learns the values of sensitive and ephemeral variables, for errors that come before there is
-    /// a plan.
-    pub fn teach(&self, config: &Value, engine: &Engine, secrets: &mut Secrets) {
+    /// a plan. The engine runs in `folder`.
+    pub fn teach(&self, config: &Value, folder: &Path, engine: &Engine, secrets: &mut Secrets) {
         let is_secret =
             |(_, body): &(&str, &Value)| body["sensitive"] == true || body["ephemeral"] == true;
-        let variables: Vec<_> = entries(&config["variable"]).filter(is_secret).collect();
+        let variables = Vec::from_iter(entries(&config["variable"]).filter(is_secret));
         if variables.is_empty() {
             return;
         }
-        let files = self.read_files();
-        let passed_on =
-            self.options.plan_args.iter().map(|arg| arg.strip_prefix("-var=").unwrap_or(arg));
-        let vars = self.options.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let vars: Vec<_> = vars.chain(passed_on.filter_map(|arg| arg.split_once('='))).collect();
+        // The engine also takes flags that we only pass on, and flags from the environment.
+        let mut args = self.options.plan_args.clone();
+        for name in ["TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply"] {
+            args.extend(engine.var(name).and_then(|line| shlex::split(&line)).unwrap_or_default());
+        }
+        let mut files = self.read_files();
+        let passed_files = flag_values(&args, "var-file").map(|file| folder.join(file));
+        files.extend(passed_files.filter_map(|file| tfvars::read(&file).ok()));
+        let own = self.options.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let passed = flag_values(&args, "var").filter_map(|var| var.split_once('='));
+        let typed = Vec::from_iter(own.chain(passed));
+
         for (name, body) in variables {
-            files
-                .iter()
-                .map(|file| &file[name])
-                .chain([&body["default"]])
-                .for_each(|value| secrets.learn_declared(value));
+            secrets.learn_declared(&body["default"]);
+            files.iter().for_each(|file| secrets.learn_declared(&file[name]));
             let from_env = engine.var(&format!("TF_VAR_{name}"));
-            for text in
-                vars.iter().filter(|var| var.0 == name).map(|var| var.1).chain(from_env.as_deref())
-            {
+            let texts = typed.iter().filter(|(given, _)| *given == name).map(|(_, text)| *text);
+            for text in texts.chain(from_env.as_deref()) {
                 secrets.learn_declared(&text.into());
                 if text.trim_start().starts_with(['[', '{']) {
                     secrets.learn_declared(&to_json::expression(text).unwrap_or_default());
@@ -105,6 +108,16 @@ impl<'a> Variables<'a> {
     fn read_files(&self) -> Vec<Value> {
         self.files.iter().filter_map(|file| tfvars::read(file).ok()).collect()
     }
+}
+
+/// The value of each flag `name` in `args`, which follows a `=` or is the next argument.
+fn flag_values<'a>(args: &'a [String], name: &'a str) -> impl Iterator<Item = &'a str> {
+    args.iter().enumerate().filter_map(move |(index, arg)| {
+        match arg.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name)? {
+            "" => args.get(index + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        }
+    })
 }
 
 fn declared<'a>(stacks: impl Iterator<Item = &'a Stack>) -> Result<BTreeSet<String>> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use testkit::ENGINES;
+use testkit::{ENGINES, Moto};
 
 use crate::sandbox::*;
 use crate::workflow::main_rs;
@@ -21,7 +21,9 @@ fn a_number_beyond_64_bits_keeps_every_digit() {
         std::fs::remove_file(sandbox.path("cdktf.out/stacks/web/cdk.tf.json")).unwrap();
         let write_hcl = |last_digit: u8| {
             let text = format!(
-                "terraform {{\n backend \"local\" {{ path = \"../../../terraform.web.tfstate\" }}\n}}
+                "terraform {{
+                   backend \"local\" {{ path = \"../../../terraform.web.tfstate\" }}
+                 }}
                  resource \"terraform_data\" \"it\" {{ input = {LONG}{last_digit} }}
                  output \"n\" {{ value = terraform_data.it.output }}\n"
             );
@@ -161,12 +163,42 @@ fn drift_is_told_from_the_changes_of_the_program() {
 }
 
 #[test]
+fn each_value_says_whether_it_undoes_drift() {
+    let moto = Moto::start();
+    let stack = |description: &str| {
+        let parameter = json!({"name": "a", "type": "String", "insecure_value": "ours", "description": description});
+        json!({"web": {
+            "provider": {"aws": {"region": "us-east-1", "skip_metadata_api_check": true}},
+            "resource": {"aws_ssm_parameter": {"it": parameter}},
+        }})
+    };
+    let mut sandbox = Sandbox::with_stacks("terraform", stack("old"));
+    sandbox.env.extend(moto.env());
+    sandbox.ok("deploy --auto-approve");
+    let edit = json!({"Name": "a", "Type": "String", "Value": "theirs", "Overwrite": true});
+    moto.call_json("ssm", "AmazonSSM.PutParameter", &edit.to_string());
+    let undone = "insecure_value = \"theirs\" -> \"ours\" # undoes drift\n";
+    let drifted = ["! drifted  aws_ssm_parameter.it", "insecure_value = \"ours\" -> \"theirs\"\n"];
+
+    let printed = sandbox.ok("diff");
+    assert_has(
+        &printed,
+        &[&drifted[..], &["aws_ssm_parameter.it (undoes drift)", undone]].concat(),
+    );
+    sandbox.set_stacks(stack("new"));
+    let edited =
+        ["~ update   aws_ssm_parameter.it\n", "description = \"old\" -> \"new\"\n", undone];
+    assert_has(&sandbox.ok("diff"), &[&drifted[..], &edited].concat());
+}
+
+#[test]
 fn types_that_share_an_id_and_stacks_that_share_a_fault_are_reported_clearly() {
     let sandbox = Sandbox::rust("terraform", "--providers local random");
     let program = r#"
         for stack in ["a", "b", "c"].map(|name| app.stack(name)) {
             local::Provider::builder().add_to(&stack);
-            local::File::builder().filename("it").content("").file_permission("644").add_to(&stack, "it");
+            local::File::builder().filename("it").content("").file_permission("644")
+                .add_to(&stack, "it");
             TerraformData::builder().add_to(&stack, "it");
             TerraformData::builder().add_to(&stack, "alone");
         }"#;

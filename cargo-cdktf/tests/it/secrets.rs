@@ -22,9 +22,15 @@ fn no_command_prints_a_secret() {
                 "resource": {
                     "random_password": {"it": {"length": 20, "special": false}},
                     // Its `output` is a copy of `input` that the engine does not mark.
-                    "terraform_data": {"copy": {"input": {"a": "${var.token}", "b": format!("${{random_password.it.result}}{suffix}")}}},
+                    "terraform_data": {"copy": {"input": {
+                        "a": "${var.token}",
+                        "b": format!("${{random_password.it.result}}{suffix}"),
+                    }}},
                 },
-                "output": {"password": {"value": "${random_password.it.result}", "sensitive": true}, "plain": {"value": 1}},
+                "output": {
+                    "password": {"value": "${random_password.it.result}", "sensitive": true},
+                    "plain": {"value": 1},
+                },
             })
         };
         let mut sandbox = Sandbox::with_stacks(engine, json!({"web": stack("")}));
@@ -56,7 +62,9 @@ fn an_error_that_quotes_a_secret_is_masked() {
         let stacks = json!({
             "early": {
                 "variable": {"mode": {"type": "string", "sensitive": true}},
-                "resource": {"local_file": {"it": {"filename": "x", "content": "x", "file_permission": "${var.mode}"}}},
+                "resource": {"local_file": {
+                    "it": {"filename": "x", "content": "x", "file_permission": "${var.mode}"},
+                }},
             },
             "late": {"resource": {
                 "random_password": {"it": {"length": 20, "special": false}},
@@ -65,13 +73,20 @@ fn an_error_that_quotes_a_secret_is_masked() {
         });
         let sandbox = Sandbox::with_stacks(engine, stacks);
         sandbox.write("mode.tfvars", "mode = \"t0ken-in-a-file\"");
-        for args in
-            ["diff early --var-file mode.tfvars", "diff early --json --var mode=t0ken-typed"]
-        {
+        for args in [
+            "diff early --var-file mode.tfvars",
+            "diff early --json --var mode=t0ken-typed",
+            "diff early -- -var-file ../../../mode.tfvars",
+        ] {
             let printed = sandbox.fails(args);
             assert_has(&printed, &["(sensitive)"]);
             assert_lacks(&printed, &["t0ken", "\"file_permission\""]);
         }
+
+        let mut command = sandbox.command("diff early");
+        let printed = testkit::fail(command.env("TF_CLI_ARGS_plan", "-var 'mode=t0ken in flags'"));
+        assert_has(&printed, &["(sensitive)"]);
+        assert_lacks(&printed, &["t0ken"]);
 
         // This secret does not exist until the apply that fails.
         let printed = sandbox.fails("deploy late --auto-approve");

@@ -225,8 +225,13 @@ mod tests {
     #[test]
     fn only_what_differs_is_listed() {
         let change = json!({
-            "before": {"id": "1", "list": ["a", "c"], "tags": {"a b": 1, "same": 0}, "rule": [{"port": 1, "to": "x"}]},
-            "after": {"list": ["a", "b", "c"], "tags": {"a b": 2, "same": 0}, "rule": [{"port": 2}]},
+            "before": {
+                "id": "1", "list": ["a", "c"], "tags": {"a b": 1, "same": 0},
+                "rule": [{"port": 1, "to": "x"}],
+            },
+            "after": {
+                "list": ["a", "b", "c"], "tags": {"a b": 2, "same": 0}, "rule": [{"port": 2}],
+            },
             "after_unknown": {"id": true, "rule": [{"to": true}]},
             "replace_paths": [["tags"]],
         });

@@ -16,7 +16,8 @@ use serde_json::Value;
 use super::objects::{self, Object, mark_of_field, mark_of_item};
 use super::readers::Readers;
 use super::search::{
-    SHORTEST_IN_PLANS, SHORTEST_INSIDE_WORDS, for_each_leaf, for_each_marked, is_word, text_of,
+    SHORTEST_IN_PLANS, SHORTEST_INSIDE_WORDS, automaton, for_each_leaf, for_each_marked, is_word,
+    text_of,
 };
 use super::spellings;
 use crate::config::Config;
@@ -124,7 +125,7 @@ impl Finder {
             patterns.extend(spellings::inner_base64(text));
             owners.resize(patterns.len(), id);
         }
-        let automaton = AhoCorasick::new(patterns).ok().filter(|_| !secrets.is_empty())?;
+        let automaton = automaton(patterns).filter(|_| !secrets.is_empty())?;
         Some(Self { secrets: Vec::from_iter(secrets), automaton, owners })
     }
 

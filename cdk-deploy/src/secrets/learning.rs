@@ -30,9 +30,11 @@ impl Context<'_> {
     pub fn learn_program(&self, stack: &Stack, sources: &Sources) -> Result<()> {
         let (config, backend) = (stack.config()?, stack.backend(self.root())?);
         self.gate.learn(|secrets| {
-            self.variables.teach(&config.tree, &self.engine, secrets);
+            self.variables.teach(&config.tree, &stack.folder, &self.engine, secrets);
             sources.teach(config, secrets);
             secrets.learn_credentials(&backend);
+            // `-backend-config` may have given it more.
+            self.initialized_backend(stack).iter().for_each(|it| secrets.learn_credentials(it));
             secrets.learn_passphrases(&config.tree);
         });
         Ok(())

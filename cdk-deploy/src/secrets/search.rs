@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use cdk_project::json::entries;
 use cdk_project::state::Backend;
 use serde_json::Value;
@@ -146,7 +146,7 @@ impl Secrets {
     }
 
     fn mask(&self, text: &str, counts: impl Fn(Spelling) -> bool) -> String {
-        if self.values.is_empty() {
+        if self.values.is_empty() || text.is_empty() {
             return text.to_owned();
         }
         let searcher = self.searcher.get_or_init(|| Searcher::new(&self.values));
@@ -214,11 +214,14 @@ impl Searcher {
                 add(text, is_for_plans, true);
             }
         }
-        Self {
-            automaton: AhoCorasick::new(all.keys()).ok(),
-            spellings: all.into_values().collect(),
-        }
+        Self { automaton: automaton(all.keys()), spellings: all.into_values().collect() }
     }
+}
+
+/// Finds all of `patterns` at once. A private key has long ones, so this is the kind that is the
+/// quickest to build.
+pub(super) fn automaton(patterns: impl IntoIterator<Item: AsRef<[u8]>>) -> Option<AhoCorasick> {
+    AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(patterns).ok()
 }
 
 /// Whether the part of `text` at `place` is not inside a longer word or a longer number.

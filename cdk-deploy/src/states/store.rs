@@ -269,7 +269,7 @@ impl<'a> Store<'a> {
         gate.learn(|secrets| {
             secrets.learn_credentials(&self.backend);
             secrets.learn_passphrases(&self.encryption);
-            variables.teach(&self.encryption, &self.context.engine, secrets);
+            variables.teach(&self.encryption, &self.stack_folder, &self.context.engine, secrets);
         });
         self.context.engine.failure(subcommand, gate.secrets().hide(&message)).into()
     }

@@ -100,7 +100,9 @@ fn a_secret_that_this_apply_makes_is_hidden_in_logs_in_any_encoding() {
         ];
         let stack = json!({
             "resource": {
-                "random_password": {"it": {"length": 16, "override_special": "<& /", "min_special": 4}},
+                "random_password": {
+                    "it": {"length": 16, "override_special": "<& /", "min_special": 4},
+                },
                 "terraform_data": {
                     "copy": {
                         "input": "${random_password.it.result}",

@@ -24,30 +24,45 @@ let number = Variable::<u64>::builder().sensitive(true).add_to(&base, "number");
 let list = Variable::<List<String>>::builder().sensitive(true).add_to(&base, "list");
 let map = Variable::<Map<String>>::builder().sensitive(true).add_to(&base, "map");
 let literal = fns::sensitive(concat!("pLa", "Nt3d-literal"));
-let made = random::Password::builder().length(20).special(false).keepers(map! { "step" => &*step }).add_to(&base, "made");
-let module = cdk_core::untyped::module("./vault").set_argument("text", &text).add_to(&base, "vault");
+let made = random::Password::builder().length(20).special(false)
+    .keepers(map! { "step" => &*step })
+    .add_to(&base, "made");
+let module = cdk_core::untyped::module("./vault")
+    .set_argument("text", &text)
+    .add_to(&base, "vault");
 TerraformData::builder()
-    .input(object!({ "text": &text, "number": number, "list": list, "map": map, "literal": &literal, "made": made.result(), "module": module.attr("key"), "step": &*step }))
+    .input(object!({
+        "text": &text, "number": number, "list": list, "map": map, "literal": &literal,
+        "made": made.result(), "module": module.attr("key"), "step": &*step,
+    }))
     .add_to(&base, "all");
 let copy = Expr::raw("jsonencode(terraform_data.all.output)").cast::<String>();
 TerraformData::builder()
     .triggers_replace(&copy)
-    .provisioner(|_| LocalExec::command("echo \"$ALL\"; env | grep ^TF_VAR").environment(map! { "ALL" => &copy }))
+    .provisioner(|_| {
+        LocalExec::command("echo \"$ALL\"; env | grep ^TF_VAR").environment(map! { "ALL" => &copy })
+    })
     .add_to(&base, "log");
 base.output("copy", &copy);
 base.output("marked", made.result());
 base.output("from_module", module.attr("copy"));
 let relay = base.local("relay", &copy);
-let used = TerraformData::builder().input(&relay).triggers_replace(made.result()).add_to(&web, "used");
+let used = TerraformData::builder().input(&relay).triggers_replace(made.result())
+    .add_to(&web, "used");
 web.output("again", used.output());
 if step == "plan fails" {
-    local::data::File::builder().filename(template!("{}-{}", made.result(), fns::sensitive("pLaNt3d-near"))).add_to(&web, "missing");
+    local::data::File::builder()
+        .filename(template!("{}-{}", made.result(), fns::sensitive("pLaNt3d-near")))
+        .add_to(&web, "missing");
 }
 if step == "apply fails" {
-    TerraformData::builder().provisioner(|_| LocalExec::command(template!("echo '{copy}'; exit 1"))).add_to(&base, "failing");
+    TerraformData::builder()
+        .provisioner(|_| LocalExec::command(template!("echo '{copy}'; exit 1")))
+        .add_to(&base, "failing");
 }
 if step == "invalid" {
-    local::File::builder().filename("a").content("a").file_permission(fns::sensitive("pLaNt3d-mode")).add_to(&web, "invalid");
+    local::File::builder().filename("a").content("a").file_permission(fns::sensitive("pLaNt3d-mode"))
+        .add_to(&web, "invalid");
 }
 "#;
 

@@ -69,6 +69,13 @@ impl Outputs {
                 .values()
                 .filter(|output| output.sensitive)
                 .for_each(|output| secrets.learn_declared(&output.value));
+            // It spells a number in its own way if it has to round it.
+            let rounded = |text: &RawValue| text.get().parse::<f64>().ok().map(Value::from);
+            for (name, text) in &self.texts {
+                if self.by_name.get(name).is_some_and(|output| output.sensitive) {
+                    rounded(text).iter().for_each(|number| secrets.learn(number));
+                }
+            }
             let place = format!(" at line {} column {}", cause.line(), cause.column());
             Error::OutputType {
                 stack: self.stack.clone(),
@@ -121,5 +128,25 @@ impl fmt::Debug for Outputs {
 impl fmt::Debug for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.sensitive { f.write_str(MASK) } else { write!(f, "{}", self.value) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numbers;
+
+    #[test]
+    fn a_long_number_is_parsed_exactly_and_a_mismatch_does_not_quote_it() {
+        let marked = format!(r#"{{"n": {{"value": {}, "sensitive": true}}}}"#, u128::MAX);
+        let marked = numbers::parse_first(marked.as_bytes()).unwrap();
+        let texts = [("n".to_owned(), RawValue::from_string(u128::MAX.to_string()).unwrap())];
+        let outputs = Outputs::new("web", &marked, texts.into(), Value::Null);
+        assert_eq!(outputs.parse::<BTreeMap<String, u128>>().unwrap()["n"], u128::MAX);
+        let mismatch = outputs.parse::<BTreeMap<String, bool>>().unwrap_err().to_string();
+        assert!(
+            mismatch.contains("expected a boolean") && !mismatch.contains("4028"),
+            "{mismatch}"
+        );
     }
 }

@@ -155,6 +155,27 @@ fn an_instance_that_is_in_use_outlives_a_consumer_that_fails() {
 }
 
 #[test]
+fn a_stack_that_has_left_keeps_what_it_uses_until_it_is_destroyed() {
+    let checkout = Checkout::new("terraform");
+    let program = |app: &App, stacks: &[&str], name: &str| {
+        let mut value = file(&with_files(app.stack("base")), name, name, name).id();
+        for stack in stacks {
+            value = data(&app.stack(stack), stack, value).id();
+        }
+    };
+    checkout.edit_to(|app| program(app, &["middle", "web"], "old")).ok(DEPLOY);
+    // `middle` can go only after `web` has let go of it, and `web` needs the new file for that.
+    assert_has(
+        &checkout.edit_to(|app| program(app, &["web"], "new")).ok(DEPLOY),
+        &["has not deleted what stack middle may still use"],
+    );
+    assert_has(&checkout.fails(DEPLOY), &["first run `cargo cdktf destroy middle`"]);
+    assert!(checkout.path("old").exists());
+    checkout.ok("destroy middle --auto-approve");
+    assert_has(&checkout.ok(DEPLOY), &["Deleted base/old"]);
+}
+
+#[test]
 fn one_stack_needs_no_flag_while_its_dependencies_are_up_to_date() {
     let checkout = Checkout::new("terraform");
     let program = |app: &App, theirs: &str, own: &str| {

@@ -372,7 +372,7 @@ impl<'a> Rollout<'_, 'a> {
         ))
     }
 
-    /// Fails if a holder that was not chosen has not let go. Returns the chosen holders.
+    /// Fails if a holder that was not chosen has not let go. Returns those that the deletes wait for.
     pub(super) fn check_holders(
         &self,
         producer: &Stack,
@@ -380,7 +380,7 @@ impl<'a> Rollout<'_, 'a> {
     ) -> Result<BTreeSet<String>> {
         let (chosen, others): (Vec<_>, Vec<_>) =
             holders.iter().partition(|holder| self.is_chosen(&holder.name));
-        let mut holding = Vec::new();
+        let (mut holding, mut awaited) = (Vec::new(), BTreeSet::new());
         for holder in others
             .into_iter()
             .filter(|holder| holder.is_reader && !self.context.options.ignore_missing_dependencies)
@@ -388,6 +388,11 @@ impl<'a> Rollout<'_, 'a> {
             let Some(stack) =
                 self.context.assembly.stack(&holder.name).filter(|_| !holder.has_left)
             else {
+                if self.is_read_by_program(&holder.name)? {
+                    // It can be destroyed only after its own readers are deployed, and they may need this run.
+                    awaited.insert(holder.name.clone());
+                    continue;
+                }
                 return Err(Error::refused(
                     format_args!(
                         "stack {} would delete what stack {} may still use, which has left the program",
@@ -407,11 +412,8 @@ impl<'a> Rollout<'_, 'a> {
             let is_holding = |holder: &&Holder| {
                 !self.forecast(&holder.name).is_some_and(|forecast| has_let_go(&forecast))
             };
-            return Ok(chosen
-                .into_iter()
-                .filter(is_holding)
-                .map(|holder| holder.name.clone())
-                .collect());
+            awaited.extend(chosen.into_iter().filter(is_holding).map(|holder| holder.name.clone()));
+            return Ok(awaited);
         }
         Err(Error::refused(
             format_args!(
@@ -424,6 +426,27 @@ impl<'a> Rollout<'_, 'a> {
                 self.deploy_with(&holding)
             ),
         ))
+    }
+
+    /// Whether a deployed stack of the program reads the stack `name`, which has left it, directly or
+    /// through others that have left.
+    fn is_read_by_program(&self, name: &str) -> Result<bool> {
+        let (mut pending, mut seen) = (vec![name.to_owned()], BTreeSet::new());
+        while let Some(name) = pending.pop() {
+            for left in self.survey.inventory.left().iter().filter(|left| left.entry.stack == name)
+            {
+                for reader in readers(self.survey, &left.stack, false)? {
+                    match reader.link {
+                        Link::OrderOnly => {}
+                        _ if !reader.has_left => return Ok(true),
+                        _ => {
+                            pending.extend(seen.insert(reader.name.clone()).then_some(reader.name))
+                        }
+                    }
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// The command that deploys `more` along with the chosen stacks.

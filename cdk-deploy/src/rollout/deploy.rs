@@ -15,7 +15,7 @@ use crate::plan::StackReview;
 use crate::schedule::{Order, Outcomes};
 use crate::session::{Request, SavedPlan, Session};
 use crate::survey::Survey;
-use crate::{Action, Error, Event, Outputs, Plan, Rename, Result, Review, Stack};
+use crate::{Action, Error, Event, Outputs, Plan, Problem, Rename, Result, Review, Stack};
 
 /// Who decides whether a plan is applied.
 #[derive(Clone, Copy)]
@@ -35,6 +35,8 @@ struct Progress {
     /// The stacks that its deletes are held for.
     held_for: BTreeSet<String>,
     is_done: bool,
+    /// Whether its deletes are left to a later run.
+    has_put_off: bool,
 }
 
 struct Deployment<'r, 's, 'a> {
@@ -135,14 +137,16 @@ impl<'a> Deployment<'_, '_, 'a> {
             outcomes.iter().filter(|(_, outcome)| outcome.is_err()).map(|(name, _)| name.clone()),
         );
         let last = rollout.each(&held, &order, |stack| {
-            let holder = self
-                .progress_of(stack)
-                .held_for
-                .iter()
-                .find(|holder| failed.contains(holder))
-                .cloned();
-            match holder {
-                Some(holder) => Err(Error::DeletesHeld(holder)),
+            let held_for = self.progress_of(stack).held_for.clone();
+            if let Some(holder) = held_for.iter().find(|holder| failed.contains(holder)) {
+                return Err(Error::DeletesHeld(holder.clone()));
+            }
+            // A holder may have left the program, or wait for one that has.
+            let is_unfinished = |name: &&String| {
+                self.progress.get(*name).is_none_or(|progress| lock(progress).has_put_off)
+            };
+            match held_for.iter().find(is_unfinished) {
+                Some(holder) => self.put_off_deletes(stack, holder),
                 None => self.plan_and_finish(stack),
             }
         });
@@ -268,7 +272,9 @@ impl<'a> Deployment<'_, '_, 'a> {
             }
         };
         let has_deletes = stages::deletes(&saved.document).next().is_some();
-        let is_pending = |name: &String| has_deletes && !lock(&self.progress[name]).is_done;
+        let is_pending = |name: &String| {
+            has_deletes && self.progress.get(name).is_none_or(|progress| !lock(progress).is_done)
+        };
         let held_for = BTreeSet::from_iter(
             holders.into_iter().chain(self.unplanned.iter().cloned()).filter(is_pending),
         );
@@ -336,9 +342,27 @@ impl<'a> Deployment<'_, '_, 'a> {
             Some(rest) => self.apply_part(stack, &rest)?,
             None => self.apply(stack, whole)?,
         }
+        self.progress_of(stack).is_done = true;
+        self.conclude(stack)
+    }
+
+    /// Ends a stack's deploy without its deletes, which `holder` may still use.
+    fn put_off_deletes(&self, stack: &'a Stack, holder: &str) -> Result<Outputs> {
+        let context = self.rollout.context;
+        self.progress_of(stack).has_put_off = true;
+        let cause =
+            format!("stack {} has not deleted what stack {holder} may still use", stack.name);
+        context.warn(
+            stack,
+            Problem::new(cause, "destroy the stacks that have left the program, and deploy again"),
+        );
+        self.conclude(stack)
+    }
+
+    /// Reports what was applied, and reads the outputs.
+    fn conclude(&self, stack: &'a Stack) -> Result<Outputs> {
         let context = self.rollout.context;
         let mut progress = self.progress_of(stack);
-        progress.is_done = true;
         let (shown, applied) = (progress.approved.take(), progress.applied.take());
         drop(progress);
         if let Some((shown, _)) = shown.filter(|(shown, _)| shown.has_changes) {

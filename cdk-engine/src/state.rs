@@ -143,6 +143,15 @@ impl State {
         field(&self.outputs, name)
     }
 
+    /// Sets an output to an object with its `value`, its `type` and whether it is `sensitive`. An output
+    /// that is null is not stored.
+    pub fn set_output(&mut self, name: &str, output: &Value) {
+        match output["value"] {
+            Value::Null => self.outputs.remove(name),
+            _ => self.outputs.insert(name.into(), raw(output)),
+        };
+    }
+
     /// Empties the state, but for one output with this text.
     pub fn replace_with_note(&mut self, name: &str, text: &str) {
         self.resources.clear();

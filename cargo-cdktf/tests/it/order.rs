@@ -112,6 +112,13 @@ fn consumers_let_go_before_a_producer_deletes() {
             &["may still be in use in web", "`cargo cdktf deploy base web`"],
         );
         assert!(!first.path("b.txt").exists());
+        // A consumer whose state is elsewhere has not let go.
+        std::fs::rename(first.path("terraform.web.tfstate"), first.path("elsewhere")).unwrap();
+        assert_has(
+            &first.fails("deploy base --auto-approve"),
+            &["terraform.web.tfstate is missing"],
+        );
+        std::fs::rename(first.path("elsewhere"), first.path("terraform.web.tfstate")).unwrap();
         let swapped = first.ok("deploy base web --auto-approve");
         assert_has(
             &swapped,
@@ -142,6 +149,9 @@ fn an_instance_that_is_in_use_outlives_a_consumer_that_fails() {
                 .add_to(&base, "file");
             data(&base, "summary", &files);
             web.accept_secrets_from(&base);
+            TerraformData::builder().for_each(&files, |it, _| it).add_to(&web, "each");
+            data(&web, "constant", base.local("constant", key));
+            data(&web, "late", data(&base, "count", files.keys()).output());
             let user = TerraformData::builder().triggers_replace(files.at(key).id());
             user.provisioner(|_| LocalExec::command(command)).add_to(&web, "user");
         };
@@ -149,8 +159,10 @@ fn an_instance_that_is_in_use_outlives_a_consumer_that_fails() {
         let failed = checkout.edit_to(|app| program(app, "new", "false")).fails(DEPLOY);
         assert_has(&failed, &["nothing was deleted, because web did not finish"]);
         assert!(checkout.path("old").exists() && checkout.path("new").exists());
+        assert_lacks(&checkout.resources("web").concat(), &["old"]);
         checkout.edit_to(|app| program(app, "new", "true")).ok(DEPLOY);
         assert!(!checkout.path("old").exists());
+        checkout.ok("diff * --detailed-exitcode");
     }
 }
 

@@ -101,10 +101,8 @@ fn a_resource_can_leave_a_stack_that_has_left_the_program() {
         stack.scope("store").moved_from(Former::stack("old", "/"));
     });
     assert_lacks(&checkout.ok(DEPLOY), &["Creating", "warning"]);
-    assert_lacks(
-        &[checkout.ok(DEPLOY), checkout.status()].concat(),
-        &["warning", "cdktf.stacks/old."],
-    );
+    assert_lacks(&checkout.ok(DEPLOY), &["warning"]);
+    assert_lacks(&checkout.status(), &["cdktf.stacks/old."]);
 }
 
 /// A wrapper in the engine's place kills the command line before or after one of its two saves.

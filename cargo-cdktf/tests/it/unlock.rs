@@ -25,25 +25,11 @@ fn kill_a_deploy(sandbox: &Sandbox, flags: &str, meanwhile: impl FnOnce()) {
     sandbox.write("go", "");
 }
 
-fn create_lock_table(moto: &Moto) {
-    moto.call_json(
-        "dynamodb",
-        "DynamoDB_20120810.CreateTable",
-        &json!({
-            "TableName": "locks",
-            "BillingMode": "PAY_PER_REQUEST",
-            "KeySchema": [{"AttributeName": "LockID", "KeyType": "HASH"}],
-            "AttributeDefinitions": [{"AttributeName": "LockID", "AttributeType": "S"}],
-        })
-        .to_string(),
-    );
-}
-
 #[test]
 fn a_lock_left_on_s3_is_released_by_following_the_message() {
     let moto = Moto::start();
     moto.create_bucket("states");
-    create_lock_table(&moto);
+    moto.create_lock_table("locks");
     let kinds = [
         ("use_lockfile", json!(true), ""),
         ("dynamodb_table", json!("locks"), " --workspace prod"),

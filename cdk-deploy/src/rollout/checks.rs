@@ -175,9 +175,13 @@ impl<'a> Rollout<'_, 'a> {
                     .find(|(name, _)| is_source_of(raw, name))
                     .map(|(_, value)| value)
             };
+            let has_not_let_go = |reader: &&Reader| {
+                !self.forecast(&reader.name).is_some_and(|forecast| has_let_go(&forecast))
+            };
             let possible = Vec::from_iter(
                 deployed
                     .iter()
+                    .filter(has_not_let_go)
                     .filter_map(|reader| Some((reader, reader.holds(value_in(reader)?)))),
             );
             // Each has a copy of every export. One whose resources show the value is the likelier
@@ -275,7 +279,7 @@ impl<'a> Rollout<'_, 'a> {
     /// import.
     fn check_not_shared(&self, source: &Stack, other: &Stack, deletes: &[&Value]) -> Result<()> {
         // Another environment may have the same names, and a state that this run cannot read.
-        let Ok(Some(state)) = self.survey.inventory.deployed_state(other) else { return Ok(()) };
+        let Ok(Some(state)) = self.survey.deployed_state(other) else { return Ok(()) };
         let is_same = |one: &Value, other: &Value| {
             ["id", "arn", "filename", "region", "project"].iter().all(|key| one[key] == other[key])
                 && (one["arn"].is_string() || one == other)

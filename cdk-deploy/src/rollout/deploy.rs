@@ -3,6 +3,7 @@
 //! 1. States and objects move, and objects that another stack creates anew are deleted.
 //! 2. Each stack is applied after its dependencies. One whose deletes are still in use holds them.
 //! 3. The held deletes are applied, each stack's after those of the stacks that used it.
+//! 4. If that has changed an export again, the stacks that read it are applied once more.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -11,7 +12,7 @@ use super::checks::Joint;
 use super::forecast::Forecast;
 use super::{Rollout, stages};
 use crate::context::lock;
-use crate::plan::StackReview;
+use crate::plan::{StackReview, has_mark};
 use crate::schedule::{Order, Outcomes};
 use crate::session::{Request, SavedPlan, Session};
 use crate::survey::Survey;
@@ -37,6 +38,8 @@ struct Progress {
     is_done: bool,
     /// Whether its deletes are left to a later run.
     has_put_off: bool,
+    /// Whether an export changed after the stacks that read it had their turn.
+    has_late_exports: bool,
 }
 
 struct Deployment<'r, 's, 'a> {
@@ -153,7 +156,16 @@ impl<'a> Deployment<'_, '_, 'a> {
         outcomes.extend(last.0);
         outcomes
             .sort_by_key(|(name, _)| rollout.chosen.iter().position(|stack| stack.name == *name));
-        let outputs = Outcomes(outcomes).all()?;
+        let mut outputs = Outcomes(outcomes).all()?;
+        for stack in &rollout.chosen {
+            let is_late =
+                |name: &String| self.progress.get(name).is_some_and(|it| lock(it).has_late_exports);
+            if stack.dependencies.iter().any(is_late) && !self.progress_of(stack).has_put_off {
+                let again =
+                    rollout.each(&[stack], &Order::default(), |stack| self.plan_and_finish(stack));
+                outputs.extend(again.all()?);
+            }
+        }
         rollout.survey.tidy(&rollout.chosen).map(|()| outputs)
     }
 
@@ -298,11 +310,7 @@ impl<'a> Deployment<'_, '_, 'a> {
     /// Applies what the other stacks need of the `whole` plan, and no delete that can wait.
     fn apply_additions(&self, stack: &'a Stack, whole: &SavedPlan) -> Result<()> {
         let rollout = &self.rollout;
-        let is_needed = |export: &str| {
-            rollout.chosen.iter().any(|other| {
-                other.config().is_ok_and(|config| config.reads_export(&stack.name, export))
-            })
-        };
+        let is_needed = |export: &str| self.is_needed(stack, export);
         // An object that is created anew under its old name has to go first, in use or not.
         let in_the_way = Vec::from_iter(
             whole
@@ -321,16 +329,38 @@ impl<'a> Deployment<'_, '_, 'a> {
             return Ok(());
         }
         let rest = self.delete_first(stack, whole, &in_the_way)?;
-        let part = rollout.with_session(stack, |session| {
-            stages::plan_additions(session, rest.as_ref().unwrap_or(whole), is_needed)
-        })?;
-        part.map_or(Ok(()), |part| self.apply_part(stack, &part))
+        let whole = rest.as_ref().unwrap_or(whole);
+        let exports = stages::new_exports(&whole.document, is_needed);
+        let additions = rollout
+            .with_session(stack, |session| stages::plan_additions(session, whole, &exports))?;
+        additions.part.map(|part| self.apply_part(stack, &part)).transpose()?;
+        if additions.completes_exports { Ok(()) } else { self.save_exports(stack, is_needed) }
+    }
+
+    /// Writes the needed exports into the state as they will be after the deletes, as far as that is known.
+    fn save_exports(&self, stack: &'a Stack, is_needed: impl Fn(&str) -> bool) -> Result<()> {
+        let Rollout { context, survey, .. } = &self.rollout;
+        let rest = self.rollout.with_session(stack, |session| session.plan(Request::default()))?;
+        let (store, workspace) = (survey.inventory.store(stack)?, context.workspace(stack));
+        let Some(before) = store.read(&workspace)? else { return Ok(()) };
+        let mut state = before.clone();
+        for name in stages::new_exports(&rest.document, is_needed) {
+            if !has_mark(&rest.document["output_changes"][name]["after_unknown"]) {
+                state.set_output(name, &rest.document["planned_values"]["outputs"][name]);
+            }
+        }
+        self.progress_of(stack).is_touched = true;
+        store.replace(&workspace, Some(&before), state)?;
+        survey.inventory.state_has_changed(stack)
     }
 
     /// The third step, for one stack.
     fn plan_and_finish(&self, stack: &'a Stack) -> Result<Outputs> {
         let saved = self.rollout.with_session(stack, |session| session.plan(Request::default()))?;
         self.approve_part(stack, &saved)?;
+        self.progress_of(stack).has_late_exports =
+            !stages::new_exports(&saved.document, |export| self.is_needed(stack, export))
+                .is_empty();
         self.finish(stack, &saved)
     }
 
@@ -464,6 +494,14 @@ impl<'a> Deployment<'_, '_, 'a> {
         self.rollout.with_session(stack, |session| {
             Ok(session.with_plan_context(|context| review.unreviewed(&saved.document, context)))
         })
+    }
+
+    /// Whether a chosen stack reads this export of `producer`.
+    fn is_needed(&self, producer: &Stack, export: &str) -> bool {
+        let reads = |other: &&Stack| {
+            other.config().is_ok_and(|config| config.reads_export(&producer.name, export))
+        };
+        self.rollout.chosen.iter().any(reads)
     }
 
     fn progress_of(&self, stack: &Stack) -> std::sync::MutexGuard<'_, Progress> {

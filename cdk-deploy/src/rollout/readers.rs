@@ -87,7 +87,7 @@ pub fn readers(survey: &Survey<'_>, producer: &Stack, asks_all: bool) -> Result<
         others.into_iter().zip(is_known).filter(|(_, is_known)| *is_known || asks_all)
     {
         let state = match left {
-            None => inventory.deployed_state(stack).map_err(|error| error.to_string()),
+            None => survey.deployed_state(stack).map_err(|error| error.to_string()),
             Some(left) if survey.was_never_used(left) && inventory.holdings(left).is_err() => {
                 continue;
             }

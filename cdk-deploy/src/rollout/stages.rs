@@ -66,21 +66,32 @@ pub fn plan_deletes(
     }
 }
 
-/// Plans all of the `whole` plan but its deletes, with the `needed` exports. `None` if that leaves
-/// nothing.
-pub fn plan_additions(
-    session: &Session<'_>,
-    whole: &SavedPlan,
-    is_needed: impl Fn(&str) -> bool,
-) -> Result<Option<SavedPlan>> {
-    let document = &whole.document;
+/// The exports that a plan adds or changes, and that `is_needed` accepts.
+pub fn new_exports(document: &Value, is_needed: impl Fn(&str) -> bool) -> Vec<&str> {
     let is_new = |(name, change): &(&str, &Value)| {
         is_export(name)
             && matches!(Action::of_change(change), Some(Action::Create | Action::Update))
             && is_needed(name)
     };
-    let exports =
-        Vec::from_iter(entries(&document["output_changes"]).filter(is_new).map(|(name, _)| name));
+    entries(&document["output_changes"]).filter(is_new).map(|(name, _)| name).collect()
+}
+
+/// A part of a plan that leaves out its deletes.
+pub struct Additions {
+    /// `None` if no resource is in it.
+    pub part: Option<SavedPlan>,
+    /// Whether it gives the exports their final values. A targeted apply skips an output that depends on
+    /// no resource, and still counts an instance that is about to be deleted.
+    pub completes_exports: bool,
+}
+
+/// Plans all of the `whole` plan but its deletes, with all that `exports` are computed from.
+pub fn plan_additions(
+    session: &Session<'_>,
+    whole: &SavedPlan,
+    exports: &[&str],
+) -> Result<Additions> {
+    let document = &whole.document;
     let shrinking =
         BTreeSet::from_iter(deletes(document).map(|change| split_block(address(change)).0));
     let behind = BTreeSet::from_iter(
@@ -91,17 +102,32 @@ pub fn plan_additions(
 
     let mut targets =
         BTreeSet::from_iter(behind.iter().filter(|block| !shrinking.contains(&***block)).cloned());
+    let prior = document["prior_state"]["values"]["root_module"]["resources"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let uses_shrinking = |resource: &&Value| {
+        let dependencies =
+            resource["depends_on"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        dependencies
+            .map(|address| split_block(address).0)
+            .any(|block| shrinking.contains(block) && session.sources.has_block(block))
+    };
+    // These would be updated twice, at first with the instances that are about to go.
+    let premature = BTreeSet::from_iter(prior.filter(uses_shrinking).map(address));
     for change in changes(document).filter(|change| !is_delete(change)) {
         // A replacement deletes too, so it waits unless an export or another target needs it.
         let is_addition =
             matches!(Action::of_change(&change["change"]), Some(Action::Create | Action::Update))
                 || change["change"].get("importing").is_some();
-        if is_addition || behind.contains(split_block(address(change)).0) {
+        if is_addition && !premature.contains(address(change))
+            || behind.contains(split_block(address(change)).0)
+        {
             targets.insert(address(change).into());
         }
     }
-    if targets.is_empty() && exports.is_empty() {
-        return Ok(None);
+    if targets.is_empty() {
+        return Ok(Additions { part: None, completes_exports: exports.is_empty() });
     }
     for deleted in
         deletes(document).filter(|change| session.sources.has_block(split_block(address(change)).0))
@@ -114,28 +140,17 @@ pub fn plan_additions(
     }
     let targets = Vec::from_iter(targets.into_iter().chain(moves(document)));
 
-    let part = (!targets.is_empty())
-        .then(|| session.plan(Request { goal: Goal::Deploy, targets: &targets }))
-        .transpose()?;
-    let part_document = part.as_ref().map_or(&Value::Null, |part| &part.document);
-    let deleted = deletes(part_document).next();
-    let obstacle = match (
-        deleted,
-        exports.iter().find(|name| part_document["output_changes"][name].is_null()),
-    ) {
-        (None, None) => return Ok(part),
-        (Some(deleted), _) => {
-            format!("delete {} along with the rest", session.sources.name(address(deleted)))
-        }
-        (None, Some(export)) => {
-            format!("not save the output {export}, which depends on no resource")
-        }
-    };
-    Err(Error::refused(
-        format_args!(
-            "the deletes of stack {} have to wait for the stacks that use them, but without them the engine would {obstacle}",
-            session.stack.name
-        ),
-        "deploy in two steps: keep the old resources in the program for one deploy, and then remove them",
-    ))
+    let part = session.plan(Request { goal: Goal::Deploy, targets: &targets })?;
+    if let Some(deleted) = deletes(&part.document).next() {
+        return Err(Error::refused(
+            format_args!(
+                "{} has to wait for the stacks that use it, but the engine would delete it along with the rest",
+                session.sources.name(address(deleted))
+            ),
+            "deploy in two steps: keep the old resource in the program for one deploy, and then remove it",
+        ));
+    }
+    let completes_exports = behind.iter().all(|block| !shrinking.contains(&**block))
+        && exports.iter().all(|name| !part.document["output_changes"][name].is_null());
+    Ok(Additions { part: Some(part), completes_exports })
 }

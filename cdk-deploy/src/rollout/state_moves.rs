@@ -206,7 +206,11 @@ impl<'s, 'a> StateMoves<'s, 'a> {
         if let Some(state) = self.states.get(name) {
             return Ok(state.clone());
         }
-        Ok(Side::read(survey, name)?.and_then(|side| side.state).unwrap_or_else(new_state))
+        let state = match survey.context.assembly.stack(name) {
+            Some(stack) => survey.deployed_state(stack)?.map(|state| (*state).clone()),
+            None => Side::read(survey, name)?.and_then(|side| side.state),
+        };
+        Ok(state.unwrap_or_else(new_state))
     }
 }
 

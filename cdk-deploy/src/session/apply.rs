@@ -23,7 +23,10 @@ impl Session<'_> {
     pub fn apply(&self, saved: &SavedPlan) -> Result<()> {
         let file = saved.file.as_ref().expect("a preview is never applied");
         let lost = saved.plan.changes.iter().map(|change| &*change.address);
-        self.sources.remember(&self.home.join(PATHS_FILE), lost)?;
+        // A part does not show all that is still to be deleted.
+        if !saved.is_part {
+            self.sources.remember(&self.home.join(PATHS_FILE), lost)?;
+        }
         let state_file = self.local_state_file()?;
         state_file.iter().for_each(|file| private::restrict_state(file));
         if !saved.changes_state() {

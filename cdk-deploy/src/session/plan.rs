@@ -37,6 +37,8 @@ pub struct SavedPlan {
     pub document: Value,
     /// The engine's file, which is deleted on drop. A preview has none, so it cannot be applied.
     pub(super) file: Option<TempPath>,
+    /// Whether it is only a part of the stack's plan.
+    pub(super) is_part: bool,
     /// Whether HCP Terraform made it.
     pub(super) is_remote: bool,
 }
@@ -126,7 +128,13 @@ impl Session<'_> {
         self.conclude("plan", run)?;
         let workspace = self.context.workspace_name(self.stack);
         let plan = self.with_plan_context(|context| Plan::new(workspace, &document, context));
-        Ok(SavedPlan { plan, document, file: Some(file), is_remote: remote.is_some() })
+        Ok(SavedPlan {
+            plan,
+            document,
+            file: Some(file),
+            is_part: !request.targets.is_empty(),
+            is_remote: remote.is_some(),
+        })
     }
 
     /// A saved plan or the state, as JSON in which the copies of secrets are marked too. Its

@@ -125,21 +125,6 @@ impl<'a> Inventory<'a> {
         Ok(known.insert(state).clone())
     }
 
-    /// The same, or while that holds nothing, the state that the stack still has in an earlier
-    /// backend.
-    pub fn deployed_state(&self, stack: &Stack) -> Result<Option<Arc<State>>> {
-        let present = self.state(stack)?;
-        if present.as_deref().is_some_and(holds_anything) {
-            return Ok(present);
-        }
-        let workspace = self.context.workspace(stack);
-        let earlier = self
-            .predecessors(stack)?
-            .into_iter()
-            .find_map(|earlier| self.held_in(earlier, &workspace).ok()?);
-        Ok(earlier.cloned().map(Arc::new))
-    }
-
     /// Reads a stack's state anew from now on, and notes whether a local one has resources.
     pub fn state_has_changed(&self, stack: &Stack) -> Result<()> {
         *lock(&self.present(stack)?.state) = None;

@@ -10,7 +10,7 @@ mod workspaces;
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cdk_engine::State;
 use cdk_project::stack_folder::{KeptFiles, selected_workspace};
@@ -219,6 +219,42 @@ impl<'a> Survey<'a> {
             .objects()
             .filter(|object| !claimed.contains(crate::sources::split_block(&object.address).0))
             .count()
+    }
+
+    /// The state with the resources of a stack in the program: its own or, while that holds nothing, one
+    /// in an earlier backend. It fails if a state that may have them is missing or cannot be read.
+    pub fn deployed_state(&self, stack: &Stack) -> Result<Option<Arc<State>>> {
+        let workspace = self.context.workspace(stack);
+        let at_risk = |kind| {
+            Error::AtRisk(vec![Finding {
+                stack: stack.name.clone(),
+                workspace: workspace.clone(),
+                kind,
+            }])
+        };
+        if let Some(missing) = self.missing_state(stack, &workspace)? {
+            return Err(at_risk(missing));
+        }
+        let present = self.inventory.state(stack)?;
+        if present.as_deref().is_some_and(holds_anything) {
+            return Ok(present);
+        }
+        for earlier in self.inventory.predecessors(stack)? {
+            match self.inventory.held_in(earlier, &workspace) {
+                Ok(Some(state)) => return Ok(Some(Arc::new(state.clone()))),
+                Err(cause) if !self.was_never_used(earlier) => {
+                    let (former_stack, from) =
+                        (earlier.entry.stack.clone(), earlier.store.describe(&workspace));
+                    return Err(at_risk(FindingKind::UnreadableState {
+                        former_stack,
+                        from,
+                        cause: cause.into(),
+                    }));
+                }
+                _ => {}
+            }
+        }
+        Ok(present)
     }
 
     fn starts_empty(&self, stack: &Stack) -> Result<bool> {

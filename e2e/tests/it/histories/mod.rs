@@ -22,7 +22,7 @@ use self::program::{Dice, Places, Program};
 
 #[test]
 fn no_history_loses_duplicates_or_strands_a_file() {
-    let seeds = std::env::var("HISTORIES").unwrap_or("0..4".into());
+    let seeds = std::env::var("HISTORIES").unwrap_or("0..6".into());
     let (first, end) = seeds.split_once("..").expect("a range such as 0..500");
     let postgres = Postgres::start();
     let run =
@@ -73,19 +73,22 @@ impl<'a> History<'a> {
         };
 
         history.insist("deploy *", 0);
-        for round in 0..3 {
-            for _ in 0..=dice.below(3) {
+        for round in 0..2 {
+            for _ in 0..=dice.below(4) {
                 let edit = history.program.edit(&mut dice);
                 history.story.push(edit);
             }
-            match dice.below(5) {
+            match dice.below(4) {
                 0 => history.clone_afresh(),
                 1 => history.delete_output_folder(),
                 _ => {}
             }
             let one = history.program.stacks[dice.below(history.program.stacks.len())].name.clone();
             history.insist(
-                &format!("deploy {}", if round < 2 && dice.below(2) == 0 { &one } else { "*" }),
+                &format!(
+                    "deploy {}",
+                    if (round == 0 || seed % 4 == 3) && dice.below(2) == 0 { &one } else { "*" }
+                ),
                 0,
             );
         }

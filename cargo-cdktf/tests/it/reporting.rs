@@ -166,7 +166,9 @@ fn drift_is_told_from_the_changes_of_the_program() {
 fn each_value_says_whether_it_undoes_drift() {
     let moto = Moto::start();
     let stack = |description: &str| {
-        let parameter = json!({"name": "a", "type": "String", "insecure_value": "ours", "description": description});
+        let parameter = json!({
+            "name": "a", "type": "String", "insecure_value": "ours", "description": description,
+        });
         json!({"web": {
             "provider": {"aws": {"region": "us-east-1", "skip_metadata_api_check": true}},
             "resource": {"aws_ssm_parameter": {"it": parameter}},

@@ -61,7 +61,8 @@ if step == "apply fails" {
         .add_to(&base, "failing");
 }
 if step == "invalid" {
-    local::File::builder().filename("a").content("a").file_permission(fns::sensitive("pLaNt3d-mode"))
+    local::File::builder().filename("a").content("a")
+        .file_permission(fns::sensitive("pLaNt3d-mode"))
         .add_to(&web, "invalid");
 }
 "#;

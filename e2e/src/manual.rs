@@ -22,6 +22,8 @@ pages! {
     loops "docs/loops.md"
     language "docs/language.md"
     stacks "docs/stacks.md"
+    state "docs/state.md"
+    command_line "docs/command-line.md"
     secrets "docs/secrets.md"
     modules "docs/modules.md"
     json_schemas "docs/json-schemas.md"

@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::rollout::{check_annotations, present_state, with_each_session};
 use crate::secrets::{Redact, Secrets};
 use crate::session::Session;
-use crate::states::rescue;
+use crate::states::{free_name, rescue};
 use crate::survey::Survey;
 use crate::{Deployer, Error, Finding, Problem, Result};
 
@@ -76,6 +76,12 @@ fn run(survey: &Survey<'_>, session: &Session<'_>, line: &Line<'_>) -> Result<Ex
     let variables = context.variables.args(&session.config.tree);
     if !variables.is_empty() && line.takes_variables(context, session) {
         args.extend(variables);
+    }
+    let state_file = survey.inventory.store(stack)?.local_file(&context.workspace(stack));
+    if let (Some(file), ["state", "mv" | "rm" | "replace-provider"]) = (state_file, &line.words[..])
+    {
+        // The engine would put it in the output folder, and for a workspace it fails to.
+        args.extend(["-backup".into(), free_name(&file, "backup").into()]);
     }
     args.extend(line.rest.iter().cloned());
     let writes_state = line.is_any_of(&["apply", "destroy", "refresh", "import"]);

@@ -18,7 +18,7 @@ fn the_engine_gets_the_workspace_and_the_variables_and_its_status_is_passed_on()
             Sandbox::with_stacks(engine, json!({"web": with_variable(), "b": holding("b")}));
         sandbox.write("terraform.tfvars", "size = \"small\"");
         let plan = "exec web -w prod -- plan -detailed-exitcode -no-color -out=saved";
-        assert_has(&sandbox.exits(2, plan), &["Initializing", "\"small\""]);
+        assert_has(&sandbox.exits(2, plan), &["\"small\"", "Initializing"]);
         assert_has(&sandbox.ok("exec web -w prod -- apply saved"), &["checks neither for renames"]);
         sandbox.ok(plan);
         assert_has(&sandbox.exits(2, &plan.replace(" -- ", " --var size=big -- ")), &["\"big\""]);
@@ -28,6 +28,8 @@ fn the_engine_gets_the_workspace_and_the_variables_and_its_status_is_passed_on()
             sandbox.ok(&format!("exec web -w prod -- {args}"));
         }
         sandbox.ok("exec web -w prod -- state mv terraform_data.it terraform_data.other");
+        let backup = sandbox.read("terraform.web.tfstate.d/prod/terraform.tfstate.backup-1");
+        assert_has(&backup, &[r#""it""#]);
         assert_has(&sandbox.ok("state list web -w prod"), &["terraform_data.other"]);
         sandbox.fails("exec web -w prod -- state rm terraform_data.it");
 

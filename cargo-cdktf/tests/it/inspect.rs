@@ -8,7 +8,7 @@ use crate::sandbox::*;
 #[test]
 fn a_state_is_listed_and_shown_by_construct_path_without_its_secrets() {
     for engine in ENGINES {
-        let project = Sandbox::rust(engine, "--local --providers hashicorp/random");
+        let project = Sandbox::rust(engine, "--providers random");
         project.write(
             "src/main.rs",
             r#"use cdk_core::prelude::*;

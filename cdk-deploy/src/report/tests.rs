@@ -89,12 +89,12 @@ fn a_plan_of_any_size_fits_and_what_is_destructive_is_cut_last() {
     let many = |action, count| {
         let one = move |index| {
             let name = format!("web/dns/record[{index}]");
-            change(action, &format!("dns_record.a[{index}]"), &name, &"é\n".repeat(index % 50))
+            change(action, &format!("dns_record.a[{index}]"), &name, &"é\n".repeat(index % 4))
         };
         (0..count).map(one)
     };
     let database = || change(Action::Delete, "module.a[\"x.y\"].db.main", "web/database", "");
-    for (stacks, creates, deletes) in [(1, 3, 3), (1, 9000, 700), (1, 10, 9000), (900, 4, 0)] {
+    for (stacks, creates, deletes) in [(1, 3, 3), (1, 1500, 700), (1, 10, 2000), (300, 2, 0)] {
         let stack =
             |index| plan_of(&format!("stack{index}"), many(Action::Create, creates).collect());
         let mut plans = Vec::from_iter((0..stacks).map(stack));

@@ -25,7 +25,7 @@ pub use store::Store;
 use crate::Result;
 
 /// The first of `FILE.LABEL-1`, `FILE.LABEL-2` and so on that does not exist.
-fn free_name(file: &Path, label: &str) -> PathBuf {
+pub fn free_name(file: &Path, label: &str) -> PathBuf {
     let mut names = (1..).map(|number| file.with_added_extension(format!("{label}-{number}")));
     names.find(|name| !name.exists()).expect("there is no end of names")
 }

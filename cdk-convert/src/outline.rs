@@ -51,6 +51,28 @@ impl Outline {
         let sections = sections(config);
         let runs =
             Vec::from_iter(runs(config, &sections)?.into_iter().flat_map(|run| split(config, run)));
+        Ok(Self::of_runs(config, loops, files, crates, (&runs, &sections)))
+    }
+
+    /// The outline of statements that go into a function of the user's, however many they are.
+    pub fn in_one_part(
+        config: &Module,
+        loops: &NativeLoops,
+        files: &[File],
+        crates: &[String],
+    ) -> Checked<Self> {
+        let sections = sections(config);
+        let all = runs(config, &sections)?.concat();
+        Ok(Self::of_runs(config, loops, files, crates, (&[all], &sections)))
+    }
+
+    fn of_runs(
+        config: &Module,
+        loops: &NativeLoops,
+        files: &[File],
+        crates: &[String],
+        (runs, sections): (&[Vec<usize>], &[Section]),
+    ) -> Self {
         let (mut paths, mut variables, mut types) =
             (Names::default(), Names::default(), Names::default());
         crates
@@ -60,7 +82,7 @@ impl Outline {
             .for_each(|name| paths.reserve(name));
         let file_of = |run: &[usize]| config.items()[run[0]].at.file;
         let (mut modules, mut parts) = (BTreeMap::new(), Vec::new());
-        for run in &runs {
+        for run in runs {
             let file = file_of(run);
             let module: &String = modules.entry(file).or_insert_with(|| {
                 let stem = files[file].stem();
@@ -110,7 +132,7 @@ impl Outline {
                 );
             }
         }
-        Ok(Self { parts, places, modules, types })
+        Self { parts, places, modules, types }
     }
 }
 

@@ -91,6 +91,12 @@ pub fn write(
     modules.iter().map(file).collect()
 }
 
+/// The statements of an outline that has one part.
+pub fn statements(outline: &Outline, statements: &[Statement]) -> Vec<Code> {
+    let writer = Writer { outline, statements, is_flat: true };
+    outline.parts.iter().flat_map(|part| writer.body(part)).collect()
+}
+
 /// The statement that copies `path` into the stack's folder.
 fn copy_in(path: &str, credentials: &[String]) -> Code {
     let stack = Code::from("stack");

@@ -71,7 +71,7 @@ pub struct Program {
     pub(crate) lock: LockFile,
 }
 
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub(crate) fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let worker = worker.map_err(cdk_project::Error::io("start a thread in", Path::new(".")))?;
@@ -260,6 +260,7 @@ impl Source {
             paths: &self.paths,
             built_in,
             opentofu: self.options.opentofu,
+            import_ids: &BTreeMap::new(),
         };
         let mut translation = translate::translate(input, &mut outline)?;
         notes.append(&mut translation.notes);

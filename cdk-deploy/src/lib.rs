@@ -38,6 +38,7 @@ mod exec;
 #[cfg_attr(not(unix), path = "front/unsupported.rs")]
 mod front;
 mod graph;
+mod import;
 mod inspect;
 mod maintenance;
 mod modules;
@@ -71,6 +72,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, Result};
 pub use event::{Event, Stage, Step};
 pub use graph::Graph;
+pub use import::{Adoption, Existing};
 pub use inspect::Tracked;
 pub use options::Options;
 pub use outputs::{Output, Outputs};

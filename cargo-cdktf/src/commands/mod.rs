@@ -9,6 +9,7 @@ mod diff;
 mod exec;
 mod get;
 mod graph;
+mod import;
 mod init;
 mod list;
 mod output;
@@ -55,6 +56,8 @@ pub enum Command {
     Output(output::Args),
     /// List, show and look after what the states of stacks track
     State(state::Args),
+    /// Print the Rust for objects that exist already
+    Import(import::Args),
     /// Release a state's lock that a killed run has left
     Unlock(unlock::Args),
     /// Run any Terraform command on a stack
@@ -84,6 +87,7 @@ impl Command {
             Self::Destroy(args) => destroy::run(args)?,
             Self::Output(args) => output::run(args)?,
             Self::State(args) => state::run(args)?,
+            Self::Import(args) => import::run(args)?,
             Self::Unlock(args) => unlock::run(args)?,
             Self::Exec(args) => return exec::run(args),
             Self::Watch(args) => watch::run(args)?,

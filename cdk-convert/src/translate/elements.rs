@@ -189,6 +189,10 @@ impl<'a> Translator<'a> {
                 (repeat("for_each", over.argument(), body), handle.map())
             }
         };
+        let builder = match self.input.import_ids.get(&item.labels) {
+            Some(id) => builder.method("import_from", [Code::string(id)]),
+            None => builder,
+        };
         self.define(builder.method("add_to", [self.stack(), Code::string(name)]), ty);
         Ok(())
     }

@@ -21,7 +21,7 @@ mod types;
 mod value;
 mod variables;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cdk_gen::model::Shape;
 use cdk_hcl::syntax::Comments;
@@ -48,6 +48,8 @@ pub struct Input<'a> {
     pub built_in: &'a Shape,
     /// Whether the engine is OpenTofu.
     pub opentofu: bool,
+    /// The ids for `import_from`, by the labels of their resources.
+    pub import_ids: &'a BTreeMap<Vec<String>, String>,
 }
 
 /// The translation of one item.

@@ -8,6 +8,7 @@
 //! | `plan`, `apply` | Those two commands |
 //! | `direct` | Showing the state, and handing the engine to the user |
 //! | `outputs` | The outputs and the secrets in the state |
+//! | `trial` | A plan of blocks that the stack does not have |
 //! | `preview` | A plan against values and states that do not exist yet |
 //! | `remote_run` | A plan that HCP Terraform runs |
 
@@ -21,6 +22,7 @@ mod plan;
 mod preview;
 mod providers;
 mod remote_run;
+mod trial;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -33,8 +35,9 @@ use serde_json::Value;
 
 use self::init::Readiness;
 pub use self::plan::{Goal, Request, SavedPlan};
-pub use self::preview::Assumptions;
+pub use self::preview::{Assumptions, UNKNOWN};
 use self::providers::FrontUse;
+pub use self::trial::{Trial, TrialPlan};
 use crate::config::Config;
 use crate::context::Context;
 use crate::sources::Sources;

@@ -24,7 +24,7 @@ use crate::states::Store;
 use crate::{Error, Result, Step, sibling};
 
 /// A function whose result is unknown in a plan, and of no particular type.
-const UNKNOWN: &str = "jsondecode(timestamp())";
+pub const UNKNOWN: &str = "jsondecode(timestamp())";
 
 /// The variable with the texts and numbers that are no secrets. Its default is data, so nothing in
 /// it needs escaping.
@@ -104,7 +104,7 @@ impl Session<'_> {
 
     /// Fills `folder` with links to the stack's files, and a data folder that shares the providers
     /// and modules. Returns the data folder's name.
-    fn mirror(&self, folder: &Path, has_same_backend: bool) -> io::Result<PathBuf> {
+    pub(super) fn mirror(&self, folder: &Path, has_same_backend: bool) -> io::Result<PathBuf> {
         let own_data = self.context.data_dir(self.stack);
         // The engine lists modules by their path from the stack's folder.
         let name =

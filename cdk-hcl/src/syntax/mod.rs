@@ -19,6 +19,7 @@ pub use comments::Comments;
 pub use expr::{Call, Expr, For, ForResult, Kind, Step, object};
 pub(crate) use interface::Parts;
 use lines::Lines;
+pub use print::escape_template;
 
 use crate::Checked;
 

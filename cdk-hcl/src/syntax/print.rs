@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::expr::{Call, Expr, For, ForResult, Kind, Step};
 
 /// `text` as a part of a template, in which `${` and `%{` have a meaning.
-fn escape_template(text: &str) -> String {
+pub fn escape_template(text: &str) -> String {
     text.replace("${", "$${").replace("%{", "%%{")
 }
 

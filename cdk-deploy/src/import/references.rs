@@ -1,7 +1,8 @@
 //! Finding the texts that stand for another of the imported objects.
 //!
 //! A reference has the value of the text that it replaces, so a plan cannot tell a wrong one. An id
-//! that is merely a name may be equal by chance, and counts only where the argument says what it is.
+//! that is merely a name may be equal by chance, and counts only where the argument says what it
+//! is.
 
 use std::collections::{BTreeSet, HashMap};
 

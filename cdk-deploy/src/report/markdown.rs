@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::section::{Item, NOTICE_BYTES, Section, lack_of_room, share, take};
 use super::text::{block, code, html_code};
 use super::{Report, details};
-use crate::{Change, Plan, Rename, Summary};
+use crate::{Action, Change, Plan, Rename, Summary};
 
 /// The most lines of one error or warning.
 const MESSAGE_LINES: usize = 30;
@@ -36,6 +36,7 @@ impl Report {
             self.losses_section(),
             self.renames_section(),
             self.state_moves_section(),
+            self.actions_section(),
             self.warnings_section(),
         ];
         let unchanged = self.unchanged_section();
@@ -119,6 +120,20 @@ impl Report {
             items: lines.map(Item::plain).collect(),
             tail: "",
         }
+    }
+
+    /// An action may do anything, so none is left in a fold.
+    fn actions_section(&self) -> Section {
+        let lines = self.plans.iter().flat_map(|plan| {
+            let actions = plan.changes.iter().filter(|change| change.action == Action::Invoke);
+            actions.map(|action| {
+                let trigger = action.triggered_by.as_ref().map(|it| format!(", on {}", code(it)));
+                let (name, stack) = (code(&action.name), code(&plan.stack));
+                format!("- {name} in {stack}{}\n", trigger.unwrap_or_default())
+            })
+        });
+        let head = "\n### Actions that run\n\n".into();
+        Section { head, items: lines.map(Item::plain).collect(), tail: "" }
     }
 
     fn warnings_section(&self) -> Section {

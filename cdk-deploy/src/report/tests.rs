@@ -118,3 +118,22 @@ fn a_plan_of_any_size_fits_and_what_is_destructive_is_cut_last() {
         }
     }
 }
+
+#[test]
+fn actions_and_state_moves_stand_above_the_folds_and_drift_is_labelled() {
+    let mut action = change(Action::Invoke, "action.local_command.notify", "web/notify", "new");
+    action.triggered_by = Some("AfterUpdate of local_file.a".into());
+    let mut file = change(Action::Update, "local_file.a", "web/file", "new");
+    (file.undoes_drift, file.attributes[0].undoes_drift) = (true, true);
+    let mut plan = plan_of("web", vec![action, file]);
+    plan.drift.push(change(Action::Update, "local_file.a", "web/file", "edited"));
+    plan.state_moves.push("db.a comes from db.b in stack old".into());
+    let markdown = Report { plans: vec![plan], ..Report::default() }.to_markdown(LIMIT);
+    let (open, folded) = markdown.split_once("<details>").unwrap();
+    assert!(open.contains("- `web/notify` in `web`, on `AfterUpdate of local_file.a`"), "{open}");
+    assert!(open.contains("- `web`: `db.a comes from db.b in stack old`"), "{open}");
+    assert!(
+        folded.contains("# drifted  web/file") && folded.contains("# undoes drift"),
+        "{folded}"
+    );
+}

@@ -12,9 +12,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Session;
-use super::init::Readiness;
 use super::messages::Run;
-use crate::{Event, Result, Step, sibling, survey};
+use crate::{Error, Event, Result, Step, sibling};
 
 /// How the names of our files start. Each block has a file, by which its errors are known.
 const FILE_PREFIX: &str = "cdktf-trial-";
@@ -36,9 +35,14 @@ pub struct TrialPlan {
 impl Session<'_> {
     /// Runs `job` with a new folder.
     pub fn with_trial<T>(&self, job: impl FnOnce(&Trial<'_>) -> Result<T>) -> Result<T> {
-        self.initialized(Readiness::Backend, || {
-            survey::check_initialized_backend(self.context, self.stack)
-        })?;
+        if self.is_in_hcp() {
+            return Err(Error::refused(
+                "HCP Terraform would keep the plans that read the objects, and could apply them",
+                "pass `--stack` with one that has the same provider and another backend; the \
+                 printed Rust fits any stack",
+            ));
+        }
+        self.make_ready()?;
         let folder = sibling::create(&self.stack.folder)?;
         let folder = folder.path();
         let config_file = folder.join(self.stack.config_file.file_name().unwrap_or_default());

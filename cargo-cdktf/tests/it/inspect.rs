@@ -16,6 +16,7 @@ fn a_state_is_listed_and_shown_by_construct_path_without_its_secrets() {
 fn main() -> cdk_core::Result<()> {
     let app = App::new()?;
     let (data, web) = (app.stack("data"), app.stack("web"));
+    random::Provider::builder().add_to(&data);
     let db = data.scope("db");
     let password = random::Password::builder().length(20).special(false).add_to(&db, "password");
     TerraformData::builder().input(password.result()).add_to(&db, "user");

@@ -17,7 +17,10 @@ from_npm_for_projects() {
   mkdir -p "$1" && npm install --silent --no-audit --no-fund --prefix "$@"
 }
 
-install_once terrars from_crates terrars@0.4.0
+# Building terrars takes minutes, and the rows that run the engine do not use it.
+if [ $# -eq 0 ] || printf '%s\n' "$@" | grep -qvE '^(aws-|validate-|--help$)'; then
+  install_once terrars from_crates terrars@0.4.0
+fi
 install_once cdktn-project from_npm_for_projects cdktn@0.24.0 constructs@10.6 \
   typescript@5 ts-node@10 @types/node@22
 if command -v micromamba >/dev/null; then

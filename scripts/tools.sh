@@ -50,6 +50,8 @@ check_windows_and_macos() (
     install_conda rust --no-deps rust=1.96 $(printf 'rust-std-%s=1.96 ' "${libraries[@]}") || return
     PATH=$CDKTF_TOOLS/rust/bin:$PATH
   fi
+  # `ring` builds C, and a type check needs none of the result.
+  export CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true
   cargo check --locked --workspace --all-targets --all-features \
     --target-dir target/other-systems "${targets[@]/#/--target=}"
 )

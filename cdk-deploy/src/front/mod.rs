@@ -132,7 +132,9 @@ impl Front {
         let subcommand = command.get_args().next()?.to_str()?;
         let calls_providers = match subcommand {
             "validate" | "plan" | "apply" => true,
-            "show" | "output" => false,
+            // These start no provider, yet the engine would hash them all.
+            "output" | "state" => false,
+            "show" => false,
             // Above all, `init` would not install a provider that the front serves.
             _ => return None,
         };

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 use cdk_engine::Engine;
 use cdk_project::{env, files};
-use sha2::{Digest, Sha256};
+use ring::digest::SHA256;
 
 pub use cache::ProviderCache;
 pub use cli_config::CliConfig;
@@ -27,7 +27,7 @@ pub fn cache_folder(engine: &Engine) -> Option<PathBuf> {
 
 /// SHA-256, in hexadecimal.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
+    hex::encode(ring::digest::digest(&SHA256, bytes.as_ref()))
 }
 
 /// Files that save work, of which only the most recently used are kept. Any run may add or drop one

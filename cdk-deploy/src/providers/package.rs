@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use cdk_hcl::ProviderLock;
+use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::Memo;
 
@@ -91,15 +91,16 @@ impl Package {
 
     /// The SHA-256 of a list of the files with their own, as `sha256sum` would print it.
     fn checksum(&self) -> io::Result<String> {
-        let (mut list, mut buffer) = (Sha256::new(), vec![0; 1 << 18]);
+        let (mut list, mut buffer) = (Context::new(&SHA256), vec![0; 1 << 18]);
         for name in self.files()? {
-            let (mut file, mut content) = (File::open(self.folder.join(&name))?, Sha256::new());
+            let (mut file, mut content) =
+                (File::open(self.folder.join(&name))?, Context::new(&SHA256));
             while let length @ 1.. = file.read(&mut buffer)? {
                 content.update(&buffer[..length]);
             }
-            list.update(format!("{}  {name}\n", hex::encode(content.finalize())));
+            list.update(format!("{}  {name}\n", hex::encode(content.finish())).as_bytes());
         }
-        Ok(format!("h1:{}", BASE64_STANDARD.encode(list.finalize())))
+        Ok(format!("h1:{}", BASE64_STANDARD.encode(list.finish())))
     }
 
     /// The sorted paths of its files, below its folder.

@@ -1,6 +1,7 @@
 //! The same stacks in the hands of cdktf-rs, plain Terraform and CDK Terrain, timed in turns.
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -17,6 +18,17 @@ pub enum Contestant {
     /// Terraform alone, on a copy of the configuration that we wrote.
     Plain,
     Cdktn,
+}
+
+/// How to shorten a run.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Settings {
+    /// In the rows that run the engine, time at most this many rounds
+    #[arg(long, value_name = "N")]
+    rounds: Option<NonZeroUsize>,
+    /// Leave CDK Terrain out of those rows
+    #[arg(long)]
+    without_cdktn: bool,
 }
 
 /// What the contestants work on.
@@ -43,6 +55,7 @@ pub struct Contest {
     pub sides: Vec<Side>,
     /// Whether each side has deployed its program as it now is.
     pub is_deployed: bool,
+    settings: Settings,
 }
 
 impl Work {
@@ -54,7 +67,7 @@ impl Work {
 
 impl Contest {
     /// Each side has its configuration, and has initialized nothing.
-    pub fn new(fixtures: &Fixtures, work: Work) -> Result<Self> {
+    pub fn new(fixtures: &Fixtures, work: Work, settings: Settings) -> Result<Self> {
         let side = |who, project: Option<Rc<Project>>| -> Result<Side> {
             let folder = project.as_ref().map_or(fixtures.plain_folder(), |it| it.folder.clone());
             remove(&folder.join("cdktf.out"))?;
@@ -68,12 +81,15 @@ impl Contest {
             Ok(Side { who, folder, project, work, moto: Moto::start() })
         };
         let (ours, cdktn) = match work {
-            Work::Logs { .. } => (fixtures.logs(Tool::Ours)?, Some(fixtures.logs(Tool::Cdktn)?)),
+            Work::Logs { .. } => (
+                fixtures.logs(Tool::Ours)?,
+                (!settings.without_cdktn).then(|| fixtures.logs(Tool::Cdktn)).transpose()?,
+            ),
             Work::Cloud(_) => (fixtures.clouds()?, None),
         };
         let mut sides = vec![side(Contestant::Ours, Some(ours))?, side(Contestant::Plain, None)?];
         sides.extend(cdktn.map(|project| side(Contestant::Cdktn, Some(project))).transpose()?);
-        let contest = Self { work, sides, is_deployed: false };
+        let contest = Self { work, sides, is_deployed: false, settings };
         contest.sides[0].job("cargo cdktf synth").time()?;
         contest.copy_configuration()?;
         Ok(contest)
@@ -99,6 +115,7 @@ impl Contest {
         prepare: impl Fn() -> Result<()>,
         step: impl Fn(&Side) -> Result<Job>,
     ) -> Result<Vec<Sample>> {
+        let rounds = self.settings.rounds.map_or(rounds, |most| rounds.min(most.get()));
         prepare()?;
         let weigh = |side| self.turn(side, || step(side)?.total_memory());
         let memory = self.sides.iter().map(weigh).collect::<Result<Vec<_>>>()?;

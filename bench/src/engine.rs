@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::contest::{Contest, Contestant, Side, Work};
+use crate::contest::{Contest, Contestant, Settings, Side, Work};
 use crate::fixtures::Fixtures;
 use crate::measure::{Job, Sample};
 use crate::outcome;
@@ -53,9 +53,14 @@ pub const ROWS: &[Row] = &[
 
 impl Row {
     /// `last` is the contest of the row before, which is used again if it has the same work.
-    pub fn measure(&self, fixtures: &Fixtures, last: &mut Option<Contest>) -> Result<Vec<Sample>> {
+    pub fn measure(
+        &self,
+        fixtures: &Fixtures,
+        settings: Settings,
+        last: &mut Option<Contest>,
+    ) -> Result<Vec<Sample>> {
         let same = last.take().filter(|contest| contest.work == self.work);
-        let mut contest = same.map_or_else(|| Contest::new(fixtures, self.work), Ok)?;
+        let mut contest = same.map_or_else(|| Contest::new(fixtures, self.work, settings), Ok)?;
         let samples = (self.run)(&mut contest)?;
         *last = Some(contest);
         Ok(samples)

@@ -28,6 +28,8 @@ struct Args {
     /// Where projects are made and built
     #[arg(long, hide = true)]
     folder: PathBuf,
+    #[command(flatten)]
+    settings: contest::Settings,
     /// The rows to run [default: all]
     #[arg(value_parser = row_names())]
     rows: Vec<String>,
@@ -41,7 +43,7 @@ fn row_names() -> PossibleValuesParser {
 }
 
 fn main() -> Result<ExitCode> {
-    let Args { folder, rows } = Args::parse();
+    let Args { folder, settings, rows } = Args::parse();
     let is_chosen = |name: &str| rows.is_empty() || rows.iter().any(|chosen| chosen == name);
     let fixtures = Fixtures::new(std::path::absolute(folder)?);
 
@@ -63,7 +65,8 @@ fn main() -> Result<ExitCode> {
     }
     let mut contest = None;
     for (index, row) in engine::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
-        let line = row.measure(&fixtures, &mut contest).map(|it| table::engine_line(row, &it));
+        let line =
+            row.measure(&fixtures, settings, &mut contest).map(|it| table::engine_line(row, &it));
         print((index == 0).then_some(table::ENGINE_HEADER), row.name, line);
     }
     drop(contest);

@@ -17,11 +17,7 @@ type Outcome = BTreeMap<String, Value>;
 pub fn equal_plans(contest: &Contest) -> Result<Outcome> {
     equal(contest, |side| match side.who {
         Contestant::Ours => our_plan(side),
-        Contestant::Plain => {
-            terraforms_plan(side, &["plan -out=plan >/dev/null", "show -json plan"])
-        }
-        // It has saved the plan that was timed.
-        Contestant::Cdktn => terraforms_plan(side, &["show -json plan"]),
+        Contestant::Plain | Contestant::Cdktn => terraforms_plan(side),
     })
 }
 
@@ -73,8 +69,8 @@ fn our_plan(side: &Side) -> Result<Outcome> {
     Ok(items(&plan["changes"]).map(change).collect())
 }
 
-fn terraforms_plan(side: &Side, commands: &[&str]) -> Result<Outcome> {
-    let job = side.terraform(commands);
+fn terraforms_plan(side: &Side) -> Result<Outcome> {
+    let job = side.terraform(&["plan -out=plan >/dev/null", "show -json plan"]);
     job.time()?;
     let plan: Value = serde_json::from_str(&job.printed()?)?;
     let change = |resource: &Value| {

@@ -36,4 +36,6 @@ unset CARGO_INCREMENTAL RUSTFLAGS RUSTC_WRAPPER
 # Node finds the packages here, from any project below.
 mkdir -p target/bench
 ln -sfn "$CDKTF_TOOLS/cdktn-project/node_modules" target/bench/node_modules
+# Deploys must not be noted in this repository's git folder, which outlasts the projects.
+export GIT_CEILING_DIRECTORIES=$PWD/target/bench
 exec bench --folder target/bench "$@"

@@ -9,7 +9,12 @@ use cdk_project::manifest::Level;
 use cdk_project::{Config, Manifest, Project, SourceMap, files};
 use serde_json::Value;
 
-use crate::{commands, ui};
+use crate::ui;
+
+/// The project at or above the working folder.
+pub fn current_project() -> Result<Project> {
+    Ok(Project::find(Path::new("."))?)
+}
 
 /// Which app to run, and where it writes.
 #[derive(clap::Args)]
@@ -24,7 +29,7 @@ pub struct AppArgs {
 
 impl AppArgs {
     pub fn project(&self) -> Result<Project> {
-        self.overriding(commands::project()?)
+        self.overriding(current_project()?)
     }
 
     /// What the last run synthesized.

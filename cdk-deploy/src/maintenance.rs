@@ -78,7 +78,8 @@ pub fn forget(survey: &Survey<'_>, name: &str) -> Result<Vec<String>> {
         let cause = format!("there is nothing to forget of a stack named {name}");
         return Err(Error::refused(
             cause,
-            "this is for a stack that has left the program, has another backend or has lost its local state",
+            "this is for a stack that has left the program, has another backend or has lost its \
+             local state",
         ));
     }
     Ok(done)

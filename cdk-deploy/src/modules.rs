@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cdk_hcl::{File, Module, is_configuration_file};
+use cdk_hcl::{File, Module};
 use cdk_project::files;
+use cdk_project::stack_folder::is_configuration_file;
 use serde_json::Value;
 
 /// The folders of the modules that `init` has found, at any depth.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cdk_project::stack_folder::is_configuration_file;
 use cdk_project::{Error, Result, files};
 
 /// The largest configuration file that is read.
@@ -75,11 +76,6 @@ impl AsRef<Path> for File {
 
 pub(crate) fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
-}
-
-/// Whether a file of this name is configuration to either engine.
-pub fn is_configuration_file(name: &str) -> bool {
-    !name.starts_with('.') && Name::parse(name).is_some()
 }
 
 /// The names and paths of the files in `folder`, in order.

@@ -35,6 +35,6 @@ pub mod to_json;
 
 pub use constraint::{Constraint, ObjectAttribute};
 pub use error::{Checked, Error, Fault, Location, Result};
-pub use file::{Dialect, File, is_configuration_file, read_folder};
+pub use file::{Dialect, File, read_folder};
 pub use lock_file::{ProviderLock, ProviderLocks};
 pub use module::{Address, BUILT_IN_PROVIDER, Item, ItemKind, Module, Requirement};

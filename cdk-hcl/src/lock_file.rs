@@ -37,7 +37,7 @@ impl ProviderLock {
 
 impl ProviderLocks {
     /// The file's name.
-    pub const FILE_NAME: &str = ".terraform.lock.hcl";
+    pub const FILE_NAME: &str = cdk_project::stack_folder::PROVIDER_LOCK_FILE;
 
     /// Reads the lock file in `folder`. A missing one is empty.
     pub fn read(folder: &Path) -> Result<Self> {

@@ -8,19 +8,14 @@ use serde_json::Value;
 /// The largest file that is read.
 const LIMIT_MIB: u64 = 64;
 
-/// Whether a file of this name holds values of variables.
-pub fn is_variable_file(name: &str) -> bool {
-    name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
-}
+pub use cdk_project::stack_folder::is_variable_file;
 
 /// The files in `folder` that the engine loads unasked, in rising order of precedence.
 pub fn automatic_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for (name, path) in crate::file::list(folder, "read")? {
-        let native = name.strip_suffix(".json").unwrap_or(&name);
-        let is_named = native.ends_with(".auto.tfvars");
-        if (is_named || native == "terraform.tfvars") && path.is_file() {
-            found.push((is_named, path));
+        if cdk_project::stack_folder::is_automatic_variable_file(&name) && path.is_file() {
+            found.push((name.contains(".auto.tfvars"), path));
         }
     }
     found.sort();

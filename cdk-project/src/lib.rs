@@ -4,6 +4,7 @@
 //! the variables in [`mod@env`], and the output folder ([`Manifest`], [`SourceMap`]).
 
 mod config;
+pub mod credential_files;
 pub mod cross_stack;
 pub mod env;
 mod error;

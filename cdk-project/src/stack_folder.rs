@@ -37,9 +37,25 @@ pub fn is_synthesized(name: &str) -> bool {
 }
 
 /// Whether an engine takes a file of this name for a part of the configuration.
-pub fn is_configuration(name: &str) -> bool {
+pub fn is_configuration_file(name: &str) -> bool {
     let stem = name.strip_suffix(".json").unwrap_or(name);
     !name.starts_with('.') && (stem.ends_with(".tf") || stem.ends_with(".tofu"))
+}
+
+/// Whether a file of this name holds values of variables.
+pub fn is_variable_file(name: &str) -> bool {
+    name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
+}
+
+/// Whether an engine takes the values of variables from a file of this name without being asked.
+pub fn is_automatic_variable_file(name: &str) -> bool {
+    let stem = name.strip_suffix(".json").unwrap_or(name);
+    stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
+}
+
+/// Whether a file of this name in a stack's folder has a say in what is applied.
+pub fn is_read_by_engine(name: &str) -> bool {
+    is_configuration_file(name) || is_automatic_variable_file(name)
 }
 
 /// The workspace that was chosen with `terraform workspace select`, if any was.
@@ -155,7 +171,7 @@ impl KeptFiles {
         let of_output_folder =
             ["stacks", "modules", Manifest::LOCK_FILE_NAME, APP_LOCK_FILE, ASSET_HASHES_FILE];
         is_synthesized(name)
-            || is_configuration(name)
+            || is_read_by_engine(name)
             || [DATA_DIR, PROVIDER_LOCK_FILE, MARKER, "assets"].contains(&name)
             || name.ends_with(".draft")
             // A state in here is rescued by the deployer, and must not come back afterwards.

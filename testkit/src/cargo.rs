@@ -41,7 +41,11 @@ pub fn copy_example(package: &Path, project: &Path) {
         .map(|entry| entry.expect("a readable folder"))
     {
         let (name, source) = (entry.file_name(), entry.path());
-        if name == "target" || name == "cdktf.out" || name.to_string_lossy().contains(".tfstate") {
+        if name == "target"
+            || name == "cdktf.out"
+            || name == "cdktf.stacks"
+            || name.to_string_lossy().contains(".tfstate")
+        {
             continue;
         }
         if source.is_dir() {

@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (engine, project) = (Engine::find().ok(), super::project().ok());
+    let (engine, project) = (Engine::find().ok(), crate::args::current_project().ok());
     let version = {
         let _progress = ui::spinner("Asking", "for versions");
         engine.as_ref().and_then(|engine| engine.version().ok())

@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let project = super::project()?;
+    let project = crate::args::current_project()?;
     let mut get = generator(&project)?;
     (get.force, get.schemas.refresh) = (args.force, args.force);
     if let Some(output) = args.output {

@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
     let kinds = Vec::from_iter(objects.iter().map(|object| &*object.kind));
     let chosen = args.provider.as_deref().and_then(|provider| provider.split('.').next());
     let progress = Some(super::get::progress());
-    let types = ResourceTypes::find(&super::project()?, &kinds, chosen, progress)?;
+    let types = ResourceTypes::find(&crate::args::current_project()?, &kinds, chosen, progress)?;
     for object in &mut objects {
         let name = types.provider_of(&object.kind);
         let provider = if name == chosen { args.provider.as_deref() } else { name };

@@ -20,11 +20,9 @@ mod unlock;
 mod validate;
 mod watch;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cdk_project::Project;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -97,9 +95,4 @@ impl Command {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// The project at or above the working folder.
-pub fn project() -> Result<Project> {
-    Ok(Project::find(Path::new("."))?)
 }

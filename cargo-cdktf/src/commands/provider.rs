@@ -44,7 +44,7 @@ enum Command {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let project = super::project()?;
+    let project = crate::args::current_project()?;
     match args.command {
         Command::Add { mut providers, name, include } => {
             ensure!(

@@ -45,6 +45,9 @@ fn configuration_that_the_program_did_not_write_is_applied_only_when_asked_for()
         assert_has(&checkout.fails(command), &["cdktf.out/stacks/web/extra.tf", "copy_in"]);
     }
     assert_has(&checkout.ok("diff --allow-extra-configuration"), &["2 to create"]);
+    checkout.write("cdktf.out/stacks/web/terraform.tfvars", "");
+    assert_has(&checkout.fails(DEPLOY), &["extra.tf", "terraform.tfvars"]);
+    fs::remove_file(checkout.path("cdktf.out/stacks/web/terraform.tfvars")).unwrap();
     checkout.write("extra.tf", extra);
     checkout.edit_to(|app| {
         program(app);

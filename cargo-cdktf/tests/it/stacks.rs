@@ -238,7 +238,8 @@ fn arguments_reach_the_engine_and_events_come_as_json() {
     let file = |name: &str| json!({"filename": name, "content": "x"});
     let stack = json!({"resource": {"local_file": {"a": file("a"), "b": file("b")}}});
     let sandbox = Sandbox::with_stacks("terraform", json!({"one": stack}));
-    let args = "deploy --json --auto-approve --terraform-parallelism 1 -- -target local_file.b -lock-timeout 3s -lock=true";
+    let args = "deploy --json --auto-approve --terraform-parallelism 1 -- -target local_file.b \
+        -lock-timeout 3s -lock=true";
     let events = testkit::succeed(&mut sandbox.command(args));
     let expected = [
         r#""step":"init""#,

@@ -92,6 +92,30 @@ fn until_a_move_is_deployed_nothing_else_destroys_or_creates_its_objects() {
 }
 
 #[test]
+fn a_move_that_the_program_does_not_declare_is_refused_from_either_side() {
+    let checkout = Checkout::new("terraform");
+    let program = |app: &App, home: &str| {
+        ["old", "new"].into_iter().for_each(|name| _ = with_files(app.stack(name)));
+        file(&app.stack(home), home, "rows", "rows");
+    };
+    checkout.edit_to(|app| program(app, "old")).ok(DEPLOY);
+    checkout.edit_to(|app| program(app, "new"));
+    for stacks in ["old", "new", "*"] {
+        assert_has(
+            &checkout.fails(&format!("deploy {stacks} --auto-approve")),
+            &[r#"Former::stack("old", "local_file.old")"#],
+        );
+    }
+    checkout.edit_to(|app| {
+        program(app, "new");
+        app.stack("old").removed("local_file.old", Removal::destroy());
+    });
+    assert_has(&checkout.fails("deploy new --auto-approve"), &["still has as local_file.old"]);
+    assert_has(&checkout.ok(DEPLOY), &["Deleted old", "Creating new"]);
+    assert!(checkout.path("rows").exists());
+}
+
+#[test]
 fn a_resource_can_leave_a_stack_that_has_left_the_program() {
     let (storage, checkout) = (Storage::local(), Checkout::new("terraform"));
     checkout.edit_to(|app| _ = data(&storage.stack(app, "old", "old"), "rows", "x")).ok(DEPLOY);

@@ -114,7 +114,8 @@ fn a_mistyped_move_and_a_lost_protection_are_pointed_out() {
     let sandbox = Sandbox::rust("terraform", "--local");
     let program = |id: &str, rest: &str| {
         let add = format!(
-            "TerraformData::builder().input(\"precious\").prevent_destroy(true).add_to(&app.stack(\"db\"), {id:?});"
+            "TerraformData::builder().input(\"precious\").prevent_destroy(true).add_to(&app.stack(\"db\"), \
+             {id:?});"
         );
         sandbox.write("src/main.rs", &main_rs(&format!("{add}\n{rest}")));
     };
@@ -371,7 +372,8 @@ fn init_replaces_nothing() {
 
 pub fn main_rs(body: &str) -> String {
     format!(
-        "use cdk_core::prelude::*;\n\nfn main() -> cdk_core::Result<()> {{\nlet app = App::new()?;\n{body}\napp.synth()\n}}\n"
+        "use cdk_core::prelude::*;\n\nfn main() -> cdk_core::Result<()> {{\nlet app = \
+         App::new()?;\n{body}\napp.synth()\n}}\n"
     )
 }
 

@@ -16,7 +16,7 @@ use crate::rewrite::set_backend;
 /// Adds what `init` was given to the backend of `module`, without any credential. Returns the names
 /// of the settings that lose one.
 pub fn complete(module: &mut Module, folder: &Path) -> Result<Vec<String>> {
-    let record_path = data_folder(folder).join("terraform.tfstate");
+    let record_path = data_folder(folder).join(cdk_project::state::ENGINE_STATE_FILE);
     let record = read_json(&record_path)?;
     let Some(recorded) = record["backend"]["type"].as_str().filter(|kind| !kind.is_empty()) else {
         return Ok(Vec::new());

@@ -5,14 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use cdk_hcl::syntax::{Block, Entry, Expr, Kind};
-use cdk_hcl::{Module, ProviderLocks, is_configuration_file, tfvars};
+use cdk_hcl::{Module, ProviderLocks, tfvars};
 use cdk_project::{Error, files};
 use walkdir::{DirEntry, WalkDir};
 
-use super::credentials::may_be_credential;
 use super::{Child, STATE_LIMIT_MIB, gitignore, workspace_file};
 use crate::Result;
 use crate::paths::{FILES_FOLDER, is_never_copied, is_path, relative_path, relative_start};
+use cdk_project::credential_files::is_credential;
+use cdk_project::stack_folder::is_configuration_file;
 
 /// The entries of the source folder, by what becomes of them.
 #[derive(Default)]
@@ -87,18 +88,14 @@ impl Copies {
         let mut found = Vec::new();
         for name in &self.files {
             let entries = WalkDir::new(folder.join(name)).follow_links(true).sort_by_file_name();
-            let mut entries =
-                entries.into_iter().filter_entry(|it| self.is_copied(it.path(), project));
+            let entries = entries.into_iter().filter_entry(|it| self.is_copied(it.path(), project));
             // What cannot be read is reported when it is copied.
-            while let Some(Ok(entry)) = entries.next() {
-                let is_credential = may_be_credential(entry.path());
-                found.extend(is_credential.then(|| relative_path(folder, entry.path())));
-                // What is in `node_modules` was published, and never counts.
-                if entry.file_type().is_dir()
-                    && (is_credential || entry.file_name() == "node_modules")
-                {
-                    entries.skip_current_dir();
-                }
+            for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {
+                let (path, size) = (
+                    relative_path(folder, entry.path()),
+                    entry.metadata().map_or(0, |it| it.len()),
+                );
+                found.extend(is_credential(&path, entry.path(), size).then_some(path));
             }
         }
         found

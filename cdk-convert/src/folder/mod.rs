@@ -2,7 +2,7 @@
 
 pub mod backend;
 pub mod copies;
-pub mod credentials;
+
 mod gitignore;
 pub mod state;
 
@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use cdk_hcl::syntax::Block;
 use cdk_hcl::{Dialect, File, Item, ItemKind, Module};
 use cdk_project::files;
+use cdk_project::stack_folder::{DATA_DIR, SELECTED_WORKSPACE_FILE};
 use path_clean::PathClean;
 
 use crate::Result;
@@ -27,12 +28,12 @@ pub struct Child {
 /// Where `init` keeps what it knows of `folder`.
 fn data_folder(folder: &Path) -> PathBuf {
     let named = std::env::var_os("TF_DATA_DIR").filter(|name| !name.is_empty());
-    folder.join(named.unwrap_or_else(|| ".terraform".into()))
+    folder.join(named.unwrap_or_else(|| DATA_DIR.into()))
 }
 
 /// The file that names the selected workspace.
 fn workspace_file(folder: &Path) -> PathBuf {
-    data_folder(folder).join("environment")
+    data_folder(folder).join(SELECTED_WORKSPACE_FILE)
 }
 
 /// The source of a module call, if it is a folder.

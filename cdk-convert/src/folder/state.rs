@@ -10,7 +10,7 @@ use cdk_project::{Error, files};
 use path_clean::PathClean;
 use serde_json::Value;
 
-use super::{STATE_LIMIT_MIB, workspace_file};
+use super::STATE_LIMIT_MIB;
 use crate::Result;
 use crate::paths::relative_path;
 use crate::rewrite::set_backend;
@@ -70,8 +70,8 @@ fn files_at(place: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// The workspace that is selected in `folder`, unless it is the default one.
 pub fn workspace(folder: &Path) -> Option<String> {
-    let name = files::read_text(&workspace_file(folder), 1).ok()?;
-    Some(name.trim().to_owned()).filter(|name| !["", DEFAULT_WORKSPACE].contains(&&**name))
+    cdk_project::stack_folder::selected_workspace(&super::data_folder(folder))
+        .filter(|name| name != DEFAULT_WORKSPACE)
 }
 
 fn set(block: &mut Block, name: &str, text: Option<String>) {

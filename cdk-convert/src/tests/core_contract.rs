@@ -7,7 +7,6 @@ use std::fs;
 use heck::ToUpperCamelCase;
 use regex::Regex;
 
-use crate::folder::credentials::may_be_credential;
 use crate::names::{MAX_ID_LENGTH, PRELUDE_MODULES, TYPES, VALUES};
 use crate::translate::core_api::*;
 
@@ -126,14 +125,4 @@ fn the_limits_are_those_of_core() {
     let [tuples] = find(r"macro_rules! for_all_tuples \{(.*?)\};? \}", &code)[0];
     let indexes = find(r"\b(\d+)\b", tuples).into_iter().map(|[it]| it.parse::<usize>().unwrap());
     assert_eq!(indexes.max().unwrap() + 1, cdk_gen::model::LONGEST_TUPLE);
-}
-
-#[test]
-fn each_name_that_core_takes_for_a_credential_is_known() {
-    let code = core("");
-    let [files] = find(r#"const NAMES: \[&str; \d+\] = \[( "\.boto".*?)\];"#, &code)[0];
-    let [folders] = find(r#"const FOLDERS: [^=]*= \[( \("\.aws".*?)\];"#, &code)[0];
-    for [name] in find(r#""(.*?)""#, files).into_iter().chain(find(r#"\("(.*?)""#, folders)) {
-        assert!(may_be_credential(name.as_ref()), "{name}");
-    }
 }

@@ -68,7 +68,7 @@ impl Mirror {
     /// The copies that the engine will read as a part of the configuration.
     pub fn configuration_files(&self) -> Vec<String> {
         let is_read = |name: &&String| {
-            !name.contains('/') && cdk_project::stack_folder::is_configuration(name)
+            !name.contains('/') && cdk_project::stack_folder::is_read_by_engine(name)
         };
         self.contents.keys().filter(is_read).cloned().collect()
     }

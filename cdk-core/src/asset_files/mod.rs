@@ -2,7 +2,7 @@
 //! stack's folder.
 
 pub(crate) mod copy;
-mod credentials;
+
 pub(crate) mod data;
 pub(crate) mod hashes;
 #[cfg_attr(not(feature = "assets"), path = "without_feature.rs")]

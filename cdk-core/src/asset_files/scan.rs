@@ -5,11 +5,11 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use cdk_project::files::real_path;
-use cdk_project::{Problem, Project, Record};
+use cdk_project::{Problem, Project, Record, credential_files};
 
 use super::data::{Content, Entry, Form, SourceFile};
 use super::hashes::Hashes;
-use super::{credentials, libraries, os};
+use super::{libraries, os};
 
 /// Which files an asset is to hold.
 pub(crate) struct Selection {
@@ -72,7 +72,7 @@ fn walk(
     scanner: &mut Scanner,
 ) -> Result<Listing, Problem> {
     let is_excluded = libraries::excluder(&asset.excludes)?;
-    let is_store = credentials::is_store(root);
+    let is_store = credential_files::is_store(root);
     let is_included = |name: &str| {
         is_store || asset.includes.iter().any(|path| Path::new(name).starts_with(path))
     };
@@ -92,7 +92,7 @@ fn walk(
                 continue;
             }
             if !metadata.is_dir()
-                && credentials::is_credential(&name, &path, metadata.len())
+                && credential_files::is_credential(&name, &path, metadata.len())
                 && !is_included(&name)
             {
                 left_out.push(name);

@@ -61,7 +61,8 @@ pub(super) fn plan(program: &Program<'_>, names: &EarlierNames<'_>) -> IdVec<Sta
                     format_args!(
                         "the stack `{from_stack}` still has `{from}`, which this would take from it"
                     ),
-                    "remove it there; to reuse its name, deploy the move first and then remove `moved_from`",
+                    "remove it there; to reuse its name, deploy the move first and then remove \
+                     `moved_from`",
                 )
             } else if let Some(other) =
                 claims.insert((from_stack, from.clone()), element).filter(|other| *other != element)

@@ -137,7 +137,9 @@ fn ensure_no_stranded_state(stack: &manifest::Stack, output_dir: &Path) -> Resul
     let folder = output_dir.join(&stack.working_directory);
     let old = folder.join("terraform.tfstate.d");
     let mut workspaces = fs::read_dir(&old).into_iter().flatten().flatten();
-    if !workspaces.any(|workspace| workspace.path().join("terraform.tfstate").exists()) {
+    if !workspaces
+        .any(|workspace| workspace.path().join(cdk_project::state::ENGINE_STATE_FILE).exists())
+    {
         return Ok(());
     }
     let cause = "this folder holds the states of workspaces, which Terraform would no longer find";

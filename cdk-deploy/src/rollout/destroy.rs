@@ -1,17 +1,13 @@
 //! Deleting whole stacks, each after the deployed stacks that read it.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::sync::Arc;
 
 use cdk_engine::State;
-use cdk_project::json::entries;
-use cdk_project::record::Entry;
-use cdk_project::stack_folder::KeptFiles;
 use globset::Glob;
-use serde_json::json;
 
 use super::Rollout;
+use super::left::revive;
 use super::readers::{Link, readers};
 use crate::schedule::Order;
 use crate::session::{Goal, Request, Session, WhenBusy};
@@ -176,11 +172,13 @@ fn order(
             );
             return Err(Error::refused(
                 format_args!(
-                    "the chosen stacks are needed by {}, which would be left using resources that no longer exist",
+                    "the chosen stacks are needed by {}, which would be left using resources that \
+                     no longer exist",
                     missing.join(", ")
                 ),
                 format_args!(
-                    "if those no longer use {} in the program, first run {}\nto destroy them too, run {}\nor pass `--ignore-missing-stack-dependencies`",
+                    "if those no longer use {} in the program, first run {}\nto destroy them too, \
+                     run {}\nor pass `--ignore-missing-stack-dependencies`",
                     producer.name,
                     context.command_line(format_args!("deploy {}", missing.join(" "))),
                     context.command_line(format_args!("destroy {}", all.join(" "))),
@@ -192,97 +190,6 @@ fn order(
     only_ordered.sort();
     only_ordered.into_iter().for_each(|(_, producer, dependant)| order.add(producer, &dependant));
     Ok(order)
-}
-
-/// Gives a stack that has left the program a configuration with which it can be destroyed. `None`
-/// if it has nothing in this workspace.
-fn revive<'s, 'a>(survey: &'s Survey<'a>, name: &str) -> Result<Option<(Stack, &'s Earlier<'a>)>> {
-    let (context, inventory) = (survey.context, &survey.inventory);
-    for earlier in inventory.left().iter().filter(|earlier| earlier.entry.stack == name) {
-        let workspace = context.workspace(&earlier.stack);
-        let unreadable = |cause| {
-            Error::refused(
-                format_args!(
-                    "the state of stack {name} in {} cannot be read: {cause}",
-                    earlier.store.describe(&workspace)
-                ),
-                format_args!(
-                    "make it readable, or if it tracks nothing, run `cargo cdktf state forget {name}`"
-                ),
-            )
-        };
-        let held = inventory.held_in(earlier, &workspace).map_err(unreadable)?;
-        let heir = match held {
-            Some(state) => survey.stack_sharing(state)?,
-            None => inventory.heir(earlier, &workspace)?,
-        };
-        let renamed = context.assembly.stacks().iter().find(|stack| {
-            held.is_some() && stack.intent.former_names.iter().any(|former| former == name)
-        });
-        if let Some(heir) = heir.or(renamed) {
-            return Err(Error::refused(
-                format_args!(
-                    "stack {name} has left the program, and its resources are those of stack {} now",
-                    heir.name
-                ),
-                format_args!(
-                    "there is nothing to destroy; run {}",
-                    context.command_line(format_args!("deploy {}", heir.name))
-                ),
-            ));
-        }
-        if held.is_some() {
-            return Ok(Some((with_configuration(survey, earlier)?, earlier)));
-        }
-    }
-    Ok(None)
-}
-
-/// The configuration that the stack left behind may never have been deployed, so it is used only
-/// where the record cannot take its place.
-fn with_configuration(survey: &Survey<'_>, earlier: &Earlier<'_>) -> Result<Stack> {
-    let (context, Earlier { stack, entry, store, .. }) = (survey.context, earlier);
-    let is_complete = entry.withheld_providers.is_empty();
-    let is_its_own = stack
-        .backend(context.root())
-        .is_ok_and(|backend| Entry::of_backend(&stack.name, &backend).is_same(entry));
-    if is_its_own {
-        let config = stack.config()?;
-        // Provisioners and `prevent_destroy` are in no state, and modules may have their own.
-        let has_more = config.text.contains("destroy") || !config.tree["module"].is_null();
-        if has_more || !is_complete {
-            return Ok(stack.clone());
-        }
-    }
-    if !is_complete {
-        let providers = Vec::from_iter(entry.withheld_providers.iter().cloned()).join(", ");
-        return Err(Error::refused(
-            format_args!(
-                "stack {} cannot be destroyed without the settings of its provider {providers}, which are not recorded because they may hold secrets",
-                stack.name
-            ),
-            format_args!(
-                "add `app.stack({:?})` back with only its backend and providers, and run the command again",
-                stack.name
-            ),
-        ));
-    }
-    let mut config = json!(entry.config);
-    config["//"] = json!({"metadata": {"stackName": stack.name}});
-    for (section, blocks) in
-        entries(store.encryption()).chain([("terraform", &store.backend.to_block(context.root()))])
-    {
-        entries(blocks).for_each(|(name, block)| config[section][name] = block.clone());
-    }
-    config.sort_all_objects();
-    let fresh = Stack::named(context.assembly.output_dir(), &stack.name)?;
-    KeptFiles::new(context.root(), &stack.name, &stack.folder).update()?;
-    if stack.config_file != fresh.config_file {
-        let _ = fs::remove_file(&stack.config_file);
-    }
-    let _ = fs::remove_file(stack.folder.join(cdk_project::SourceMap::FILE_NAME));
-    cdk_project::files::write_if_changed(&fresh.config_file, format!("{config:#}\n").as_bytes())?;
-    Stack::named(context.assembly.output_dir(), &stack.name)
 }
 
 /// Fails if a stack that has left the program matches one of `patterns` and still has resources.
@@ -302,7 +209,8 @@ fn check_nothing_remains<'a>(survey: &Survey<'a>, patterns: &[&str]) -> Result<(
         Some(Earlier { stack, .. }) if !context.options.passes_flag(&["target", "exclude"]) => {
             Err(Error::refused(
                 format_args!(
-                    "stack {} still has resources; it has left the program, so it is destroyed only by its name",
+                    "stack {} still has resources; it has left the program, so it is destroyed \
+                     only by its name",
                     stack.name
                 ),
                 format_args!(

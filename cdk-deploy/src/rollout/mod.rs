@@ -6,18 +6,24 @@
 //! | File | Job |
 //! |---|---|
 //! | `forecast` | The first plan of each stack, against what its producers will export |
-//! | `checks` | What those plans say together: renames, users of a value, missing stacks |
+//! | `checks` | What those plans say together, and whether a dependency is missing |
+//! | `crossings` | Objects that one stack deletes and another creates |
+//! | `holders` | The stacks that have to let go before a delete |
 //! | `readers` | Which deployed stacks use what a producer deletes |
 //! | `state_moves` | What is done to states before any apply |
 //! | `deploy` | Approval, and the order of the applies |
 //! | `stages` | Splitting a plan, so that some deletes come first and others last |
 //! | `destroy` | Deleting whole stacks |
+//! | `left` | A configuration for a stack that has left the program |
 //! | `single` | Holding stacks for a command that plans nothing |
 
 mod checks;
+mod crossings;
 mod deploy;
 mod destroy;
 mod forecast;
+mod holders;
+mod left;
 mod readers;
 mod single;
 mod stages;

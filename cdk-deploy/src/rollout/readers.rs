@@ -102,7 +102,8 @@ pub fn readers(survey: &Survey<'_>, producer: &Stack, asks_all: bool) -> Result<
             Err(cause) => {
                 return Err(Error::refused(
                     format_args!(
-                        "stack {} may use what {} is about to delete, and its state cannot be read: {cause}",
+                        "stack {} may use what {} is about to delete, and its state cannot be \
+                         read: {cause}",
                         stack.name, producer.name
                     ),
                     "make that state readable, or pass `--ignore-missing-stack-dependencies`",

@@ -58,7 +58,8 @@ pub fn plan_deletes(
         None => Ok(part),
         Some(created) => Err(Error::refused(
             format_args!(
-                "{} must be deleted before its successor is created, and the engine would create {} along with that",
+                "{} must be deleted before its successor is created, and the engine would create \
+                 {} along with that",
                 addresses[0], created.name
             ),
             "deploy in two steps: first the moves, and then the replacement",
@@ -80,8 +81,8 @@ pub fn new_exports(document: &Value, is_needed: impl Fn(&str) -> bool) -> Vec<&s
 pub struct Additions {
     /// `None` if no resource is in it.
     pub part: Option<SavedPlan>,
-    /// Whether it gives the exports their final values. A targeted apply skips an output that depends on
-    /// no resource, and still counts an instance that is about to be deleted.
+    /// Whether it gives the exports their final values. A targeted apply skips an output that
+    /// depends on no resource, and still counts an instance that is about to be deleted.
     pub completes_exports: bool,
 }
 
@@ -144,10 +145,12 @@ pub fn plan_additions(
     if let Some(deleted) = deletes(&part.document).next() {
         return Err(Error::refused(
             format_args!(
-                "{} has to wait for the stacks that use it, but the engine would delete it along with the rest",
+                "{} has to wait for the stacks that use it, but the engine would delete it along \
+                 with the rest",
                 session.sources.name(address(deleted))
             ),
-            "deploy in two steps: keep the old resource in the program for one deploy, and then remove it",
+            "deploy in two steps: keep the old resource in the program for one deploy, and then \
+             remove it",
         ));
     }
     let completes_exports = behind.iter().all(|block| !shrinking.contains(&**block))

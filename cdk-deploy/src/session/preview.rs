@@ -13,7 +13,7 @@ use cdk_engine::{State, os};
 use cdk_hcl::ProviderLocks;
 use cdk_project::cross_stack::{EXPORT_PREFIX, NULL_EXPORT_PREFIX, import_name};
 use cdk_project::json::entries;
-use cdk_project::stack_folder::DATA_DIR;
+use cdk_project::stack_folder::{DATA_DIR, SELECTED_WORKSPACE_FILE};
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE, ENGINE_STATE_FILE};
 use serde_json::{Value, json};
 
@@ -127,7 +127,9 @@ impl Session<'_> {
             fs::create_dir_all(own_data.join(shared))?;
             os::link(&own_data.join(shared), &data.join(shared))?;
         }
-        for memory in [ENGINE_STATE_FILE, "environment"].into_iter().filter(|_| has_same_backend) {
+        for memory in
+            [ENGINE_STATE_FILE, SELECTED_WORKSPACE_FILE].into_iter().filter(|_| has_same_backend)
+        {
             if own_data.join(memory).exists() {
                 fs::copy(own_data.join(memory), data.join(memory))?;
             }

@@ -136,7 +136,8 @@ impl Session<'_> {
         };
         Error::refused(
             format_args!(
-                "stack {} runs in HCP Terraform, which gets only the stack's folder, but it needs {}",
+                "stack {} runs in HCP Terraform, which gets only the stack's folder, but it needs \
+                 {}",
                 self.stack.name,
                 Vec::from_iter(outside.iter().map(|path| short(path))).join(", ")
             ),

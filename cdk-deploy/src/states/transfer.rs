@@ -77,10 +77,12 @@ impl<'a> Transfer<'a> {
             if !present.is_empty() && !new.iter().all(is_same) {
                 return Err(Error::refused(
                     format_args!(
-                        "{from} cannot move from stack {from_stack} to stack {}, whose state has another object at {to}",
+                        "{from} cannot move from stack {from_stack} to stack {}, whose state has \
+                         another object at {to}",
                         self.to.name
                     ),
-                    "if both objects are wanted, give one of them another id; if not, remove `moved_from`",
+                    "if both objects are wanted, give one of them another id; if not, remove \
+                     `moved_from`",
                 ));
             }
             (if present.is_empty() { arriving } else { there })

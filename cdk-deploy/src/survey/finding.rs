@@ -120,32 +120,68 @@ impl Finding {
         );
         let (cause, fix) = match kind {
             FindingKind::UnsavedState { file } => (
-                format!("an apply of stack {stack} could not save its state, so what it made is recorded only in {}", file.display()),
-                vec![format!("once the disk or the backend works again, run `cargo cdktf state restore {stack}`")],
+                format!(
+                    "an apply of stack {stack} could not save its state, so what it made is \
+                    recorded only in {}",
+                    file.display()
+                ),
+                vec![format!(
+                    "once the disk or the backend works again, run `cargo cdktf state \
+                    restore {stack}`"
+                )],
             ),
             FindingKind::MissingState { file, backup } => (
-                format!("stack {stack} has had resources, but {} is missing or empty, so they would be created a second time", file.display()),
+                format!(
+                    "stack {stack} has had resources, but {} is missing or empty, so they \
+                    would be created a second time",
+                    file.display()
+                ),
                 vec![
                     match backup {
-                        Some(backup) => format!("put the file back; {} has the state before the last apply", backup.display()),
-                        None => "bring the file here from the folder that deployed the stack; a remote backend is in every checkout".into(),
+                        Some(backup) => format!(
+                            "put the file back; {} has the state before the last apply",
+                            backup.display()
+                        ),
+                        None => "bring the file here from the folder that deployed the stack; a \
+                            remote backend is in every checkout"
+                            .into(),
                     },
-                    format!("if those resources are gone, run `cargo cdktf state forget {stack}{flag}`"),
+                    format!(
+                        "if those resources are gone, run `cargo cdktf state forget \
+                        {stack}{flag}`"
+                    ),
                 ],
             ),
             FindingKind::LostSelection => (
-                format!("stack {stack} had the workspace {workspace} selected, and its default workspace is empty, so its resources would be created a second time"),
-                vec![format!("pass `--workspace {workspace}`, or `--workspace default` if you mean that one")],
+                format!(
+                    "stack {stack} had the workspace {workspace} selected, and its default \
+                    workspace is empty, so its resources would be created a second time"
+                ),
+                vec![format!(
+                    "pass `--workspace {workspace}`, or `--workspace default` if you mean \
+                    that one"
+                )],
             ),
             FindingKind::ChangedBackend { from, to, objects } => (
-                format!("the backend of stack {stack} has changed: {from} tracks {}, which would be created a second time for {to}", resources(*objects)),
+                format!(
+                    "the backend of stack {stack} has changed: {from} tracks {}, which would \
+                    be created a second time for {to}",
+                    resources(*objects)
+                ),
                 vec![
-                    format!("to move the state, add {} or pass `--migrate-state`", line("migrate_state()")),
+                    format!(
+                        "to move the state, add {} or pass `--migrate-state`",
+                        line("migrate_state()")
+                    ),
                     side_by_side,
                 ],
             ),
             FindingKind::TwoStates { former_stack, from, to } => (
-                format!("stack {stack} had its state in {from}, and its new backend already tracks resources in {to}; going on would lose track of the first or change the second"),
+                format!(
+                    "stack {stack} had its state in {from}, and its new backend already tracks \
+                    resources in {to}; going on would lose track of the first or change the \
+                    second"
+                ),
                 vec![
                     "if the new backend is a mistake, give the stack its earlier one again".into(),
                     format!("if the earlier state is out of date, run {}", forget(former_stack)),
@@ -153,34 +189,73 @@ impl Finding {
                 ],
             ),
             FindingKind::LikelyRename { former_stack, objects } => (
-                format!("stack {stack} has no state yet, and stack {former_stack} has left the program with {} like its own, which would be created a second time", resources(*objects)),
+                format!(
+                    "stack {stack} has no state yet, and stack {former_stack} has left the \
+                    program with {} like its own, which would be created a second \
+                    time",
+                    resources(*objects)
+                ),
                 vec![
-                    format!("if it was renamed, add {}", line(&format!("moved_from({former_stack:?})"))),
-                    format!("if it takes the other's place, first run `cargo cdktf destroy {former_stack}{flag}`"),
+                    format!(
+                        "if it was renamed, add {}",
+                        line(&format!("moved_from({former_stack:?})"))
+                    ),
+                    format!(
+                        "if it takes the other's place, first run `cargo cdktf destroy \
+                        {former_stack}{flag}`"
+                    ),
                     side_by_side,
                 ],
             ),
             FindingKind::UnreadableState { former_stack, from, cause } => (
-                format!("stack {stack} has no state yet, and its resources may exist already: the state of stack {former_stack} in {from} cannot be read: {cause}"),
-                vec![format!("make that state readable, or if it tracks nothing, run {}", forget(former_stack))],
+                format!(
+                    "stack {stack} has no state yet, and its resources may exist already: the \
+                    state of stack {former_stack} in {from} cannot be read: {cause}"
+                ),
+                vec![format!(
+                    "make that state readable, or if it tracks nothing, run {}",
+                    forget(former_stack)
+                )],
             ),
             FindingKind::MovedAway { to } => (
-                format!("the state of stack {stack} has moved to {to}, so its resources would be created a second time here"),
+                format!(
+                    "the state of stack {stack} has moved to {to}, so its resources would be \
+                    created a second time here"
+                ),
                 vec![
                     "use the version of the program that moved it".into(),
-                    format!("if this is a new stack in the old one's place, run `cargo cdktf state forget {stack}{flag}`"),
+                    format!(
+                        "if this is a new stack in the old one's place, run `cargo cdktf state \
+                        forget {stack}{flag}`"
+                    ),
                 ],
             ),
             FindingKind::ExtraConfiguration { files } => (
-                format!("the engine would apply {} with stack {stack}, although the program did not write that", Vec::from_iter(files.iter().map(|file| file.to_string_lossy())).join(", ")),
+                format!(
+                    "the engine would apply {} with stack {stack}, although the program did \
+                    not write \
+                    that",
+                    Vec::from_iter(files.iter().map(|file| file.to_string_lossy())).join(", ")
+                ),
                 vec![
-                    format!("to keep such a file, move it into the project and add {}", line("copy_in(\"FILE\")")),
+                    format!(
+                        "to keep such a file, move it into the project, and unless it holds \
+                        variables add {}",
+                        line("copy_in(\"FILE\")")
+                    ),
                     "otherwise delete it, or pass `--allow-extra-configuration`".into(),
                 ],
             ),
             FindingKind::LeftTheProgram { objects } => (
-                format!("stack {stack} has left the program, and still has {}", resources(*objects)),
-                vec![format!("run `cargo cdktf destroy {stack}{flag}`, or to leave them as they are, {}", forget(stack))],
+                format!(
+                    "stack {stack} has left the program, and still has {}",
+                    resources(*objects)
+                ),
+                vec![format!(
+                    "run `cargo cdktf destroy {stack}{flag}`, or to leave them as they \
+                    are, {}",
+                    forget(stack)
+                )],
             ),
             FindingKind::LeftBehind { from, detail } => (
                 format!("stack {stack} had a state in {from}, which {detail}"),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 
 use cdk_project::files::real_path;
-use cdk_project::stack_folder::{is_configuration, is_synthesized};
+use cdk_project::stack_folder::{is_read_by_engine, is_synthesized};
 use cdk_project::state::DEFAULT_WORKSPACE;
 
 use super::FindingKind;
@@ -19,10 +19,12 @@ pub fn check_data_dirs(context: &Context<'_>) -> Result<()> {
         if let Some(other) = owners.insert(real_path(&context.data_dir(stack)), &stack.name) {
             return Err(Error::refused(
                 format_args!(
-                    "stacks {other} and {} have one data folder, so each would take the other's state for its own",
+                    "stacks {other} and {} have one data folder, so each would take the other's \
+                     state for its own",
                     stack.name
                 ),
-                "unset TF_DATA_DIR, or make it a plain name, which gives a folder inside each stack's",
+                "unset TF_DATA_DIR, or make it a plain name, which gives a folder inside each \
+                 stack's",
             ));
         }
     }
@@ -46,7 +48,8 @@ pub(super) fn check_workspace_name(
     match existing.iter().skip(1).find(|other| other.eq_ignore_ascii_case(&name)) {
         Some(other) if !existing.contains(&name) => Err(Error::refused(
             format_args!(
-                "the workspaces {name} and {other} differ only in case, so on some systems they would share a state"
+                "the workspaces {name} and {other} differ only in case, so on some systems they \
+                 would share a state"
             ),
             format_args!("use {other}, or another name"),
         )),
@@ -69,12 +72,14 @@ pub(super) fn check_distinct_states(
         if let Some(other) = owners.insert(identity, &stack.name) {
             return Err(Error::refused(
                 format_args!(
-                    "stacks {other} and {} would share the state of the workspace {workspace}, in {}",
+                    "stacks {other} and {} would share the state of the workspace {workspace}, in \
+                     {}",
                     stack.name,
                     store.describe(&workspace)
                 ),
                 format_args!(
-                    "give each backend its own `{}`, or run one stack at a time with a workspace of its own",
+                    "give each backend its own `{}`, or run one stack at a time with a workspace \
+                     of its own",
                     store.backend.distinguishing_setting()
                 ),
             ));
@@ -94,10 +99,12 @@ pub fn check_initialized_backend(context: &Context<'_>, stack: &Stack) -> Result
     match others.find(|other| identity(other).as_ref() == Some(&own)) {
         Some(other) => Err(Error::refused(
             format_args!(
-                "`-backend-config` gives stacks {} and {} the same state, so each would destroy the other's resources",
+                "`-backend-config` gives stacks {} and {} the same state, so each would destroy \
+                 the other's resources",
                 stack.name, other.name
             ),
-            "TF_CLI_ARGS_init reaches every stack: leave the setting that tells them apart to the program",
+            "TF_CLI_ARGS_init reaches every stack: leave the setting that tells them apart to the \
+             program",
         )),
         None => Ok(()),
     }
@@ -106,7 +113,7 @@ pub fn check_initialized_backend(context: &Context<'_>, stack: &Stack) -> Result
 /// Git ignores a stack's folder, so no review has seen such a file and no other checkout has it.
 pub(super) fn extra_configuration(context: &Context<'_>, stack: &Stack) -> Option<FindingKind> {
     let is_extra = |name: &String| {
-        is_configuration(name)
+        is_read_by_engine(name)
             && !is_synthesized(name)
             && !stack.intent.copied_configuration.contains(name)
     };

@@ -107,7 +107,8 @@ fn a_development_build_is_never_cached_and_its_resource_lives_and_dies() {
 
     let synthesize = |content: &str| {
         let file = format!(
-            "in_house::LocalFile::builder().filename(\"../made.txt\").content({content:?}).add_to(&stack, \"made\");"
+            "in_house::LocalFile::builder().filename(\"../made.txt\").content({content:?}).add_to(&stack, \
+             \"made\");"
         );
         sandbox.set_program(
             "in-house-app",

@@ -15,7 +15,9 @@ fn the_committed_output_is_fresh_from_any_folder() {
             .current_dir(subfolder),
     );
 
-    for file in ["cdktf.out/cdk.tf.json", "cdktf.out/manifest.json"] {
+    for file in
+        ["cdktf.out/cdk.tf.json", "cdktf.out/manifest.json", "cdktf.stacks/default.cbdeb48d.json"]
+    {
         let [written, committed] = [project.path(), testkit::repo_root()]
             .map(|root| fs::read_to_string(root.join(file)).unwrap());
         assert_eq!(written, committed.replace("\r\n", "\n"), "run `cargo run`, and commit {file}");

@@ -107,6 +107,21 @@ impl Trial {
         self.run(code, &format!("{args} --skip-synth"))
     }
 
+    /// Lets `watch` make its first run, and stops it.
+    fn watch_once(&mut self) {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let mut command = self.sandbox.background("watch *");
+        command
+            .stdout(log.as_file().try_clone().unwrap())
+            .stderr(log.as_file().try_clone().unwrap());
+        let mut watch = testkit::spawn(&mut command);
+        let printed = testkit::wait_until("it watches", || {
+            fs::read_to_string(&log).ok().filter(|text| text.contains("Watching"))
+        });
+        watch.kill().and_then(|()| watch.wait()).unwrap();
+        self.printed.push(("watch".into(), printed));
+    }
+
     #[track_caller]
     fn assert_clean(&self, place: &str, text: &str) {
         for secret in &self.secrets {
@@ -163,6 +178,9 @@ fn no_planted_secret_is_printed_or_left_where_others_can_read_it() {
     trial.run(0, "graph --resources --skip-synth");
     trial.run(0, "debug");
     trial.run(0, "debug --json");
+    for args in ["get --check", "provider list", "provider list --json", "completion bash"] {
+        trial.run(0, args);
+    }
     trial.run(0, "diff * --skip-synth --save-plan review.json");
     let deployed = trial.run(0, "deploy --skip-synth --plan review.json --outputs-file a.json");
     assert_has(deployed, &["again = (sensitive)", "base/log: (sensitive)", "TF_VAR_map="]);
@@ -170,6 +188,7 @@ fn no_planted_secret_is_printed_or_left_where_others_can_read_it() {
     trial.run_both(0, "state list");
     assert_has(trial.run_both(0, "state show base"), &["output.number = (sensitive)"]);
     assert_has(trial.run_both(0, "state show web/used"), &["output = (sensitive)"]);
+    trial.run(0, &format!("import random_password {MARK}-imported --stack base --skip-synth"));
     trial.run(1, "state restore base --skip-synth");
     trial.run(1, "state forget base --skip-synth");
     trial.run(1, "unlock base 0 --skip-synth");
@@ -178,6 +197,7 @@ fn no_planted_secret_is_printed_or_left_where_others_can_read_it() {
 
     trial.edit("second");
     trial.run(0, "diff * --skip-synth --format markdown");
+    trial.watch_once();
     trial.run(0, "diff * --skip-synth --json --save-plan review.json");
     trial.run(0, "deploy * --skip-synth --auto-approve --json");
     trial.search_everything();

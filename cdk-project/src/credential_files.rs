@@ -1,4 +1,5 @@
-//! Recognizes the files in a folder that hold credentials.
+//! Recognizes the files in a folder that hold credentials. Synthesis leaves them out of copies
+//! unless the program names them, so `convert` has to name the same ones.
 
 use std::fs;
 use std::path::Path;
@@ -44,12 +45,12 @@ const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
 const MAX_SEARCHED_SIZE: u64 = 16 << 10;
 
 /// Whether `folder` is one in which a tool keeps credentials. An asset of it asks for them.
-pub(super) fn is_store(folder: &Path) -> bool {
+pub fn is_store(folder: &Path) -> bool {
     folder.file_name().is_some_and(|name| FOLDERS.iter().any(|row| name == row.0))
 }
 
 /// Whether the file `source` of `size` bytes, at `path` in an asset, holds credentials.
-pub(super) fn is_credential(path: &str, source: &Path, size: u64) -> bool {
+pub fn is_credential(path: &str, source: &Path, size: u64) -> bool {
     let path = format!("/{}", path.to_ascii_lowercase());
     let name = path.rsplit('/').next().unwrap_or_default();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
@@ -74,7 +75,7 @@ pub(super) fn is_credential(path: &str, source: &Path, size: u64) -> bool {
     is_in_store
         || NAMES.contains(&name)
         || name.starts_with(".env.")
-        || name.trim_end_matches(".json").ends_with(".tfvars")
+        || crate::stack_folder::is_variable_file(name)
         || name == ".npmrc" && (holds("_auth") || holds("_password"))
         || matches!(extension, "json" | "key" | "pem") && holds("PRIVATE KEY-----")
 }

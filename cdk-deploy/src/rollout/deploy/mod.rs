@@ -1,10 +1,13 @@
-//! Approval, and the order of the applies.
+//! The order of the applies.
 //!
 //! 1. States and objects move, and objects that another stack creates anew are deleted.
 //! 2. Each stack is applied after its dependencies. One whose deletes are still in use holds them.
 //! 3. The held deletes are applied, each stack's after those of the stacks that used it.
 //! 4. If that has changed an export again, the stacks that read it are applied once more.
 
+mod approval;
+
+pub use self::approval::Approval;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
@@ -16,14 +19,7 @@ use crate::plan::{StackReview, has_mark};
 use crate::schedule::{Order, Outcomes};
 use crate::session::{Request, SavedPlan, Session};
 use crate::survey::Survey;
-use crate::{Action, Error, Event, Outputs, Plan, Problem, Rename, Result, Review, Stack};
-
-/// Who decides whether a plan is applied.
-#[derive(Clone, Copy)]
-pub enum Approval<'r> {
-    Ask(&'r (dyn Fn(&Plan) -> bool + Sync)),
-    Reviewed(&'r Review),
-}
+use crate::{Action, Error, Event, Outputs, Plan, Problem, Rename, Result, Stack};
 
 /// How far one stack is.
 #[derive(Default)]
@@ -169,37 +165,6 @@ impl<'a> Deployment<'_, '_, 'a> {
         rollout.survey.tidy(&rollout.chosen).map(|()| outputs)
     }
 
-    /// Fails, before anything has changed, unless a saved review covers every first plan.
-    fn check_review(&self) -> Result<()> {
-        let Approval::Reviewed(review) = self.approval else { return Ok(()) };
-        for stack in &self.rollout.chosen {
-            let Some(reviewed) = review.stacks.get(&stack.name) else {
-                return Err(unreviewed(stack, &["the whole stack".into()]));
-            };
-            let forecast = self.rollout.forecast(&stack.name);
-            let Some(saved) = forecast.as_deref().and_then(Forecast::plan) else {
-                return Err(unreviewed(
-                    stack,
-                    &["it can no longer be planned before the others are deployed".into()],
-                ));
-            };
-            let now = self.rollout.review(stack, saved)?;
-            let mut lines = self.beyond(stack, reviewed, saved)?;
-            lines.extend(
-                now.state_moves.into_iter().filter(|line| !reviewed.state_moves.contains(line)),
-            );
-            lines.extend(
-                (now.state != reviewed.state).then(|| {
-                    format!("the state is in {}, and was in {}", now.state, reviewed.state)
-                }),
-            );
-            if !lines.is_empty() {
-                return Err(unreviewed(stack, &lines));
-            }
-        }
-        Ok(())
-    }
-
     /// The first step: all that has to be done, and so approved, before any stack has its turn.
     fn prepare(&self) -> Result<()> {
         let Self { rollout, joint, .. } = self;
@@ -337,7 +302,8 @@ impl<'a> Deployment<'_, '_, 'a> {
         if additions.completes_exports { Ok(()) } else { self.save_exports(stack, is_needed) }
     }
 
-    /// Writes the needed exports into the state as they will be after the deletes, as far as that is known.
+    /// Writes the needed exports into the state as they will be after the deletes, as far as that
+    /// is known.
     fn save_exports(&self, stack: &'a Stack, is_needed: impl Fn(&str) -> bool) -> Result<()> {
         let Rollout { context, survey, .. } = &self.rollout;
         let rest = self.rollout.with_session(stack, |session| session.plan(Request::default()))?;
@@ -424,11 +390,6 @@ impl<'a> Deployment<'_, '_, 'a> {
         self.approve_part(stack, part).and_then(|()| self.apply(stack, part))
     }
 
-    fn approve_part(&self, stack: &'a Stack, part: &SavedPlan) -> Result<()> {
-        check_renames(&part.plan)?;
-        self.approve(stack, part, || Ok(part.plan.clone()), true)
-    }
-
     fn apply(&self, stack: &'a Stack, saved: &SavedPlan) -> Result<()> {
         self.progress_of(stack).is_touched |= saved.plan.has_changes;
         let applied = self.rollout.with_session(stack, |session| session.apply(saved));
@@ -443,59 +404,6 @@ impl<'a> Deployment<'_, '_, 'a> {
         Ok(())
     }
 
-    /// Has `saved` approved, unless it stays within a plan that was. `shown` gives what people see,
-    /// and `has_more_parts` says whether later plans will be compared with this one.
-    fn approve(
-        &self,
-        stack: &'a Stack,
-        saved: &SavedPlan,
-        shown: impl FnOnce() -> Result<Plan>,
-        has_more_parts: bool,
-    ) -> Result<()> {
-        if let Approval::Reviewed(review) = self.approval {
-            let lines = self.beyond(stack, &review.stacks[&stack.name], saved)?;
-            if !lines.is_empty() {
-                return Err(unreviewed(stack, &lines));
-            }
-        }
-        let earlier =
-            self.progress_of(stack).approved.as_ref().and_then(|(_, review)| review.clone());
-        if earlier
-            .map(|review| self.beyond(stack, &review, saved))
-            .transpose()?
-            .is_some_and(|lines| lines.is_empty())
-        {
-            return Ok(());
-        }
-        let plan = shown()?;
-        self.ask(stack, &plan)?;
-        let review = has_more_parts.then(|| self.rollout.review(stack, saved)).transpose()?;
-        self.progress_of(stack).approved = Some((plan, review));
-        Ok(())
-    }
-
-    fn ask(&self, stack: &Stack, plan: &Plan) -> Result<()> {
-        let context = self.rollout.context;
-        context.emit(stack, Event::Planned(plan));
-        match self.approval {
-            Approval::Ask(approve) if plan.has_changes && !approve(plan) => {
-                context.check_interrupt().and(Err(Error::Declined))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn beyond(
-        &self,
-        stack: &Stack,
-        review: &StackReview,
-        saved: &SavedPlan,
-    ) -> Result<Vec<String>> {
-        self.rollout.with_session(stack, |session| {
-            Ok(session.with_plan_context(|context| review.unreviewed(&saved.document, context)))
-        })
-    }
-
     /// Whether a chosen stack reads this export of `producer`.
     fn is_needed(&self, producer: &Stack, export: &str) -> bool {
         let reads = |other: &&Stack| {
@@ -507,15 +415,4 @@ impl<'a> Deployment<'_, '_, 'a> {
     fn progress_of(&self, stack: &Stack) -> std::sync::MutexGuard<'_, Progress> {
         lock(&self.progress[&stack.name])
     }
-}
-
-fn unreviewed(stack: &Stack, lines: &[String]) -> Error {
-    Error::refused(
-        format_args!(
-            "stack {} has changes that were not reviewed:\n  {}",
-            stack.name,
-            lines.join("\n  ")
-        ),
-        "make a new plan with `cargo cdktf diff --save-plan FILE`, and review that",
-    )
 }

@@ -1,5 +1,6 @@
 //! With the front on and off, plans and final states are equal.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -173,8 +174,8 @@ fn a_provider_that_must_be_asked_for_its_schema_is_equal() {
     );
 }
 
-/// Examples that no imitation can run are validated. The two on AWS are planned, since their own
-/// tests apply them. The others are deployed, and their states compared but for what is random.
+/// An example with local providers is deployed, and its states are compared but for their values,
+/// many of which are random. One on AWS is planned against moto, and any other is validated.
 #[test]
 fn every_example_is_equal() {
     let folders = fs::read_dir(repo_root().join("examples")).unwrap();
@@ -188,7 +189,7 @@ fn every_example_is_equal() {
 
     for package in &packages {
         let make = || {
-            let mut sandbox = Sandbox::new("terraform");
+            let sandbox = Sandbox::new("terraform");
             testkit::copy_example(package, &sandbox.root);
             if !sandbox.path("cdktf.json").exists() {
                 sandbox.write("cdktf.json", "{}");
@@ -196,30 +197,41 @@ fn every_example_is_equal() {
             let mut program =
                 sandbox.program(repo_root().join("target/nested/debug").join(name(package)));
             succeed(program.env("CARGO_MANIFEST_DIR", &sandbox.root));
-            // Whatever happens, AWS is not reached.
-            sandbox.set_env("AWS_ENDPOINT_URL", "http://127.0.0.1:1");
             sandbox
         };
-        same_on_and_off(make, |sandbox| match &*name(package) {
-            "gcp-vms" | "helm-and-crd" | "services-module" => {
-                plans(sandbox, "validate --skip-synth")
-            }
-            on_aws @ ("aws-web" | "platform") => {
-                let moto = Moto::start();
-                moto.create_bucket("example-shop-state");
-                let stack = if on_aws == "platform" { "dev-network" } else { "*" };
-                let mut diff = sandbox.command(&format!("diff {stack} --skip-synth"));
-                let printed = succeed(diff.envs(moto.env()));
-                assert_has(&printed, &["to create"]);
-                printed.into()
-            }
-            _ => {
-                let plans = plans(sandbox, "deploy * --auto-approve --skip-synth");
-                let states = without(states(sandbox), &["attributes", "value"]);
-                assert_ne!(states, json!({}));
-                sandbox.ok("diff * --detailed-exitcode --skip-synth");
-                json!([without(plans, &["known"]), states])
-            }
-        });
+        same_on_and_off(make, example_story);
+    }
+}
+
+/// Goes as far as the example's providers allow without reaching anything but this machine.
+fn example_story(sandbox: &Sandbox) -> Value {
+    let manifest = sandbox.read_json("cdktf.out/manifest.json");
+    let stacks = manifest["stacks"].as_object().unwrap();
+    let mut providers = BTreeSet::new();
+    for stack in stacks.values() {
+        let file = format!("cdktf.out/{}", stack["synthesizedStackPath"].as_str().unwrap());
+        let required = sandbox.read_json(&file)["terraform"]["required_providers"].take();
+        providers.extend(required.as_object().into_iter().flat_map(|it| it.keys().cloned()));
+    }
+    let has_any = !providers.is_empty();
+    providers
+        .retain(|name| !["archive", "local", "null", "random", "time", "tls"].contains(&&**name));
+
+    if providers.is_empty() && has_any {
+        let plans = plans(sandbox, "deploy * --auto-approve --skip-synth");
+        let states = without(states(sandbox), &["attributes", "value"]);
+        assert_ne!(states, json!({}));
+        sandbox.ok("diff * --detailed-exitcode --skip-synth");
+        json!([without(plans, &["known"]), states])
+    } else if providers == BTreeSet::from(["aws".to_owned()]) {
+        let moto = Moto::start();
+        moto.create_bucket("example-shop-state");
+        let (first, _) = stacks.iter().find(|(_, it)| it["dependencies"] == json!([])).unwrap();
+        let printed =
+            succeed(sandbox.command(&format!("diff {first} --skip-synth")).envs(moto.env()));
+        assert_has(&printed, &["to create"]);
+        printed.into()
+    } else {
+        plans(sandbox, "validate --skip-synth")
     }
 }

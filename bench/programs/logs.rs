@@ -21,6 +21,8 @@ fn main() -> cdk_core::Result<()> {
             SsmParameter::builder()
                 .name(format!("/groups/{s}/{n}"))
                 .type_("String")
+                // Under load, moto fails some requests that it has carried out.
+                .overwrite(true)
                 .insecure_value(template!("{} {}", &inherited, group.arn()))
                 .add_to(&stack, format!("parameter{n}"))
         };

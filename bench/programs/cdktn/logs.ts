@@ -17,6 +17,7 @@ for (let s = 0; s < Number(process.env.STACKS); s++) {
     return new SsmParameter(stack, `parameter${n}`, {
       name: `/groups/${s}/${n}`,
       type: "String",
+      overwrite: true,
       insecureValue: `${inherited} ${group.arn}`,
     });
   });

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use cdk_engine::State;
-use cdk_project::cross_stack::RECEIPT_PREFIX;
+
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -89,18 +89,14 @@ fn list(survey: &Survey<'_>, session: &Session<'_>) -> Result<Vec<Tracked>> {
     Ok(listed(&session.stack.name, state.as_deref(), |address| session.sources.name(address)))
 }
 
-/// Receipts of moves are ours, not the user's.
 fn listed(stack: &str, state: Option<&State>, name: impl Fn(&str) -> String) -> Vec<Tracked> {
     let objects = state.into_iter().flat_map(State::objects);
-    let mut all =
-        Vec::from_iter(objects.filter(|one| !one.address.contains(RECEIPT_PREFIX)).map(|one| {
-            Tracked {
-                stack: stack.into(),
-                name: name(&one.address),
-                address: one.address,
-                attributes: Vec::new(),
-            }
-        }));
+    let mut all = Vec::from_iter(objects.map(|one| Tracked {
+        stack: stack.into(),
+        name: name(&one.address),
+        address: one.address,
+        attributes: Vec::new(),
+    }));
     // The state has the instances of each block in the order of their keys.
     all.sort_by(|a, b| a.name.split('[').next().cmp(&b.name.split('[').next()));
     // A deposed object has the address of the one that replaces it.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cdk_hcl::{File, Module};
 use cdk_project::files;
+use cdk_project::json::entries;
 use cdk_project::stack_folder::is_configuration_file;
 use serde_json::Value;
 
@@ -31,6 +32,17 @@ pub fn files_in(folder: &Path) -> Vec<File> {
         Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten().filter_map(read));
     found.sort_by(|one, other| one.path.cmp(&other.path));
     found
+}
+
+/// The configuration of the local module that `call` in `folder` names, and of those that it calls
+/// in turn. `call` is from a plan's `module_calls`. The text is the same with any line ends.
+pub fn local_text(folder: &Path, call: &Value) -> String {
+    let is_local = |source: &&str| source.starts_with('.') || Path::new(source).is_absolute();
+    let Some(source) = call["source"].as_str().filter(is_local) else { return String::new() };
+    let folder = folder.join(source);
+    let own = files_in(&folder).into_iter().map(|file| file.text.replace("\r\n", "\n"));
+    let calls = entries(&call["module"]["module_calls"]);
+    own.chain(calls.map(|(_, call)| local_text(&folder, call))).collect()
 }
 
 /// Text that changes when a local module, or a file beside `config_file`, asks for another version

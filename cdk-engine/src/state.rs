@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use cdk_project::cross_stack::RECEIPT_PREFIX;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -93,9 +94,14 @@ impl State {
 
     /// Whether it tracks any real object.
     pub fn has_resources(&self) -> bool {
+        self.real_resources().any(|resource| !resource.instances.is_empty())
+    }
+
+    /// The resources that are neither data sources nor receipts of a move between stacks.
+    fn real_resources(&self) -> impl Iterator<Item = &Resource> {
         self.resources
             .iter()
-            .any(|resource| resource.is_managed() && !resource.instances.is_empty())
+            .filter(|one| one.is_managed() && !one.name.starts_with(RECEIPT_PREFIX))
     }
 
     /// Whether anything was ever applied to it. Some backends save an empty state as soon as a
@@ -111,7 +117,7 @@ impl State {
 
     /// The real objects that it tracks.
     pub fn objects(&self) -> impl Iterator<Item = Object> {
-        self.resources.iter().filter(|resource| resource.is_managed()).flat_map(Resource::objects)
+        self.real_resources().flat_map(Resource::objects)
     }
 
     /// Whether it tracks every object of `other`, at the same address and with the same attributes.
@@ -143,8 +149,8 @@ impl State {
         field(&self.outputs, name)
     }
 
-    /// Sets an output to an object with its `value`, its `type` and whether it is `sensitive`. An output
-    /// that is null is not stored.
+    /// Sets an output to an object with its `value`, its `type` and whether it is `sensitive`. An
+    /// output that is null is not stored.
     pub fn set_output(&mut self, name: &str, output: &Value) {
         match output["value"] {
             Value::Null => self.outputs.remove(name),
@@ -171,9 +177,8 @@ impl State {
 
 impl Resource {
     /// A `terraform_data` with no arguments, as an apply would make it.
-    pub fn terraform_data(name: &str) -> Self {
-        let attributes =
-            json!({"id": name, "input": null, "output": null, "triggers_replace": null});
+    pub fn terraform_data(name: &str, id: &str) -> Self {
+        let attributes = json!({"id": id, "input": null, "output": null, "triggers_replace": null});
         let instance = [("schema_version", json!(0)), ("attributes", attributes)];
         Self {
             module: None,

@@ -403,3 +403,60 @@ fn a_project_from_before_the_record_plans_no_change_and_is_protected_at_once() {
         &["moved_from(\"web\")"],
     );
 }
+
+#[test]
+fn a_state_goes_to_another_stack_only_by_a_rename() {
+    let (storage, checkout) = (Storage::local(), Checkout::new("terraform"));
+    let program = |app: &App, keys: &[(&str, &str)]| {
+        keys.iter().for_each(|(name, key)| _ = site(&storage, app, name, key));
+    };
+    checkout.edit_to(|app| program(app, &[("dev", "1"), ("prod", "2")])).ok(DEPLOY);
+    let clone = checkout.commit().cloned();
+    clone.edit_to(|app| program(app, &[("dev", "2"), ("prod", "1")]));
+    assert_has(&clone.fails("deploy dev --auto-approve"), &["already tracks resources"]);
+
+    let clone = checkout.cloned();
+    clone.edit_to(|app| program(app, &[("test", "1"), ("dev", "2"), ("prod", "3")]));
+    assert_has(&clone.fails("deploy test --auto-approve"), &["the resources of stack dev"]);
+    assert_has(&clone.fails("deploy prod --auto-approve"), &["backend of stack prod has changed"]);
+
+    checkout.edit_to(|app| {
+        program(app, &[("prod", "2")]);
+        data(&storage.stack(app, "fresh", "1"), "other", "x");
+    });
+    assert_has(&checkout.fails(DEPLOY), &["the resources of stack dev", r#"moved_from("dev")"#]);
+}
+
+#[test]
+fn a_selected_workspace_follows_a_renamed_stack() {
+    for (storage, key) in [(Storage::local(), "web"), (Storage::postgres(), "site")] {
+        let checkout = Checkout::with("terraform", &storage);
+        checkout.edit_to(|app| _ = site(&storage, app, "web", "web"));
+        checkout.terraform("web").init().run(&["workspace", "new", "prod"]);
+        checkout.ok(DEPLOY);
+        let renamed = |app: &App| _ = site(&storage, app, "site", key).moved_from("web");
+        let clone = checkout.commit().cloned();
+        assert_has(&clone.edit_to(renamed).fails(DEPLOY), &["had the workspace prod selected"]);
+        for _ in 0..2 {
+            let printed = checkout.edit_to(renamed).ok(DEPLOY);
+            assert_has(&printed, &["workspace prod"]);
+            assert_lacks(&printed, &["Creating"]);
+        }
+    }
+}
+
+#[test]
+fn a_local_path_with_workspaces_is_one_backend() {
+    let (checkout, folder) = (Checkout::new("terraform"), tempfile::tempdir().unwrap());
+    let program = |app: &App, name: &str| {
+        let stack = app.stack(name);
+        stack.backend(backend::Local::builder().path(folder.path().join(name).to_str().unwrap()));
+        data(&stack, "site", "pages");
+        stack
+    };
+    checkout.edit_to(|app| _ = program(app, "web")).ok(DEPLOY);
+    checkout.ok("deploy --auto-approve --workspace prod");
+    checkout.edit_to(|app| _ = program(app, "site").moved_from("web"));
+    assert_lacks(&checkout.ok(DEPLOY), &["Creating"]);
+    checkout.ok("diff --detailed-exitcode --workspace prod");
+}

@@ -159,3 +159,18 @@ fn a_reviewed_plan_applies_from_a_fresh_clone_and_nothing_else_does() {
     assert_lacks(&runner.read("plan.json"), &[password, runner.root.to_str().unwrap()]);
     assert_has(&runner.ok("deploy --plan plan.json"), &["1 updated"]);
 }
+
+#[test]
+fn an_edit_to_a_local_module_after_the_review_is_refused() {
+    let checkout = Checkout::new("terraform");
+    let resource = |body: &str| format!("resource \"terraform_data\" \"it\" {{\n{body}\n}}\n");
+    checkout.write("outer/main.tf", r#"module "inner" { source = "../inner" }"#);
+    checkout.write("inner/main.tf", &resource(""));
+    let program =
+        |app: &App| _ = cdk_core::untyped::module("./outer").add_to(&app.stack("web"), "outer");
+    checkout.edit_to(program).ok("diff --save-plan plan.json");
+    checkout.write("inner/main.tf", &resource(r#"provisioner "local-exec" { command = "true" }"#));
+    assert_has(&checkout.edit_to(program).fails("deploy --plan plan.json"), &["has been edited"]);
+    checkout.write("inner/main.tf", &resource("").replace('\n', "\r\n"));
+    assert_has(&checkout.edit_to(program).ok("deploy --plan plan.json"), &["1 created"]);
+}

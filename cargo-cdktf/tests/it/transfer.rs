@@ -124,9 +124,43 @@ fn a_resource_can_leave_a_stack_that_has_left_the_program() {
         data(&stack.scope("store"), "rows", "x");
         stack.scope("store").moved_from(Former::stack("old", "/"));
     });
+    assert_has(&checkout.fails("destroy old --auto-approve"), &["`cargo cdktf deploy new`"]);
     assert_lacks(&checkout.ok(DEPLOY), &["Creating", "warning"]);
     assert_lacks(&checkout.ok(DEPLOY), &["warning"]);
     assert_lacks(&checkout.status(), &["cdktf.stacks/old."]);
+    assert_has(&checkout.ok("deploy --auto-approve -w dev"), &["1 created"]);
+}
+
+#[test]
+fn a_misspelt_or_reverted_move_creates_nothing_a_second_time() {
+    let (storage, checkout) = (Storage::local(), Checkout::new("terraform"));
+    let before = |app: &App| _ = data(&storage.stack(app, "old", "old"), "rows", "x");
+    let after = |app: &App, source: &str| {
+        storage.stack(app, "old", "old");
+        let rows = TerraformData::builder().input("x").moved_from(Former::stack(source, "rows"));
+        rows.add_to(&storage.stack(app, "new", "new"), "rows");
+    };
+    checkout.edit_to(before).ok(DEPLOY);
+    let older = checkout.commit().cloned();
+    assert_has(&checkout.edit_to(|app| after(app, "odl")).fails(DEPLOY), &["odl, which this"]);
+    checkout.edit_to(|app| after(app, "old")).ok(DEPLOY);
+    assert_has(&older.edit_to(before).fails(DEPLOY), &["has moved from stack old to stack new"]);
+    assert_has(&older.ok("deploy --auto-approve --ignore-stray-state"), &["1 created"]);
+}
+
+#[test]
+fn a_delete_waits_for_a_stack_that_names_the_object_and_cannot_be_planned() {
+    let checkout = Checkout::new("terraform");
+    let program = |app: &App, other: &str, home: &str| {
+        for name in ["old", other] {
+            data(&with_files(app.stack(name)), name.trim_end_matches("er"), "x");
+        }
+        file(&app.stack(home), "rows", "rows", "rows");
+    };
+    checkout.edit_to(|app| program(app, "new", "old")).ok(DEPLOY);
+    checkout.edit_to(|app| program(app, "newer", "newer"));
+    assert_has(&checkout.fails("deploy old --auto-approve"), &["seems to give to stack newer"]);
+    assert!(checkout.path("rows").exists());
 }
 
 /// A wrapper in the engine's place kills the command line before or after one of its two saves.

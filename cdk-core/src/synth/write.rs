@@ -159,15 +159,17 @@ fn report(assembly: &Assembly, manifest: &Manifest, record: &Record, folder: &Pa
         if !record.entries().any(|entry| entry.stack == name && !entry.forgotten) {
             continue;
         }
-        let heir = manifest.stacks.values().find(|stack| stack.intent.former_names.contains(&name));
+        let heir = manifest.stacks.values().find(|stack| {
+            stack.intent.former_names.contains(&name)
+                || stack.intent.arrivals.iter().any(|one| one.from_stack == name)
+        });
         let problem = match heir {
             Some(heir) => Problem::new(
                 format_args!(
                     "the state of the stack `{name}` may not have moved to `{}` yet",
                     heir.name
                 ),
-                "run `cargo cdktf deploy` before plain Terraform, which would create everything \
-                 again",
+                "`cargo cdktf deploy` moves it; until then, do not use plain Terraform",
             ),
             None => Problem::new(
                 format_args!(

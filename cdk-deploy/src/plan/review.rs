@@ -22,7 +22,8 @@ use crate::{Action, Result};
 /// The version of the file's format.
 const FORMAT: u32 = 1;
 
-/// The plans of some stacks, as they were reviewed. It holds no secret and no path of the machine.
+/// The plans of some stacks, as they were reviewed. It holds no secret, and no path but those in
+/// the program.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Review {
@@ -50,8 +51,8 @@ struct ReviewedChange {
     action: Action,
     moved_from: Option<String>,
     is_imported: bool,
-    /// A hash of the block's configuration. It catches the edits that a plan does not show, such as
-    /// those to a provisioner.
+    /// A hash of the block's configuration, with the files of a local module. It catches the edits
+    /// that a plan does not show, such as those to a provisioner.
     block: Option<String>,
     /// The new value of each attribute that may change.
     after: BTreeMap<String, Pattern>,
@@ -242,7 +243,12 @@ fn planned<'a>(document: &'a Value, context: Context<'_>) -> Vec<Planned<'a>> {
                     .filter(|(name, _)| *name != "//")
                     .map(|(name, value)| (name, value.clone())),
             );
-            Some(format!("{:x}", md5::compute(literals.hide(&body.to_string()))))
+            let mut text = literals.hide(&body.to_string());
+            if let Some(name) = block.strip_prefix("module.") {
+                let call = &document["configuration"]["root_module"]["module_calls"][name];
+                text += &crate::modules::local_text(&context.stack.folder, call);
+            }
+            Some(format!("{:x}", md5::compute(text)))
         };
         hashes.entry(block).or_insert_with(of_body).clone()
     };

@@ -8,9 +8,11 @@ use crate::plan::renames;
 use crate::schedule::{self, Order};
 use crate::session::SavedPlan;
 use crate::sources::split_block;
+use crate::states::transfer::Receipt;
 use crate::survey::literals;
 use crate::{Error, Result, Stack};
 use cdk_engine::state::Object;
+use cdk_project::cross_stack::RECEIPT_PREFIX;
 use cdk_project::json::entries;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -66,10 +68,14 @@ impl<'a> Rollout<'_, 'a> {
                     continue;
                 }
                 self.check_not_shared(source, other, &named)?;
-                if !self.is_chosen(&other.name)
-                    && let Ok(Forecast::Planned(theirs)) = self.forecast_unchosen(other)
-                {
-                    note(source, &saved.document, (other, &theirs), false)?;
+                if self.is_chosen(&other.name) {
+                    continue;
+                }
+                match self.forecast_unchosen(other) {
+                    Ok(Forecast::Planned(theirs)) => {
+                        note(source, &saved.document, (other, &theirs), false)?
+                    }
+                    _ => self.check_not_awaited(source, other, &named)?,
                 }
             }
         }
@@ -95,6 +101,96 @@ impl<'a> Rollout<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// Fails if `source` deletes an object that `other`, which cannot be planned, names and does
+    /// not have yet.
+    fn check_not_awaited(&self, source: &Stack, other: &Stack, deletes: &[&Value]) -> Result<()> {
+        if self.context.options.ignore_missing_dependencies
+            || !self.may_share_objects(source, other)
+        {
+            return Ok(());
+        }
+        let state = match self.survey.deployed_state(other) {
+            Err(Error::AtRisk(_)) => None,
+            // Another environment may have the same names, and a state that this run cannot read.
+            Err(_) => return Ok(()),
+            Ok(state) => state,
+        };
+        let has_its_own = |change: &&&Value| {
+            state.iter().flat_map(|state| state.objects()).any(|object| {
+                change["type"] == object.kind
+                    && compare(&change["change"]["before"], entries(&object.attributes))
+                        == Sameness::Same
+            })
+        };
+        let Some(awaited) = deletes.iter().find(|change| !has_its_own(change)) else {
+            return Ok(());
+        };
+        Err(Error::refused(
+            format_args!(
+                "stack {} would delete {}, which the program seems to give to stack {} now",
+                source.name,
+                awaited["address"].as_str().unwrap_or_default(),
+                other.name
+            ),
+            format_args!(
+                "run {}, or pass `--ignore-missing-stack-dependencies`",
+                self.deploy_with(&[&other.name])
+            ),
+        ))
+    }
+
+    /// Fails if `stack` creates anew what has moved from it to a stack that this version of the
+    /// program does not have, as after the commit of the move is reverted.
+    pub(super) fn check_not_moved_out(&self, stack: &Stack) -> Result<()> {
+        let forecast = self.forecast(&stack.name);
+        let saved = forecast.as_deref().and_then(Forecast::plan);
+        let Some(saved) = saved.filter(|_| !self.context.options.ignore_stray_state) else {
+            return Ok(());
+        };
+        let changes = || saved.document["resource_changes"].as_array().into_iter().flatten();
+        let address = |change: &Value| change["address"].as_str().unwrap_or_default().to_owned();
+        let receipts =
+            changes().filter(|change| address(change).contains(RECEIPT_PREFIX)).filter_map(
+                |change| serde_json::from_str(change["change"]["before"]["id"].as_str()?).ok(),
+            );
+        for Receipt { from_stack, to_stack, blocks } in receipts {
+            // The objects of a stack in the program are compared with the plan itself.
+            let is_target = |other: &Stack| {
+                other.name == to_stack || other.intent.former_names.contains(&to_stack)
+            };
+            if from_stack != stack.name || self.context.assembly.stacks().iter().any(is_target) {
+                continue;
+            }
+            let mut created = changes()
+                .filter(|change| change["change"]["actions"] == json!(["create"]))
+                .map(address);
+            if let Some(again) =
+                created.find(|address| blocks.iter().any(|block| block == split_block(address).0))
+            {
+                return Err(Error::refused(
+                    format_args!(
+                        "{again} has moved from stack {from_stack} to stack {to_stack}, and would \
+                         be created a second time"
+                    ),
+                    format_args!(
+                        "to move it back, start from the version of the program that moved it, and \
+                         use `Former::stack({to_stack:?}, …)`\nif a new one is wanted, pass \
+                         `--ignore-stray-state`"
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// An object cannot move to a stack that reaches another account or region.
+    fn may_share_objects(&self, one: &Stack, other: &Stack) -> bool {
+        let providers =
+            |stack: &Stack| self.survey.inventory.entry(stack).ok()?.config.remove("provider");
+        let [one, other] = [one, other].map(|stack| providers(stack).unwrap_or_default());
+        entries(&one).all(|(name, blocks)| other[name].is_null() || other[name][0] == blocks[0])
     }
 
     /// Fails if `source` deletes an object that the state of `other` tracks too, as after an
@@ -140,16 +236,9 @@ impl<'a> Rollout<'_, 'a> {
     /// For each stack that was not chosen, a plan that deletes the objects which the program no
     /// longer gives it. One of `targets` may be about to create them.
     fn orphans_of_unchosen(&self, targets: &[&Stack]) -> Vec<(&'a Stack, Value)> {
-        let providers =
-            |stack: &Stack| self.survey.inventory.entry(stack).ok()?.config.remove("provider");
-        // An object cannot move to a stack that reaches another account or region.
-        let may_share_objects = |one: &Stack, other: &Stack| {
-            let [one, other] = [one, other].map(|stack| providers(stack).unwrap_or_default());
-            entries(&one).all(|(name, blocks)| other[name].is_null() || other[name][0] == blocks[0])
-        };
         let is_candidate = |stack: &&Stack| {
             !self.is_chosen(&stack.name)
-                && targets.iter().any(|target| may_share_objects(stack, target))
+                && targets.iter().any(|target| self.may_share_objects(stack, target))
         };
         let candidates = Vec::from_iter(self.context.assembly.stacks().iter().filter(is_candidate));
         let orphans = |stack: &Stack| {

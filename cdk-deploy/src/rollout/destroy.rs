@@ -170,6 +170,12 @@ fn order(
             let all = Vec::from_iter(
                 missing.iter().chain(stacks.iter().map(|stack| &stack.name)).cloned(),
             );
+            let deploy = format!(
+                "if those no longer use {} in the program, first run {}\n",
+                producer.name,
+                context.command_line(format_args!("deploy {}", missing.join(" ")))
+            );
+            let are_in_program = missing.iter().all(|name| context.assembly.stack(name).is_some());
             return Err(Error::refused(
                 format_args!(
                     "the chosen stacks are needed by {}, which would be left using resources that \
@@ -177,10 +183,8 @@ fn order(
                     missing.join(", ")
                 ),
                 format_args!(
-                    "if those no longer use {} in the program, first run {}\nto destroy them too, \
-                     run {}\nor pass `--ignore-missing-stack-dependencies`",
-                    producer.name,
-                    context.command_line(format_args!("deploy {}", missing.join(" "))),
+                    "{}to destroy them too, run {}\nor pass `--ignore-missing-stack-dependencies`",
+                    if are_in_program { &deploy } else { "" },
                     context.command_line(format_args!("destroy {}", all.join(" "))),
                 ),
             ));

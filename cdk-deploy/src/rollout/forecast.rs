@@ -165,7 +165,10 @@ impl<'a> Rollout<'_, 'a> {
                 false => session.preview(goal, &assumptions),
             }
         });
-        match (planned, changing) {
+        // A stack that is only checked may wait for a stack that is not in this run at all.
+        let is_outside =
+            |name: &&String| goal == Goal::Check && !self.sessions.contains_key(name.as_str());
+        match (planned, changing.or_else(|| stack.dependencies.iter().find(is_outside))) {
             (Ok(saved), _) => {
                 self.survey.check_not_moved_away(
                     stack,

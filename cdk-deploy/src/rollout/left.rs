@@ -51,6 +51,18 @@ pub(super) fn revive<'s, 'a>(
                 ),
             ));
         }
+        if let Some(target) = held.and_then(|state| survey.claims(name, state).next()) {
+            return Err(Error::refused(
+                format_args!(
+                    "resources are moving from stack {name} to stack {}, and would be destroyed",
+                    target.name
+                ),
+                format_args!(
+                    "first run {}",
+                    context.command_line(format_args!("deploy {}", target.name))
+                ),
+            ));
+        }
         if held.is_some() {
             return Ok(Some((with_configuration(survey, earlier)?, earlier)));
         }

@@ -24,7 +24,7 @@ mod destroy;
 mod forecast;
 mod holders;
 mod left;
-mod readers;
+pub mod readers;
 mod single;
 mod stages;
 mod state_moves;

@@ -124,7 +124,8 @@ pub fn readers(survey: &Survey<'_>, producer: &Stack, asks_all: bool) -> Result<
     Ok(readers)
 }
 
-fn link(state: &State, producer_names: &BTreeSet<String>) -> Link {
+/// What `state` says of the producer that has had `producer_names`.
+pub fn link(state: &State, producer_names: &BTreeSet<String>) -> Link {
     let imports = BTreeSet::from_iter(producer_names.iter().map(|name| import_name(name)));
     let copy =
         state.data_sources("terraform_remote_state").find(|(name, _)| imports.contains(*name));

@@ -46,6 +46,9 @@ impl<'s, 'a> StateMoves<'s, 'a> {
             let names = [transfer.from_stack, &transfer.to.name];
             let (mut source, mut target) =
                 (self.state_of(survey, names[0])?, self.state_of(survey, names[1])?);
+            if !transfer.has_receipt(&target) {
+                check_source_is_known(survey, &transfer)?;
+            }
             let moved = transfer.carry(&mut source, &mut target)?;
             let mut is_pending = !moved.is_empty();
             for (name, mut state) in names.into_iter().zip([source, target]) {
@@ -212,6 +215,28 @@ impl<'s, 'a> StateMoves<'s, 'a> {
         };
         Ok(state.unwrap_or_else(new_state))
     }
+}
+
+/// Fails if the project never had the stack that `transfer` takes from, since the objects would be
+/// created anew. A stack that is one of many has no record that could tell.
+fn check_source_is_known(survey: &Survey<'_>, transfer: &Transfer<'_>) -> Result<()> {
+    let (name, record) = (transfer.from_stack, survey.inventory.snapshot());
+    let has_name = |stack: &Stack| {
+        stack.name == name || stack.intent.former_names.iter().any(|former| former == name)
+    };
+    let is_known = survey.context.assembly.stacks().iter().any(has_name)
+        || survey.inventory.left().iter().any(|left| left.entry.stack == name)
+        || record.entries().any(|entry| entry.stack == name || entry.former_names.contains(name));
+    if is_known || transfer.to.intent.is_one_of_many {
+        return Ok(());
+    }
+    Err(Error::refused(
+        format_args!(
+            "resources move to stack {} from stack {name}, which this project does not know",
+            transfer.to.name
+        ),
+        "correct the name in `Former::stack`, or remove that line if there is nothing left to move",
+    ))
 }
 
 /// One of the two states of a transfer.

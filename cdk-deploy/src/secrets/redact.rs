@@ -253,6 +253,7 @@ impl Redact for Finding {
             | ChangedBackend { from: _, to: _, objects: _ }
             | TwoStates { former_stack: _, from: _, to: _ }
             | LikelyRename { former_stack: _, objects: _ }
+            | TakenState { former_stack: _, place: _, has_left: _ }
             | MovedAway { to: _ }
             | ExtraConfiguration { files: _ }
             | LeftTheProgram { objects: _ } => {}

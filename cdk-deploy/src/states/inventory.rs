@@ -175,13 +175,16 @@ impl<'a> Inventory<'a> {
         Ok(self.holdings(earlier)?.get(earlier.store.key(workspace)))
     }
 
-    /// The stack in the program that keeps its state where `earlier` has that of `workspace`.
+    /// The stack in the program that keeps its state where `earlier` has that of `workspace`. A
+    /// stack that is still in the program hands its state to no other: two backends may have been
+    /// swapped.
     pub fn heir(&self, earlier: &Earlier<'a>, workspace: &str) -> Result<Option<&'a Stack>> {
         let identity = |store: &Store<'_>| -> StateId {
             store.backend.identity(self.context.root(), store.key(workspace))
         };
         let wanted = identity(&earlier.store);
-        for stack in self.context.assembly.stacks() {
+        let may_inherit = |stack: &&Stack| earlier.has_left || stack.name == earlier.entry.stack;
+        for stack in self.context.assembly.stacks().iter().filter(may_inherit) {
             if identity(self.store(stack)?) == wanted {
                 return Ok(Some(stack));
             }
@@ -207,6 +210,17 @@ impl<'a> Inventory<'a> {
             {
                 fs::remove_file(&file).map_err(cdk_project::Error::io("delete", &file))?;
             }
+        }
+        // A line that moves resources from it may stay, and must not be taken for a typing error.
+        let is_target = |stack: &&Stack| {
+            earlier.has_left
+                && !stack.intent.is_one_of_many
+                && stack.intent.arrivals.iter().any(|one| one.from_stack == earlier.entry.stack)
+        };
+        for target in self.context.assembly.stacks().iter().filter(is_target) {
+            let mut entry = self.entry(target)?;
+            entry.former_names.insert(earlier.entry.stack.clone());
+            lock(&self.notes.record).put(entry)?;
         }
         let removed = self.notes.remove(&earlier.entry)?;
         Ok(removed.map(|file| {
@@ -261,13 +275,21 @@ impl<'a> Inventory<'a> {
             found.push((Entry::new(name, &config.tree, &stack.folder, root), stack.backend(root)?));
         }
         let initialized = self.context.initialized_backend(stack).filter(|_| present.is_some());
-        let usual = stacks_with_state_files(root).contains(name).then(|| Backend::default_of(name));
-        for backend in initialized.into_iter().chain(usual) {
-            found.push((Entry::of_backend(name, &backend), backend));
-        }
+        found.extend(initialized.map(|backend| (Entry::of_backend(name, &backend), backend)));
         let record = self.snapshot();
         for entry in record.entries().filter(|entry| entry.stack == *name) {
             found.push((entry.clone(), self.with_credentials(&entry.backend)));
+        }
+
+        // A local backend with a `path` of its own keeps its other workspaces in the usual folder.
+        let usual = Backend::default_of(name);
+        let has_usual_folder = |(_, backend): &(Entry, Backend)| {
+            backend.identity(root, ANY_WORKSPACE) == usual.identity(root, ANY_WORKSPACE)
+        };
+        if usual.local_file(root, DEFAULT_WORKSPACE).is_some_and(|file| file.exists())
+            || stacks_with_state_files(root).contains(name) && !found.iter().any(has_usual_folder)
+        {
+            found.push((Entry::of_backend(name, &usual), usual));
         }
 
         let mut earlier: Vec<Earlier<'a>> = Vec::new();

@@ -109,6 +109,8 @@ pub fn take_over<'a>(
     let mut entry = inventory.entry(stack)?;
     entry.dependencies.extend(earlier.entry.dependencies.iter().cloned());
     entry.former_names.extend(earlier.entry.former_names.iter().cloned());
+    entry.selected_workspace =
+        entry.selected_workspace.or(earlier.entry.selected_workspace.clone());
     if earlier.has_left {
         entry.former_names.insert(earlier.entry.stack.clone());
         let files = |stack: &Stack| KeptFiles::new(context.root(), &stack.name, &stack.folder);

@@ -10,6 +10,7 @@ use cdk_engine::State;
 use cdk_engine::state::Resource;
 use cdk_project::cross_stack::receipt_name;
 use cdk_project::manifest::Arrival;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Stack};
 
@@ -18,6 +19,15 @@ pub struct Transfer<'a> {
     pub from_stack: &'a str,
     pub to: &'a Stack,
     arrivals: Vec<&'a Arrival>,
+}
+
+/// What a receipt has in its id, for a version of the program that knows nothing of the move.
+#[derive(Serialize, Deserialize)]
+pub struct Receipt {
+    pub from_stack: String,
+    pub to_stack: String,
+    /// The addresses in `from_stack`.
+    pub blocks: Vec<String>,
 }
 
 /// An instance that a transfer moves.
@@ -54,7 +64,13 @@ impl<'a> Transfer<'a> {
     /// Adds the receipt to `state`, unless it is there.
     pub fn add_receipt(&self, state: &mut State) {
         if !self.has_receipt(state) {
-            state.add(Resource::terraform_data(&self.receipt()));
+            let receipt = Receipt {
+                from_stack: self.from_stack.into(),
+                to_stack: self.to.name.clone(),
+                blocks: self.arrivals.iter().map(|one| one.from.clone()).collect(),
+            };
+            let id = serde_json::to_string(&receipt).expect("a receipt is plain data");
+            state.add(Resource::terraform_data(&self.receipt(), &id));
         }
     }
 

@@ -2,8 +2,8 @@
 
 use super::{Finding, FindingKind, Report, Survey};
 use crate::context::lock;
+use crate::states::Earlier;
 use crate::states::migration::{self, Relation, relate};
-use crate::states::{Earlier, holds_anything};
 use crate::{Error, Result, Stack};
 use cdk_engine::State;
 use cdk_project::state::DEFAULT_WORKSPACE;
@@ -45,6 +45,14 @@ impl<'a> Survey<'a> {
             if record.find(&earlier.entry).is_none() {
                 record.put(earlier.entry.clone())?;
             }
+        }
+        if let Some(selected) = &earlier.entry.selected_workspace
+            && !self.has_chosen_workspace(stack)
+            && holdings.contains_key(selected)
+            && !holdings.contains_key(DEFAULT_WORKSPACE)
+            && self.starts_empty(stack)?
+        {
+            note(&stack.name, selected, FindingKind::LostSelection);
         }
         let is_asked_for = earlier.has_left || stack.intent.migrates_state || options.migrate_state;
         let mut has_work = false;
@@ -89,15 +97,13 @@ impl<'a> Survey<'a> {
                 _ => note(&former_stack, workspace, left_behind("still tracks resources")),
             }
         }
-        // Two earlier backends cannot both move into one.
-        let rival = report.migrations.iter().find(|rival| {
-            self.inventory.holdings(rival).is_ok_and(|held| {
-                held.iter()
-                    .any(|(name, state)| holdings.contains_key(name) && holds_anything(state))
-            })
+        // Two earlier states cannot both move into one. Two backends may share a workspace, though.
+        let mut rivals = report.migrations.iter().flat_map(|rival| {
+            let held = self.inventory.holdings(rival).into_iter().flatten();
+            held.filter(|(name, _)| holdings.contains_key(*name))
+                .map(|(name, _)| [*rival, earlier].map(|each| each.store.describe(name)))
         });
-        if let Some(rival) = rival.filter(|_| has_work) {
-            let [one, other] = [rival, &earlier].map(|each| each.store.describe(&current));
+        if let Some([one, other]) = rivals.find(|[one, other]| has_work && one != other) {
             let cause =
                 format!("stack {} has two earlier states, in {one} and in {other}", stack.name);
             return Err(Error::refused(

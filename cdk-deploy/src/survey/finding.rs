@@ -65,6 +65,15 @@ pub enum FindingKind {
         /// How many objects its state tracks.
         objects: usize,
     },
+    /// The state is one that another stack had, and tracks that stack's resources.
+    TakenState {
+        /// That stack.
+        former_stack: String,
+        /// The state's place.
+        place: String,
+        /// Whether that stack has left the program. Otherwise it has another backend now.
+        has_left: bool,
+    },
     /// The state is empty, and one that may have held the stack's resources cannot be read.
     UnreadableState {
         /// The stack that had that state.
@@ -207,6 +216,26 @@ impl Finding {
                     side_by_side,
                 ],
             ),
+            FindingKind::TakenState { former_stack, place, has_left } => (
+                format!(
+                    "stack {stack} has its state in {place}, which tracks the resources of \
+                    stack {former_stack}; going on would change or delete them"
+                ),
+                vec![
+                    if *has_left {
+                        format!(
+                            "if it was renamed, add {}",
+                            line(&format!("moved_from({former_stack:?})"))
+                        )
+                    } else {
+                        format!(
+                            "if they are to belong to stack {stack}, run {}",
+                            forget(former_stack)
+                        )
+                    },
+                    format!("otherwise give stack {stack} a backend of its own"),
+                ],
+            ),
             FindingKind::UnreadableState { former_stack, from, cause } => (
                 format!(
                     "stack {stack} has no state yet, and its resources may exist already: the \
@@ -224,6 +253,9 @@ impl Finding {
                 ),
                 vec![
                     "use the version of the program that moved it".into(),
+                    "to move it back, take `cdktf.stacks` from that version, and pass \
+                     `--migrate-state`"
+                        .into(),
                     format!(
                         "if this is a new stack in the old one's place, run `cargo cdktf state \
                         forget {stack}{flag}`"

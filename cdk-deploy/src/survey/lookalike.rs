@@ -8,6 +8,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use cdk_engine::State;
 use cdk_project::json::entries;
+use cdk_project::record::Entry;
+use cdk_project::state::{Backend, DEFAULT_WORKSPACE};
 use serde_json::Value;
 
 use super::{FindingKind, Survey};
@@ -96,6 +98,40 @@ fn is_alike(survey: &Survey<'_>, stack: &Stack, former_name: &str, state: &State
 }
 
 impl<'a> Survey<'a> {
+    /// Finds that the state of `stack` is one that another stack had, which the program does not
+    /// hand over. A stack that has left, and has the same resources, was simply renamed.
+    pub(super) fn taken_state(
+        &self,
+        stack: &Stack,
+        workspace: &str,
+    ) -> Result<Option<FindingKind>> {
+        let (assembly, record) = (self.context.assembly, self.inventory.snapshot());
+        let place = |backend: &Backend| {
+            let key = if backend.has_workspaces() { workspace } else { DEFAULT_WORKSPACE };
+            backend.identity(self.context.root(), key)
+        };
+        let store = self.inventory.store(stack)?;
+        let is_former_owner = |entry: &&Entry| {
+            entry.stack != stack.name
+                && !entry.forgotten
+                && !stack.intent.former_names.contains(&entry.stack)
+                && place(&entry.backend) == place(&store.backend)
+        };
+        let owners = record.entries().filter(|_| !self.context.options.ignore_stray_state);
+        for owner in owners.filter(is_former_owner) {
+            let Some(state) = self.inventory.state(stack)?.filter(|state| state.has_resources())
+            else {
+                break;
+            };
+            let (overlap, has_left) =
+                (Overlap::of(stack, &state)?, assembly.stack(&owner.stack).is_none());
+            if !has_left || !overlap.shares_address && !overlap.shares_object {
+                let (former_stack, place) = (owner.stack.clone(), store.describe(workspace));
+                return Ok(Some(FindingKind::TakenState { former_stack, place, has_left }));
+            }
+        }
+        Ok(None)
+    }
     /// The stack in the program whose state tracks one of the objects in `state`. Two backends with
     /// different settings can lead to one state.
     pub fn stack_sharing(&self, state: &State) -> Result<Option<&'a Stack>> {

@@ -3,6 +3,7 @@
 use super::{Finding, FindingKind, Survey};
 use crate::{Result, Stack};
 use cdk_engine::State;
+use cdk_project::stack_folder::SELECTED_WORKSPACE_FILE;
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -34,14 +35,44 @@ impl<'a> Survey<'a> {
         }))
     }
 
+    /// Selects in the new folder of a renamed stack the workspace that its old folder has selected.
+    pub(super) fn carry_selections(&self) -> Result<()> {
+        let context = self.context;
+        for left in self.inventory.left() {
+            let Some(selected) = context.selected_workspace(&left.stack) else { continue };
+            let mut stacks = context.assembly.stacks().iter();
+            let renamed =
+                stacks.find(|stack| stack.intent.former_names.contains(&left.entry.stack));
+            let successor = renamed.or(self.inventory.heir(left, &selected)?);
+            if let Some(stack) = successor.filter(|stack| {
+                context.initialized_backend(stack).is_none()
+                    && context.selected_workspace(stack).is_none()
+            }) {
+                let file = context.data_dir(stack).join(SELECTED_WORKSPACE_FILE);
+                cdk_project::files::write_if_changed(&file, selected.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_chosen_workspace(&self, stack: &Stack) -> bool {
+        self.context.chosen_workspace().is_some()
+            || self.context.selected_workspace(stack).is_some()
+    }
+
     pub(super) fn lost_selection(&self, stack: &Stack) -> Result<Option<Finding>> {
-        let is_chosen = self.context.chosen_workspace().is_some()
-            || self.context.selected_workspace(stack).is_some();
-        if is_chosen {
+        if self.has_chosen_workspace(stack) {
             return Ok(None);
         }
         let (entry, store) = (self.inventory.entry(stack)?, self.inventory.store(stack)?);
         let mut suspects = BTreeSet::from_iter(entry.selected_workspace.clone());
+        for left in self.inventory.left() {
+            if let Some(selected) = &left.entry.selected_workspace
+                && self.inventory.heir(left, selected)?.is_some_and(|heir| heir.name == stack.name)
+            {
+                suspects.insert(selected.clone());
+            }
+        }
         if store.backend.is_local() && !stack.intent.is_one_of_many {
             // These were deployed by plain Terraform, most likely after `workspace select`.
             let noted = self.inventory.notes.deployed(&entry);

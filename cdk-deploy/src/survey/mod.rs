@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `finding` | What can be found, and its wording |
 //! | `earlier` | A backend that has changed |
-//! | `lookalike` | A stack that seems to be renamed |
+//! | `lookalike` | A stack that seems to be renamed, or to have taken another's state |
 //! | `missing` | A local state, or a selected workspace, that is lost |
 //! | `folders`, `workspaces` | Checks of a stack's folder and workspace |
 
@@ -18,7 +18,7 @@ mod lookalike;
 mod missing;
 mod workspaces;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use cdk_engine::State;
@@ -31,6 +31,8 @@ pub use self::finding::{Finding, FindingKind};
 pub use self::folders::{check_data_dirs, check_initialized_backend};
 pub use self::lookalike::literals;
 use crate::context::Context;
+use crate::rollout::readers::{Link, link};
+use crate::sources::split_block;
 use crate::states::{Earlier, Inventory, holds_anything, rescue};
 use crate::{Error, Result, Stack};
 
@@ -55,6 +57,7 @@ impl<'a> Survey<'a> {
         check_data_dirs(context)?;
         let survey =
             Self { context, inventory: Inventory::new(context)?, destroyed: OnceLock::new() };
+        survey.carry_selections()?;
         for stack in chosen {
             folders::check_workspace_name(context, &survey.inventory, stack)?;
             survey.inventory.record(stack)?;
@@ -112,7 +115,8 @@ impl<'a> Survey<'a> {
             match self.inventory.holdings(left) {
                 Ok(holdings) => {
                     findings.extend(holdings.iter().filter_map(|(workspace, state)| {
-                        let objects = self.unclaimed_objects(&left.entry.stack, state);
+                        let objects =
+                            state.objects().count() - self.claims(&left.entry.stack, state).count();
                         let is_current =
                             workspace == left.store.key(&self.context.workspace(&left.stack));
                         let heir = (objects > 0 && is_current)
@@ -146,11 +150,13 @@ impl<'a> Survey<'a> {
             kinds.push(missing);
         } else {
             self.inventory.note_local_state(stack)?;
+            self.learn_former_producers(stack)?;
             for earlier in self.inventory.predecessors(stack)? {
                 self.compare_with_predecessor(stack, earlier, &mut report)?;
             }
             if report.migrations.is_empty() && !report.findings.iter().any(Finding::is_blocking) {
                 kinds.extend(lookalike::find(self, stack, &workspace)?);
+                kinds.extend(self.taken_state(stack, &workspace)?);
                 report.findings.extend(self.lost_selection(stack)?);
             }
         }
@@ -189,17 +195,17 @@ impl<'a> Survey<'a> {
         Err(Error::AtRisk(vec![Finding { stack: stack.name.clone(), workspace, kind }]))
     }
 
-    /// How many objects in the state of the stack `name` the program does not move to another.
-    fn unclaimed_objects(&self, name: &str, state: &State) -> usize {
-        let arrivals =
-            self.context.assembly.stacks().iter().flat_map(|stack| &stack.intent.arrivals);
-        let claimed = BTreeSet::from_iter(
-            arrivals.filter(|one| one.from_stack == name).map(|one| &*one.from),
-        );
+    /// For each object in the `state` of the stack `name` that the program moves to another stack,
+    /// that stack.
+    pub fn claims(&self, name: &str, state: &State) -> impl Iterator<Item = &'a Stack> {
+        let mut targets = BTreeMap::new();
+        for stack in self.context.assembly.stacks() {
+            let arrivals = stack.intent.arrivals.iter().filter(|one| one.from_stack == name);
+            targets.extend(arrivals.map(|one| (&*one.from, stack)));
+        }
         state
             .objects()
-            .filter(|object| !claimed.contains(crate::sources::split_block(&object.address).0))
-            .count()
+            .filter_map(move |object| targets.get(split_block(&object.address).0).copied())
     }
 
     /// The state with the resources of a stack in the program: its own or, while that holds
@@ -237,6 +243,26 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(present)
+    }
+
+    /// Learns the secrets of the stacks that `stack` no longer reads. Until it is deployed again,
+    /// its state may have copies of them.
+    fn learn_former_producers(&self, stack: &Stack) -> Result<()> {
+        let (config, recorded) = (stack.config()?, self.inventory.entry(stack)?.dependencies);
+        let former = recorded.iter().filter(|name| !config.reads_stack(name));
+        for producer in former.filter_map(|name| self.context.assembly.stack(name)) {
+            // The engine reads the same state, and reports what is wrong with it.
+            let Ok(Some(own)) = self.inventory.state(stack) else { break };
+            if !matches!(link(&own, &[producer.name.clone()].into()), Link::OrderOnly) {
+                self.context.learn_whole_program();
+                if let Ok(Some(state)) =
+                    self.inventory.store(producer)?.read(&self.context.workspace(stack))
+                {
+                    self.context.learn_state_file(producer, &state.to_text())?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn starts_empty(&self, stack: &Stack) -> Result<bool> {

@@ -38,7 +38,8 @@ pub struct Entry {
     /// Every stack that it has ever depended on.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub dependencies: BTreeSet<String>,
-    /// Its earlier names, by which deployed stacks may still know it.
+    /// Its earlier names, and those of former stacks that gave it resources. Deployed stacks may
+    /// still know it by them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub former_names: BTreeSet<String>,
     /// For a local backend, the lineage of each workspace's state that was seen with resources.

@@ -1,9 +1,10 @@
 //! The example, deployed by the real aws provider to an imitation of AWS.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cdk_deploy::{Assembly, Deployer, Engine, Project};
+use cdk_deploy::{Action, Assembly, Deployer, Engine, Project};
 use serde_json::{Value, json};
 use testkit::{Moto, Terraform};
 
@@ -21,6 +22,7 @@ fn dev_deploys_plans_clean_and_is_destroyed() {
     let assembly = Assembly::read(&Project::open(project.path()).unwrap()).unwrap();
     let deployer = Deployer::new(&assembly, Engine::named("terraform").unwrap().envs(moto.env()));
 
+    let preview = deployer.diff(&["dev-*"]).unwrap();
     let outputs = deployer.deploy(&["dev-*"], |plan| !plan.summary.is_destructive()).unwrap();
     assert_eq!(outputs["dev-app"].by_name(false), json!({ "function": "shop-dev-intake" }));
 
@@ -29,6 +31,16 @@ fn dev_deploys_plans_clean_and_is_destroyed() {
             .envs(moto.env())
             .json(&["state", "pull"])
     });
+    // With nothing deployed, the preview has listed all that was created, and nothing else.
+    for (stack, state) in DEV.iter().zip(&states) {
+        let changes = preview[*stack].as_ref().unwrap().changes.iter();
+        let announced = changes
+            .filter(|change| change.action != Action::Read)
+            .map(|change| change.address.clone());
+        let state = cdk_engine::State::parse(state.to_string().as_bytes()).unwrap().unwrap();
+        let created = state.objects().map(|object| object.address);
+        assert_eq!(BTreeSet::from_iter(announced), BTreeSet::from_iter(created), "{stack}");
+    }
     let resources = states.iter().flat_map(|state| state["resources"].as_array().unwrap());
     let managed = Vec::from_iter(resources.filter(|resource| resource["mode"] == "managed"));
     let find = |type_name: &str, id: &str| {

@@ -1,9 +1,11 @@
 //! Secrets that a provider copies or quotes with no mark.
 
+use cdk_core::prelude::*;
 use serde_json::{Value, json};
 use testkit::{ENGINES, Postgres};
 
 use crate::sandbox::*;
+use crate::team::{Checkout, data};
 
 const EXPORT: &str = "cross-stack-output-value";
 const READ: &str =
@@ -143,5 +145,35 @@ fn an_error_in_a_consumer_hides_the_secret_of_a_producer_that_was_not_chosen() {
             assert_has(&printed, &["db://app:(sensitive)@db"]);
             assert_lacks(&printed, &[password.trim()]);
         }
+    }
+}
+
+#[test]
+fn a_copy_stays_hidden_once_the_program_no_longer_reads_its_stack() {
+    const TOKEN: &str = "an-unmarked-token";
+    let checkout = Checkout::new("terraform");
+    checkout.write(
+        "vault/main.tf",
+        r#"variable "token" {}
+           resource "terraform_data" "it" { input = var.token }
+           output "copy" { value = terraform_data.it.output }"#,
+    );
+    let program = |app: &App, reads: bool| {
+        let (base, web) = (app.stack("base"), app.stack("web"));
+        let token = Variable::<String>::builder().sensitive(true).add_to(&base, "token");
+        let vault = cdk_core::untyped::module("./vault")
+            .set_argument("token", &token)
+            .add_to(&base, "vault");
+        let value: Expr<String> =
+            if reads { vault.attr("copy").cast::<String>() } else { "plain".into_expr() };
+        data(&web, "user", &value);
+        web.output("token", &value);
+    };
+    checkout
+        .edit_to(|app| program(app, true))
+        .ok(&format!("deploy * --auto-approve --var token={TOKEN}"));
+    checkout.edit_to(|app| program(app, false));
+    for command in ["diff web", "state show web/user", "output web"] {
+        assert_lacks(&checkout.ok(command), &[TOKEN]);
     }
 }

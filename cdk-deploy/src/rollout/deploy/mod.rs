@@ -76,6 +76,7 @@ pub fn deploy<'a>(
     for stack in chosen {
         if let Some(plan) = joint.plans.get(&stack.name) {
             check_renames(plan)?;
+            rollout.check_not_moved_out(stack)?;
             holders.insert(
                 stack.name.clone(),
                 rollout.check_holders(stack, &joint.holders[&stack.name])?,

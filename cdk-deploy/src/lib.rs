@@ -46,6 +46,7 @@ mod numbers;
 mod options;
 mod outputs;
 mod plan;
+mod postgres;
 mod prepared;
 mod private;
 #[cfg(unix)]

@@ -38,6 +38,8 @@ pub struct Gate {
     carried: Mutex<HashMap<String, Carried>>,
     /// The stacks whose present states are known.
     examined: Mutex<HashSet<String>>,
+    /// The stacks whose states may have copies of secrets that their programs no longer read.
+    pub(super) with_untraced_copies: Mutex<HashSet<String>>,
     /// Learning the variables and literals of the stacks that were not chosen.
     pub(super) whole_program: Once,
 }
@@ -45,9 +47,9 @@ pub struct Gate {
 impl Gate {
     /// A gate that never takes one of the `public` names for a secret.
     pub fn new(public: impl IntoIterator<Item = String>) -> Self {
-        let (carried, examined) = Default::default();
+        let (carried, examined, with_untraced_copies) = Default::default();
         let secrets = Mutex::new(Arc::new(Secrets::with_public(public)));
-        Self { secrets, carried, examined, whole_program: Once::new() }
+        Self { secrets, carried, examined, with_untraced_copies, whole_program: Once::new() }
     }
 
     /// Lets `teach` add secrets, which are hidden from then on in every stack.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use cdk_engine::State;
 use cdk_project::cross_stack::import_name;
 use cdk_project::json::entries;
 use serde_json::Value;
@@ -10,7 +11,7 @@ use super::readers::Readers;
 use super::search::{for_each_leaf, for_each_marked, text_of};
 use super::{copies, objects};
 use crate::config::Config;
-use crate::context::Context;
+use crate::context::{Context, lock};
 use crate::plan::has_mark;
 use crate::sources::{Sources, split_block};
 use crate::states::Store;
@@ -70,6 +71,30 @@ impl Context<'_> {
             }
         });
         self.gate.note_examined(&stack.name, carried);
+        if lock(&self.gate.with_untraced_copies).contains(&stack.name) {
+            let secrets = self.gate.secrets();
+            let outputs = document.pointer_mut("/values/outputs").and_then(Value::as_object_mut);
+            for output in outputs.into_iter().flat_map(|outputs| outputs.values_mut()) {
+                let text = output["value"].to_string();
+                if secrets.hide_in_plan(&text) != text {
+                    output["sensitive"] = true.into();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Learns the secrets in the `state` of a stack that `reader` has read, and no longer does. The
+    /// program cannot show where they went, so their text alone tells.
+    pub fn learn_former_producer(
+        &self,
+        reader: &Stack,
+        producer: &Stack,
+        state: Option<&State>,
+    ) -> Result<()> {
+        self.learn_whole_program();
+        state.map(|state| self.learn_state_file(producer, &state.to_text())).transpose()?;
+        lock(&self.gate.with_untraced_copies).insert(reader.name.clone());
         Ok(())
     }
 

@@ -16,7 +16,7 @@ use super::Session;
 use crate::context::lock;
 #[cfg(unix)]
 use crate::providers::ProviderCache;
-use crate::{Error, Result, Step, modules};
+use crate::{Error, Result, Step, modules, postgres};
 
 /// How much of `init` a command needs.
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -39,7 +39,7 @@ impl<'a> Session<'a> {
             self.init(needed)?;
         }
         loop {
-            match command() {
+            match postgres::with_retries(&command) {
                 // The engine sees more than we do: a module's new module, or a deleted plugin.
                 Err(error) if !self.has_run_init.get() && asks_for_init(&error) => {
                     self.init(needed)?
@@ -80,7 +80,7 @@ impl<'a> Session<'a> {
         self.unlock_repinned_providers()?;
         match readiness {
             Readiness::Plugins => self.run_init(self.init_command(&["-backend=false"]))?,
-            Readiness::Backend => self.init_backend()?,
+            Readiness::Backend => postgres::with_retries(|| self.init_backend())?,
         }
         files::write_if_changed(&self.home.join("init"), self.fingerprint(readiness).as_bytes())?;
         Ok(())

@@ -193,6 +193,10 @@ impl<'a> Store<'a> {
     }
 
     fn run(&self, args: &[&str], workspace: Option<&str>) -> Result<Vec<u8>> {
+        crate::postgres::with_retries(|| self.run_once(args, workspace))
+    }
+
+    fn run_once(&self, args: &[&str], workspace: Option<&str>) -> Result<Vec<u8>> {
         let mut command = self.command(self.open()?, args);
         command.envs(
             workspace.filter(|_| self.backend.has_workspaces()).map(|name| ("TF_WORKSPACE", name)),

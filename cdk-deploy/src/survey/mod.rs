@@ -254,12 +254,12 @@ impl<'a> Survey<'a> {
             // The engine reads the same state, and reports what is wrong with it.
             let Ok(Some(own)) = self.inventory.state(stack) else { break };
             if !matches!(link(&own, &[producer.name.clone()].into()), Link::OrderOnly) {
-                self.context.learn_whole_program();
-                if let Ok(Some(state)) =
-                    self.inventory.store(producer)?.read(&self.context.workspace(stack))
-                {
-                    self.context.learn_state_file(producer, &state.to_text())?;
-                }
+                let state = self.inventory.store(producer)?.read(&self.context.workspace(stack));
+                self.context.learn_former_producer(
+                    stack,
+                    producer,
+                    state.ok().flatten().as_ref(),
+                )?;
             }
         }
         Ok(())

@@ -10,9 +10,11 @@ pub mod os;
 pub mod printed;
 pub mod process;
 pub mod state;
+mod user_files;
 
 pub use engine::{Engine, Version};
 pub use error::{Error, Result};
 pub use log::Log;
 pub use process::Interrupt;
 pub use state::State;
+pub use user_files::cache_folder;

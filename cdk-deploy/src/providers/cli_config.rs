@@ -1,8 +1,5 @@
 //! The engine's own settings, such as `~/.terraformrc`.
 
-use std::fs;
-use std::path::PathBuf;
-
 use cdk_engine::Engine;
 
 /// The text of every file from which either engine may take its settings. It holds credentials.
@@ -13,24 +10,7 @@ pub struct CliConfig(String);
 
 impl CliConfig {
     pub fn read(engine: &Engine) -> Self {
-        let var = |name| engine.var(name).map(PathBuf::from);
-        let mut paths = Vec::from_iter(var("TF_CLI_CONFIG_FILE").or(var("TERRAFORM_CONFIG")));
-        // A file that is named replaces all the others.
-        if paths.is_empty() {
-            let home = var("HOME").or_else(dirs::home_dir).unwrap_or_default();
-            paths.extend([".terraformrc", ".tofurc"].map(|name| home.join(name)));
-            let xdg = var("XDG_CONFIG_HOME").map(|folder| folder.join("opentofu"));
-            for folder in xdg.into_iter().chain([home.join(".terraform.d")]) {
-                let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-                let endings = ["tofurc", ".tfrc", ".tfrc.json"];
-                paths.extend(entries.map(|entry| entry.path()).filter(|path| {
-                    endings.iter().any(|ending| path.to_string_lossy().ends_with(ending))
-                }));
-            }
-            paths.sort();
-        }
-        let text = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-        Self(paths.iter().map(text).collect::<Vec<_>>().join("\n"))
+        Self(engine.settings_texts().join("\n"))
     }
 
     /// Whether a line that is no comment names `setting`.

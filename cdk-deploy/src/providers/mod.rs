@@ -17,12 +17,9 @@ pub use cache::ProviderCache;
 pub use cli_config::CliConfig;
 pub use package::Package;
 
-/// The folder that all projects share: `CDKTF_CACHE_DIR`, or `cdktf-rs` in the user's cache folder.
+/// The folder that all projects share, in the environment of `engine`.
 pub fn cache_folder(engine: &Engine) -> Option<PathBuf> {
-    match engine.var(env::CACHE_DIR) {
-        Some(named) => std::path::absolute(named).ok(),
-        None => Some(dirs::cache_dir()?.join("cdktf-rs")),
-    }
+    cdk_engine::cache_folder(engine.var(env::CACHE_DIR).map(Into::into))
 }
 
 /// SHA-256, in hexadecimal.

@@ -36,11 +36,8 @@ pub struct Schemas {
 impl Schemas {
     /// The usual sources, for the project in `root`.
     pub fn new(root: &Path) -> Self {
-        let named = std::env::var_os(env::CACHE_DIR).filter(|folder| !folder.is_empty());
-        let cache = named.map_or_else(
-            || dirs::cache_dir().unwrap_or_else(|| root.join("target")).join("cdktf-rs"),
-            Into::into,
-        );
+        let cache = cdk_engine::cache_folder(std::env::var_os(env::CACHE_DIR))
+            .unwrap_or_else(|| root.join("target/cdktf-rs"));
         Self {
             root: root.to_owned(),
             engine: None,

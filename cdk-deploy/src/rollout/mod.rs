@@ -8,6 +8,7 @@
 //! | `forecast` | The first plan of each stack, against what its producers will export |
 //! | `checks` | What those plans say together, and whether a dependency is missing |
 //! | `crossings` | Objects that one stack deletes and another creates |
+//! | `receipts` | Objects that have moved away, and that an older program creates again |
 //! | `holders` | The stacks that have to let go before a delete |
 //! | `readers` | Which deployed stacks use what a producer deletes |
 //! | `state_moves` | What is done to states before any apply |
@@ -25,6 +26,7 @@ mod forecast;
 mod holders;
 mod left;
 pub mod readers;
+mod receipts;
 mod single;
 mod stages;
 mod state_moves;

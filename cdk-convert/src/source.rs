@@ -135,6 +135,7 @@ impl Source {
             let cause = "the project cannot be made in the folder that it is converted from";
             return Err(cdk_project::Error::fixable(project, cause, "name a new folder").into());
         }
+        folder::gitignore::check_none_is_ignored(folder, &self.files)?;
         self.children =
             folder::children(folder, &self.files, &self.module, self.options.dialect())?;
         self.locks = Some(ProviderLocks::read(folder)?);

@@ -271,6 +271,16 @@ fn a_fault_in_a_dynamic_block_with_no_items_is_a_warning() {
 }
 
 #[test]
+fn a_configuration_file_that_git_ignores_does_not_become_rust() {
+    let sandbox = Sandbox::new("terraform");
+    sandbox.write("old/.gitignore", "*_override.tf\n");
+    sandbox.write("old/main.tf", r#"variable "key" {}"#);
+    sandbox.write("old/my_override.tf", r#"variable "key" { default = "private" }"#);
+    assert_has(&sandbox.fails("convert old --out new"), &["my_override.tf", "git ignores this"]);
+    assert!(!sandbox.path("new").exists());
+}
+
+#[test]
 fn git_takes_from_the_project_what_it_took_from_the_source() {
     let sandbox = Sandbox::new("terraform");
     let git = |folder: &str, args: &str| {

@@ -201,4 +201,18 @@ fn a_missing_type_or_provider_names_its_fix_and_a_secret_id_is_not_printed() {
     let refusal = project.fails(&password);
     assert_has(&refusal, &["the import id of this random_password is a secret"]);
     assert_lacks(&refusal, &[PASSWORD]);
+    let refusal = project.fails(&format!("{integer},pg://user:{PASSWORD}@host"));
+    assert_has(&refusal, &["the import id of this random_integer is a secret"]);
+
+    assert_has(&project.fails(&format!("{integer} 4,1,6,seed")), &["imported twice"]);
+    program(
+        r#"random::Provider::builder().add_to(&stack);
+        random::Integer::builder().min(1).max(6).import_from("4,1,6").add_to(&stack, "integer");"#,
+    );
+    assert_has(&project.fails(integer), &["imported twice"]);
+
+    // An address that only the state still has is not free.
+    project.ok("deploy --auto-approve");
+    program("random::Provider::builder().add_to(&stack);");
+    assert_has(&project.ok("import random_integer 5,1,6"), &[r#""integer_2""#]);
 }

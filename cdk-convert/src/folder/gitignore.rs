@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cdk_hcl::tfvars;
+use cdk_hcl::{File, tfvars};
 use cdk_project::files;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -53,6 +53,26 @@ pub fn extend(folder: &Path, project: &Path, copies: &[(PathBuf, PathBuf)]) -> R
     );
     files::write_if_changed(&new, format!("{}\n", text.trim_end()).as_bytes())?;
     Ok(ignored)
+}
+
+/// Fails if git ignores one of the configuration `files` in `folder`. It may hold secrets, and its
+/// blocks would become part of the Rust, which is committed.
+pub fn check_none_is_ignored(folder: &Path, files: &[File]) -> Result<()> {
+    let (mut rules, committed) = (Rules::around(folder), committed_files(folder));
+    // Then nothing tells one file from another.
+    if rules.ignore(folder) {
+        return Ok(());
+    }
+    let mut paths = files.iter().filter_map(|file| Some(folder.join(file.path.file_name()?)));
+    let Some(ignored) = paths.find(|path| !committed.contains(path) && rules.ignore(path)) else {
+        return Ok(());
+    };
+    Err(cdk_project::Error::fixable(
+        &ignored,
+        "git ignores this file, but what it holds would be in the Rust that you commit",
+        "move any secret in it to a variable and a `.tfvars` file, and then stop ignoring it",
+    )
+    .into())
 }
 
 fn section(title: &str, rules: Vec<String>) -> String {

@@ -2,8 +2,7 @@
 
 pub mod backend;
 pub mod copies;
-
-mod gitignore;
+pub mod gitignore;
 pub mod state;
 
 use std::collections::{BTreeMap, btree_map};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use cdk_engine::state::Object;
 use serde_json::{Map, Value, json};
 
 use super::draft::Draft;
@@ -11,6 +12,7 @@ use super::{Adoption, literal};
 use crate::plan::identity;
 use crate::secrets::Secrets;
 use crate::session::Session;
+use crate::sources::split_block;
 
 /// Providers mark nothing in a map such as a function's environment, so a name has to tell.
 const SECRET_ENDINGS: [&str; 8] = [
@@ -27,9 +29,18 @@ const SECRET_ENDINGS: [&str; 8] = [
 /// The longest name that is made from an object's own.
 const LONGEST_NAME: usize = 48;
 
-pub fn write(drafts: &[Draft<'_>], session: &Session<'_>, secrets: &Secrets) -> Adoption {
+/// `tracked` is what the stack's state has.
+pub fn write(
+    drafts: &[Draft<'_>],
+    tracked: &[Object],
+    session: &Session<'_>,
+    secrets: &Secrets,
+) -> Adoption {
     let mut taken = BTreeSet::from_iter(session.config.elements().map(|(address, _)| address));
     taken.extend(session.config.variables().map(|(name, _)| format!("var.{name}")));
+    // The engine ignores an import to an address that is in the state, and changes that object
+    // instead.
+    taken.extend(tracked.iter().map(|one| split_block(&one.address).0.to_owned()));
     let mut free_name = |kind: &str, stem: String| {
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         let mut names = [stem.clone()].into_iter().chain(numbered);
@@ -101,7 +112,8 @@ pub fn map_texts(value: &Value, field: &str, spell: &mut dyn FnMut(&str, &str) -
     }
 }
 
-fn is_secret(field: &str, text: &str, secrets: &Secrets) -> bool {
+/// Whether `text`, which is the value of `field`, has any sign of a secret.
+pub fn is_secret(field: &str, text: &str, secrets: &Secrets) -> bool {
     let has_secret_field = |json: Value| {
         let mut found = false;
         map_texts(&json, "", &mut |field, text| {

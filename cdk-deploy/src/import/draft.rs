@@ -121,11 +121,11 @@ impl<'a> Draft<'a> {
         !changes.is_empty() || defaults.map(|choice| *choice = Choice::Needed).count() > 0
     }
 
-    /// Whether this is the object that a state has as `tracked`.
-    pub fn is(&self, tracked: &cdk_engine::state::Object) -> bool {
-        let is_same = |name: &str| tracked.attributes[name] == self.values[name];
+    /// Whether this is the object of type `kind` that has `attributes`.
+    pub fn is(&self, kind: &str, attributes: &Value) -> bool {
+        let is_same = |name: &str| attributes[name] == self.values[name];
         // The same name may be in use in another account or region.
-        tracked.kind == self.object.kind
+        kind == self.object.kind
             && !self.values["id"].is_null()
             && ["id", "arn", "region", "project"].into_iter().all(is_same)
     }
@@ -133,7 +133,9 @@ impl<'a> Draft<'a> {
     /// Fails for a type such as `random_password`, which is imported by its secret.
     pub fn check_id_is_public(&self, secrets: &Secrets) -> Result<()> {
         let Existing { kind, id, .. } = self.object;
-        if secrets.hide_in_plan(id) == *id && secrets.hide(id) != crate::secrets::MASK {
+        if !super::configuration::is_secret("", id, secrets)
+            && secrets.hide(id) != crate::secrets::MASK
+        {
             return Ok(());
         }
         Err(Error::refused(

@@ -23,6 +23,7 @@ use cdk_hcl::syntax::escape_template as literal;
 use cdk_project::json::entries;
 use serde_json::Value;
 
+use self::draft::Draft;
 use crate::config::Config;
 use crate::context::Context;
 use crate::rollout::{present_state, with_each_session};
@@ -88,7 +89,10 @@ impl Deployer<'_> {
                     draft.check_id_is_public(&secrets)?;
                 }
                 let tracked = Vec::from_iter(state.iter().flat_map(|state| state.objects()));
-                if let Some(twin) = tracked.iter().find(|one| drafts.iter().any(|it| it.is(one))) {
+                if let Some(twin) = tracked
+                    .iter()
+                    .find(|one| drafts.iter().any(|it| it.is(&one.kind, &one.attributes)))
+                {
                     return Err(Error::refused(
                         format_args!(
                             "{} manages one of these objects already, and deleting either \
@@ -98,11 +102,35 @@ impl Deployer<'_> {
                         "leave that object out; to give it another name, use `moved_from`",
                     ));
                 }
-                Ok(configuration::write(&drafts, session, &secrets))
+                check_each_is_imported_once(&drafts, session.config)?;
+                Ok(configuration::write(&drafts, &tracked, session, &secrets))
             })?;
             Ok(adoptions.remove(0))
         })
     }
+}
+
+/// Fails if two ids lead to one object, or if the program imports one of them already.
+fn check_each_is_imported_once(drafts: &[Draft<'_>], config: &Config) -> Result<()> {
+    for (index, draft) in drafts.iter().enumerate() {
+        let Existing { kind, id, .. } = draft.object;
+        let is_its_block = |block: &Value| {
+            block["id"] == literal(id)
+                && block["to"].as_str().is_some_and(|to| to.starts_with(&format!("{kind}.")))
+        };
+        if config.tree["import"].as_array().is_some_and(|blocks| blocks.iter().any(is_its_block))
+            || drafts[..index].iter().any(|other| other.is(kind, &draft.values))
+        {
+            return Err(Error::refused(
+                format_args!(
+                    "the {kind} {id} would be imported twice, and deleting either resource would \
+                     delete it"
+                ),
+                "leave that id out",
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Without this, the engine would make up an empty configuration, for any account or region.

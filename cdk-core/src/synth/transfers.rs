@@ -14,7 +14,6 @@ use super::moves::{EarlierNames, former_stack_names, is_movable};
 use super::program::Program;
 use crate::address::parse_address;
 use crate::error::At;
-use crate::expr::Expr;
 use crate::logical_id::logical_id;
 use crate::model::body::Body;
 use crate::model::element::ElementKind;
@@ -167,9 +166,10 @@ fn origins<'a>(
 /// The receipt, and a resource whose `count` needs the receipt's id. Until the deployer has put the
 /// receipt into the state, that id is unknown, and Terraform refuses to plan.
 fn guard(receipt: &str, owner: ElementId, at: At) -> [Generated; 2] {
-    let id = Expr::<String>::wrap(Term::symbol(format!("terraform_data.{receipt}.id")));
+    let id = Term::symbol(format!("terraform_data.{receipt}.id"));
+    let is_blank = Term::binary("==", id, Term::text(""));
     let mut body = Body::default();
-    body.set("count", Some(id.eq("").then_else(1, 0).term), at);
+    body.set("count", Some(Term::conditional(is_blank, Term::Int(1), Term::Int(0))), at);
     let block = |name: &str, body| {
         Generated::new(ElementKind::Resource, &["terraform_data", name], body, owner, at)
     };

@@ -188,7 +188,7 @@ fn no_planted_secret_is_printed_or_left_where_others_can_read_it() {
     trial.run_both(0, "state list");
     assert_has(trial.run_both(0, "state show base"), &["output.number = (sensitive)"]);
     assert_has(trial.run_both(0, "state show web/used"), &["output = (sensitive)"]);
-    trial.run(0, &format!("import random_password {MARK}-imported --stack base --skip-synth"));
+    trial.run(1, &format!("import random_password {MARK}-imported --stack base --skip-synth"));
     trial.run(1, "state restore base --skip-synth");
     trial.run(1, "state forget base --skip-synth");
     trial.run(1, "unlock base 0 --skip-synth");

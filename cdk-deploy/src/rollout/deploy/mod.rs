@@ -13,11 +13,13 @@ use std::sync::Mutex;
 
 use super::checks::Joint;
 use super::forecast::Forecast;
+use super::holders::Holder;
 use super::{Rollout, stages};
 use crate::context::lock;
 use crate::plan::{StackReview, has_mark};
 use crate::schedule::{Order, Outcomes};
 use crate::session::{Request, SavedPlan, Session};
+use crate::states::migration::MOVED_NOTE;
 use crate::survey::Survey;
 use crate::{Action, Error, Event, Outputs, Plan, Problem, Rename, Result, Stack};
 
@@ -31,6 +33,8 @@ struct Progress {
     is_touched: bool,
     /// The stacks that its deletes are held for.
     held_for: BTreeSet<String>,
+    /// The holders whose states show that they read it. The others are only ordered after it.
+    read_by: BTreeSet<String>,
     is_done: bool,
     /// Whether its deletes are left to a later run.
     has_put_off: bool,
@@ -127,11 +131,14 @@ impl<'a> Deployment<'_, '_, 'a> {
                 None => held.push(*stack),
             }
         }
-        for stack in &held {
-            self.progress_of(stack)
-                .held_for
-                .iter()
-                .for_each(|holder| order.add(&stack.name, holder));
+        // Two stacks may wait for each other when a reference is turned round. The one that is
+        // really in use then goes last.
+        for is_reader in [true, false] {
+            for stack in &held {
+                let Progress { held_for, read_by, .. } = &*self.progress_of(stack);
+                let holders = held_for.iter().filter(|name| read_by.contains(*name) == is_reader);
+                holders.for_each(|holder| order.add(&stack.name, holder));
+            }
         }
         let failed = Vec::from_iter(
             outcomes.iter().filter(|(_, outcome)| outcome.is_err()).map(|(name, _)| name.clone()),
@@ -227,6 +234,11 @@ impl<'a> Deployment<'_, '_, 'a> {
             .as_deref()
             .and_then(Forecast::plan)
             .filter(|saved| !saved.is_preview() && !is_stale);
+        let note_readers = |holders: &[Holder]| {
+            let readers = holders.iter().filter(|holder| holder.is_reader);
+            self.progress_of(stack).read_by.extend(readers.map(|holder| holder.name.clone()));
+        };
+        note_readers(joint.holders.get(&stack.name).map_or(&[], Vec::as_slice));
         let fresh;
         let (saved, plan, holders) = match first {
             Some(saved) => {
@@ -234,8 +246,10 @@ impl<'a> Deployment<'_, '_, 'a> {
             }
             None => {
                 fresh = rollout.with_session(stack, |session| session.plan(Request::default()))?;
-                rollout.survey.check_not_moved_away(stack, &fresh.document["output_changes"][crate::states::migration::MOVED_NOTE]["before"])?;
+                let note = &fresh.document["output_changes"][MOVED_NOTE]["before"];
+                rollout.survey.check_not_moved_away(stack, note)?;
                 let (plan, holders) = rollout.annotate(stack, &fresh, true)?;
+                note_readers(&holders);
                 check_renames(&plan)?;
                 let holders = match self.holders.get(&stack.name) {
                     // The others were checked before anything changed.

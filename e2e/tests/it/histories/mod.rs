@@ -20,14 +20,21 @@ use testkit::{ENGINES, Postgres, git, succeed};
 
 use self::program::{Dice, Places, Program};
 
+/// The last three have a file that moves to a renamed stack, a dependency whose own dependency is
+/// behind, and a reference that is turned round.
+const USUAL_SEEDS: [u64; 7] = [0, 1, 2, 3, 19, 26, 251];
+
 #[test]
 fn no_history_loses_duplicates_or_strands_a_file() {
-    let seeds = std::env::var("HISTORIES").unwrap_or("0..6".into());
-    let (first, end) = seeds.split_once("..").expect("a range such as 0..500");
+    let range = |text: String| {
+        let (first, end) = text.split_once("..").expect("a range such as 0..500");
+        Vec::from_iter(first.parse::<u64>().unwrap()..end.parse().unwrap())
+    };
+    let seeds = std::env::var("HISTORIES").map_or(USUAL_SEEDS.into(), range);
     let postgres = Postgres::start();
     let run =
         |seed| std::panic::catch_unwind(|| History::run(seed, &postgres)).is_err().then_some(seed);
-    let failed = Vec::from_iter((first.parse().unwrap()..end.parse().unwrap()).filter_map(run));
+    let failed = Vec::from_iter(seeds.into_iter().filter_map(run));
     assert_eq!(failed, [0_u64; 0]);
 }
 

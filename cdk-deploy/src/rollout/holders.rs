@@ -193,6 +193,8 @@ impl<'a> Rollout<'_, 'a> {
             let Some(stack) =
                 self.context.assembly.stack(&holder.name).filter(|_| !holder.has_left)
             else {
+                // The advice below would destroy a stack that was only renamed.
+                self.survey.check_not_renamed(&holder.name)?;
                 if self.is_read_by_program(&holder.name)? {
                     // It can be destroyed only after its own readers are deployed, and they may
                     // need this run.

@@ -283,11 +283,16 @@ impl Finding {
                     "stack {stack} has left the program, and still has {}",
                     resources(*objects)
                 ),
-                vec![format!(
-                    "run `cargo cdktf destroy {stack}{flag}`, or to leave them as they \
+                vec![
+                    format!(
+                        "run `cargo cdktf destroy {stack}{flag}`, or to leave them as they \
                     are, {}",
-                    forget(stack)
-                )],
+                        forget(stack)
+                    ),
+                    format!(
+                        "if it was renamed, give its successor `.moved_from({stack:?})` instead"
+                    ),
+                ],
             ),
             FindingKind::LeftBehind { from, detail } => (
                 format!("stack {stack} had a state in {from}, which {detail}"),

@@ -12,10 +12,10 @@ use cdk_project::record::Entry;
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE};
 use serde_json::Value;
 
-use super::{FindingKind, Survey};
+use super::{Finding, FindingKind, Survey};
 use crate::plan::identity::{Sameness, compare};
 use crate::sources::{Sources, split_block};
-use crate::{Result, Stack};
+use crate::{Error, Result, Stack};
 
 /// How the objects of a state relate to the blocks of a configuration.
 #[derive(Default)]
@@ -132,6 +132,22 @@ impl<'a> Survey<'a> {
         }
         Ok(None)
     }
+    /// Fails if some stack in the program seems to be the stack `name`, which has left it.
+    pub fn check_not_renamed(&self, name: &str) -> Result<()> {
+        let is_rename = |kind: &FindingKind| matches!(kind, FindingKind::LikelyRename { former_stack, .. } if former_stack == name);
+        for stack in self.context.assembly.stacks() {
+            let workspace = self.context.workspace(stack);
+            if let Some(kind) = find(self, stack, &workspace)?.into_iter().find(is_rename) {
+                return Err(Error::AtRisk(vec![Finding {
+                    stack: stack.name.clone(),
+                    workspace,
+                    kind,
+                }]));
+            }
+        }
+        Ok(())
+    }
+
     /// The stack in the program whose state tracks one of the objects in `state`. Two backends with
     /// different settings can lead to one state.
     pub fn stack_sharing(&self, state: &State) -> Result<Option<&'a Stack>> {

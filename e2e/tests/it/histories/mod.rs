@@ -20,9 +20,9 @@ use testkit::{ENGINES, Postgres, git, succeed};
 
 use self::program::{Dice, Places, Program};
 
-/// The last three have a file that moves to a renamed stack, a dependency whose own dependency is
-/// behind, and a reference that is turned round.
-const USUAL_SEEDS: [u64; 7] = [0, 1, 2, 3, 19, 26, 251];
+/// All but the first few were chosen for a rare turn, such as a file that moves to a renamed stack
+/// or a reference that is turned round.
+const USUAL_SEEDS: &[u64] = &[0, 1, 2, 19, 26, 58, 251];
 
 #[test]
 fn no_history_loses_duplicates_or_strands_a_file() {

@@ -425,6 +425,13 @@ fn a_state_goes_to_another_stack_only_by_a_rename() {
         data(&storage.stack(app, "fresh", "1"), "other", "x");
     });
     assert_has(&checkout.fails(DEPLOY), &["the resources of stack dev", r#"moved_from("dev")"#]);
+
+    checkout.edit_to(|app| {
+        ["a", "b"]
+            .into_iter()
+            .for_each(|name| _ = site(&storage, app, name, name).moved_from("dev"));
+    });
+    assert_has(&checkout.fails(DEPLOY), &["a and b both say that they were stack dev"]);
 }
 
 #[test]

@@ -71,6 +71,28 @@ pub(super) fn find(
     Ok(if found.is_empty() || survey.starts_empty(stack)? { found } else { Vec::new() })
 }
 
+/// Fails if two stacks claim one earlier name, since each would get a copy of that state.
+pub(super) fn check_one_successor(stacks: &[Stack]) -> Result<()> {
+    let mut successors = HashMap::new();
+    for stack in stacks {
+        for former in &stack.intent.former_names {
+            if let Some(other) =
+                successors.insert(former, &stack.name).filter(|it| **it != stack.name)
+            {
+                return Err(Error::refused(
+                    format_args!(
+                        "stacks {other} and {} both say that they were stack {former}",
+                        stack.name
+                    ),
+                    "keep `moved_from` on one of them, and give the other its resources with \
+                     `Former::stack`",
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
 fn is_alike(survey: &Survey<'_>, stack: &Stack, former_name: &str, state: &State) -> Result<bool> {
     let overlap = Overlap::of(stack, state)?;
     if overlap.shares_object || !overlap.shares_address {
@@ -146,6 +168,24 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Where several stacks seem to be one that has left, keeps the finding of one: a stack that
+    /// was never deployed, if there is one. The others are told next which resources have moved to
+    /// them.
+    pub(super) fn keep_one_successor(&self, findings: &mut Vec<Finding>) {
+        findings.sort_by_cached_key(|finding| {
+            let stack = self.context.assembly.stack(&finding.stack);
+            matches!(finding.kind, FindingKind::LikelyRename { .. })
+                && stack
+                    .and_then(|stack| self.inventory.state(stack).ok()?)
+                    .is_some_and(|state| state.was_applied())
+        });
+        let mut claimed = BTreeSet::new();
+        findings.retain(|finding| match &finding.kind {
+            FindingKind::LikelyRename { former_stack, .. } => claimed.insert(former_stack.clone()),
+            _ => true,
+        });
     }
 
     /// The stack in the program whose state tracks one of the objects in `state`. Two backends with

@@ -55,6 +55,7 @@ impl<'a> Survey<'a> {
     /// Starts a survey of the `chosen` stacks, after the checks that need no state.
     pub fn new(context: &'a Context<'a>, chosen: &[&Stack]) -> Result<Self> {
         check_data_dirs(context)?;
+        lookalike::check_one_successor(context.assembly.stacks())?;
         let survey =
             Self { context, inventory: Inventory::new(context)?, destroyed: OnceLock::new() };
         survey.carry_selections()?;
@@ -168,9 +169,10 @@ impl<'a> Survey<'a> {
 
     /// Fails on the blocking ones among `findings`, and otherwise warns of the others.
     pub fn obey(&self, stack: &Stack, findings: Vec<Finding>) -> Result<()> {
-        let (blocking, others): (Vec<_>, Vec<_>) =
+        let (mut blocking, others): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(Finding::is_blocking);
         if !blocking.is_empty() {
+            self.keep_one_successor(&mut blocking);
             return Err(Error::AtRisk(blocking));
         }
         others.iter().for_each(|finding| self.context.warn(stack, finding.problem()));

@@ -23,9 +23,10 @@ impl Moto {
     pub fn start() -> Self {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let log = folder.path().join("log");
-        let mut command = Command::new("moto_server");
+        let tools = std::env::var("CDKTF_TOOLS").expect("scripts/tools.sh sets it");
+        let mut command = Command::new(format!("{tools}/moto/bin/python"));
         command
-            .args(["--host", "127.0.0.1", "--port", "0"])
+            .args(["-c", include_str!("moto_server.py"), "--host", "127.0.0.1", "--port", "0"])
             .stdin(Stdio::null())
             .stdout(Stdio::null());
         let server = spawn(command.stderr(File::create(&log).expect("a log file")));

@@ -42,6 +42,9 @@ fn main() -> ExitCode {
     cli.command.run().and_then(|status| ui::check_printed().map(|()| status)).unwrap_or_else(
         |error| {
             ui::error(format_args!("{error:#}"));
+            if let Some(cdk_deploy::Error::App { .. }) = error.downcast_ref() {
+                commands::explain_failed_build();
+            }
             ExitCode::FAILURE
         },
     )

@@ -2,25 +2,28 @@
 //! generator, so programs do not use it.
 
 pub use core::primitive::bool;
+use std::marker::PhantomData;
 pub use std::string::String;
 
+pub use cdk_macros::fix_number;
+
 pub use crate::builder::{Block, Builder, Draft, Given, IsGiven, Textual};
-pub use crate::construct::{Definition, Element, kind};
+pub use crate::construct::{Definition, Digest, Element, kind};
 pub use crate::expr::{
     Constraint, Dynamic, Expr, Field, IntoExpr, IntoOptional, List, Map, Number, ObjectType, Set,
 };
-use crate::expr::{Fits, OptionalValue, Ref, Value};
+use crate::expr::{Fits, OptionalValue, Ref, Type, Value};
 pub use crate::model::term::Term;
 use crate::model::term::{Call, Kind};
 
 pub use crate::model::nested::Mode;
-pub use crate::schema::{ModuleSchema, ProviderSchema, Schema};
+pub use crate::schema::{Library, ModuleSchema, ProviderSchema, Schema};
 
 /// Stops the build of bindings that were generated for another version of this module.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! bindings_format {
-    (1) => {};
+    (2) => {};
     ($other:tt) => {
         ::core::compile_error!(
             "these bindings were generated for another version of cdk-core: run `cargo cdktf get`"
@@ -28,7 +31,7 @@ macro_rules! bindings_format {
     };
 }
 
-/// Makes `struct Name(Term)` an object type.
+/// Makes `struct Name(Term)` an object type. The struct must have no other field.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! object_type {
@@ -46,34 +49,34 @@ macro_rules! object_type {
                 self.0.clone()
             }
         }
-        impl $crate::binding::ObjectType for $name {
-            const WRAP: fn($crate::binding::Term) -> Self = Self;
-        }
+        unsafe impl $crate::binding::ObjectType for $name {}
     };
 }
 
-/// Makes `struct Builder<S>(Draft<S>)` the builder of `Target`.
+/// Makes `struct Builder<S>(Draft<S>)` the builder of `Target`. The struct must have no other
+/// field.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! builder_type {
     ($builder:ident, $target:ty) => {
-        impl<S> $crate::Builder for $builder<S> {
+        unsafe impl<S> $crate::BuilderType for $builder<S> {
             type Target = $target;
             type State = S;
-            const FROM_DRAFT: fn($crate::binding::Draft<S>) -> Self = Self;
-            fn into_draft(this: Self) -> $crate::binding::Draft<S> {
-                this.0
-            }
         }
     };
 }
 
-/// Makes an object type a resource, or another top-level block of a provider.
+/// Makes an object type a resource, or another top-level block of a provider. Types with the
+/// same `identity` convert to each other.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! element_type {
-    ($name:ty, $builder:ty, $kind:ident, $schema:expr) => {
+    ($name:ty, $builder:ty, $kind:ident, $schema:expr $(,)?) => {
+        $crate::element_type!($name, $builder, $kind, $schema, Self);
+    };
+    ($name:ty, $builder:ty, $kind:ident, $schema:expr, $identity:ty) => {
         impl $crate::Element for $name {
+            type Identity = $identity;
             type Kind = $crate::binding::kind::$kind;
             type Builder = $builder;
             const DEFINITION: $crate::binding::Definition =
@@ -86,8 +89,9 @@ macro_rules! element_type {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! module_type {
-    ($name:ty, $builder:ty, $schema:expr) => {
+    ($name:ty, $builder:ty, $schema:expr, $identity:ty) => {
         impl $crate::Element for $name {
+            type Identity = $identity;
             type Kind = $crate::binding::kind::Module;
             type Builder = $builder;
             const DEFINITION: $crate::binding::Definition =
@@ -99,7 +103,7 @@ macro_rules! module_type {
 /// An empty builder.
 #[inline]
 pub fn builder<B: Builder>() -> B {
-    B::FROM_DRAFT(Draft::EMPTY)
+    crate::builder::builder_of(crate::model::body::Body::EMPTY)
 }
 
 /// A value for a place that converts it to `T` by itself.
@@ -137,13 +141,32 @@ pub fn template(parts: Vec<Term>) -> Expr<String> {
 }
 
 /// The result of `object!`.
-pub fn dynamic(term: Term) -> Expr<Dynamic> {
-    Expr::wrap(term)
+pub fn dynamic(value: &impl OptionalValue) -> Expr<Dynamic> {
+    Expr::wrap(field(value, None))
 }
 
-/// A value in `object!`.
-pub fn nullable(value: &impl OptionalValue) -> Term {
-    field(value, None)
+/// Adds an item to a list in `object!`.
+pub fn add_any(items: &mut Vec<Term>, value: &impl OptionalValue) {
+    items.push(field(value, None));
+}
+
+/// Adds a field to an object in `object!`.
+pub fn add_field(
+    fields: &mut Vec<(Term, Term)>,
+    key: &(impl Value<Ty: Fits<String>> + ?Sized),
+    value: &impl OptionalValue,
+) {
+    fields.push((text(key), field(value, None)));
+}
+
+/// A list in `object!`.
+pub fn any_list(items: Vec<Term>) -> Expr<Dynamic> {
+    Expr::wrap(Term::list(items))
+}
+
+/// An object in `object!`.
+pub fn any_object(fields: Vec<(Term, Term)>) -> Expr<Dynamic> {
+    Expr::wrap(Term::object(fields))
 }
 
 /// A field of a struct that derives `Value`.
@@ -151,22 +174,44 @@ pub fn field(value: &impl OptionalValue, default: Option<Term>) -> Term {
     value.to_optional_term().or(default).unwrap_or(Term::Null)
 }
 
-/// A list in `object!`.
-pub fn list(items: Vec<Term>) -> Term {
-    Term::list(items)
-}
-
-/// An object in `object!`, or a struct.
+/// The fields of a struct.
 pub fn entries(entries: Vec<(Term, Term)>) -> Term {
     Term::object(entries)
 }
 
-/// An item of `list!` or `map!`, converted to the type of the first.
-pub fn like<T>(_first: &Expr<T>, item: impl IntoExpr<T>) -> Expr<T> {
-    item.into_expr()
+/// The `Part`s that `list!` or `map!` has so far. Its first value has the type `T`.
+pub struct Parts<T, Part>(Vec<Part>, PhantomData<T>);
+
+impl<T: Type> Parts<T, Term> {
+    /// Starts a `list!`.
+    pub fn list(first: impl Value<Ty = T>) -> Self {
+        Self(vec![first.to_term()], PhantomData)
+    }
+
+    /// Adds an item, converted to the type of the first.
+    pub fn add_item(&mut self, item: impl IntoExpr<T>) {
+        self.0.push(item.into_expr().term);
+    }
+
+    /// The result of `list!`.
+    pub fn take_list(&mut self) -> Expr<List<T>> {
+        Expr::wrap(Term::list(std::mem::take(&mut self.0)))
+    }
 }
 
-/// The result of `map!`.
-pub fn map_like<T>(_first: &Expr<T>, entries: Vec<(Term, Term)>) -> Expr<Map<T>> {
-    Expr::wrap(Term::object(entries))
+impl<T: Type> Parts<T, (Term, Term)> {
+    /// Starts a `map!`.
+    pub fn map(key: impl IntoExpr<String>, first: impl Value<Ty = T>) -> Self {
+        Self(vec![(text(key), first.to_term())], PhantomData)
+    }
+
+    /// Adds an entry, whose value is converted to the type of the first.
+    pub fn add_entry(&mut self, key: impl IntoExpr<String>, value: impl IntoExpr<T>) {
+        self.0.push((text(key), value.into_expr().term));
+    }
+
+    /// The result of `map!`.
+    pub fn take_map(&mut self) -> Expr<Map<T>> {
+        Expr::wrap(Term::object(std::mem::take(&mut self.0)))
+    }
 }

@@ -107,7 +107,7 @@ pub use blocks::{
     ModuleCallBuilder, OnFailure, Output, ProviderConfigBuilder, Provisioner, RemoteExec, Removal,
     ResourceBuilder, TerraformData, TerraformDataBuilder, TopLevelBuilder, Variable,
 };
-pub use builder::{Block, Blocks, Builder, Counted, IsGiven, Keyed, Repeated};
+pub use builder::{Block, Blocks, Builder, BuilderType, Counted, IsGiven, Keyed, Repeated};
 /// Makes a struct a Terraform object, or an enum a Terraform string.
 ///
 /// The type can then be that of a variable, a local, an output or a `for_each` item. A struct
@@ -155,7 +155,7 @@ pub use cdk_macros::object;
 /// }
 /// ```
 pub use cdk_macros::template;
-pub use construct::{Dependable, Element, Handle, Scope, Stack, kind};
+pub use construct::{Dependable, Element, Handle, SameAs, Scope, Stack, kind};
 pub use error::{Error, Fault, Result};
 pub use expr::{
     Collection, Dynamic, Each, Entries, Expr, Fits, IntoExpr, IntoOptional, List, Map, Null,

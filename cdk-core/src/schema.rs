@@ -10,6 +10,16 @@ pub struct ProviderSchema {
     pub version: Option<&'static str>,
     /// The fingerprint of its entry in `cdktf.json`.
     pub request: &'static str,
+    /// The construct library that the bindings are a part of.
+    pub library: Option<Library>,
+}
+
+/// A construct library, as the user of a provider.
+pub struct Library {
+    /// Its Cargo package.
+    pub name: &'static str,
+    /// The constraint on the provider's version that it works with.
+    pub range: Option<&'static str>,
 }
 
 /// What synthesis knows about a generated type. [`cdk_project::schema_table`] defines the form of
@@ -31,8 +41,9 @@ pub struct Schema {
 pub struct ModuleSchema {
     /// The name of its entry in `cdktf.json`.
     pub name: &'static str,
-    /// The fingerprint of that entry.
-    pub request: &'static str,
+    /// The fingerprint of that entry. A library's module has none, since the entry is not the
+    /// app's.
+    pub request: Option<&'static str>,
     /// Its source; a local one is relative to the project folder.
     pub source: &'static str,
     /// Its version, if it comes from a registry.
@@ -53,4 +64,5 @@ pub(crate) static BUILT_IN: ProviderSchema = ProviderSchema {
     source: "terraform.io/builtin/terraform",
     version: None,
     request: "",
+    library: None,
 };

@@ -38,6 +38,7 @@ macro_rules! elements {
         plain_builder!($builder => $name);
 
         impl Element for $name {
+            type Identity = Self;
             type Kind = kind::$name;
             type Builder = $builder;
             const DEFINITION: Definition = Definition::Untyped;

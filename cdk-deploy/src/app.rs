@@ -11,6 +11,11 @@ use crate::{Error, Result, target_folder};
 
 /// Runs the project's app, which must write the output folder.
 pub fn run(project: &Project, hcl: bool) -> Result<()> {
+    if project.config.library {
+        let cause =
+            format!("{} is a construct library, which has no stacks", project.root.display());
+        return Err(Error::refused(cause, "run this in an app that uses it"));
+    }
     let (app, output_dir) = (&project.config.app, project.output_dir());
     let hcl = hcl || env::asks_for_hcl();
     let app = &match app.strip_prefix("cargo run") {

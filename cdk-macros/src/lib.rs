@@ -2,6 +2,7 @@
 
 mod build_notes;
 mod derive;
+mod number;
 mod object;
 mod template;
 mod tokens;
@@ -18,6 +19,13 @@ pub fn template(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn object(input: TokenStream) -> TokenStream {
     object::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The same expression, with a type if it is a number. `list!` and `map!` use it.
+#[doc(hidden)]
+#[proc_macro]
+pub fn fix_number(input: TokenStream) -> TokenStream {
+    number::fix(input.into()).into()
 }
 
 /// Its helper attribute is `#[value(..)]`.

@@ -18,6 +18,8 @@ pub struct Config {
     pub output: String,
     /// Where generated crates go.
     pub code_maker_output: String,
+    /// Whether this is a construct library, whose bindings are modules in `src/bindings`.
+    pub library: bool,
     /// The providers to generate crates for.
     pub terraform_providers: Vec<ProviderRequest>,
     /// The Terraform modules to generate crates for.
@@ -65,6 +67,7 @@ impl Default for Config {
             app: "cargo run".into(),
             output: "cdktf.out".into(),
             code_maker_output: "bindings".into(),
+            library: false,
             terraform_providers: Vec::new(),
             terraform_modules: Vec::new(),
             json_schemas: Vec::new(),

@@ -14,6 +14,7 @@ mod lock_file;
 pub mod manifest;
 mod problem;
 mod project;
+pub mod providers;
 pub mod record;
 mod request;
 pub mod schema_table;

@@ -73,6 +73,11 @@ impl ProviderRequest {
         Self { version: constraint(Some(written.into())), ..self }
     }
 
+    /// The version that the constraint names, if it allows no other.
+    pub fn exact_version(&self) -> Option<String> {
+        crate::providers::exact_version(self.version.as_deref()?)
+    }
+
     /// The last part of the source address, such as `aws`.
     pub fn type_name(&self) -> &str {
         last_part(&self.source)

@@ -51,8 +51,27 @@ pub fn read_paths(table: &str) -> impl Iterator<Item = impl Iterator<Item = Step
 
 /// Whether the `names` of some nested blocks and an argument lead to, or into, a path of the table.
 pub fn covers(table: &str, names: &[&str]) -> bool {
-    let Some([initial, ..]) = names.first().map(|name| name.as_bytes()) else { return false };
-    has_entry_starting_with(table, *initial)
+    let Some(first) = names.first() else { return false };
+    // Synthesis asks this about every argument. In a debug build, one pass over the bytes settles
+    // nearly all of them many times faster than splitting the table does.
+    let (mut rest, mut previous, mut goes_deeper) = (table.as_bytes(), b' ', false);
+    while let [byte, after @ ..] = rest {
+        if previous == b' ' {
+            let (mut entry, mut name) = (rest, first.as_bytes());
+            while let ([a, entry_rest @ ..], [b, name_rest @ ..]) = (entry, name)
+                && *a == *b
+            {
+                (entry, name) = (entry_rest, name_rest);
+            }
+            match (name, entry) {
+                ([], [] | [b' ', ..]) => return true,
+                ([], [b'.', ..]) => goes_deeper = true,
+                _ => {}
+            }
+        }
+        (rest, previous) = (after, *byte);
+    }
+    goes_deeper
         && read_paths(table).any(|mut path| {
             let mut names = names.iter();
             path.all(|step| match step {
@@ -60,19 +79,6 @@ pub fn covers(table: &str, names: &[&str]) -> bool {
                 Step::Item | Step::SetItem => true,
             })
         })
-}
-
-/// Synthesis asks [`covers`] about every argument. In a debug build, this rules most of them out
-/// many times faster than splitting the table does.
-fn has_entry_starting_with(table: &str, initial: u8) -> bool {
-    let (mut rest, mut previous) = (table.as_bytes(), b' ');
-    while let [byte, after @ ..] = rest {
-        if previous == b' ' && *byte == initial {
-            return true;
-        }
-        (rest, previous) = (after, *byte);
-    }
-    false
 }
 
 /// A table of arguments, from the name and the type of each. A type has no white space.
@@ -97,6 +103,7 @@ mod tests {
         assert_eq!(Vec::from_iter(read_paths(&table).map(Vec::from_iter)), paths);
         assert!(covers(&table, &["a", "b", "c"]) && covers(&table, &["key", "inner"]));
         assert!(!covers(&table, &["a", "b"]) && !covers(&table, &["c"]));
+        assert!(!covers(&table, &["ke"]) && !covers(&table, &["keys"]));
         assert_eq!(
             ["a-b", "*", "+", "a.b", "a b", ""].map(can_hold).map(u8::from),
             [1, 0, 0, 0, 0, 0]

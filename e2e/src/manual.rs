@@ -18,6 +18,7 @@ pages! {
     hcp_terraform "docs/hcp-terraform.md"
     testing "docs/testing.md"
     constructs "docs/constructs.md"
+    libraries "docs/libraries.md"
     values "docs/values.md"
     loops "docs/loops.md"
     language "docs/language.md"

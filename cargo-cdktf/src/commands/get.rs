@@ -72,6 +72,12 @@ pub fn generator(project: &Project) -> Result<Get> {
     Ok(get)
 }
 
+/// Says so if the app has failed because one of its libraries has another `cdk-core`.
+pub fn explain_failed_build() {
+    let get = crate::args::current_project().and_then(|project| generator(&project));
+    get.ok().and_then(|get| get.conflict_over_cdk_core()).into_iter().for_each(ui::error);
+}
+
 /// Tells what was generated, and what an upgrade changed.
 pub fn show(project: &Project, outcome: &Outcome, whole_report: bool) {
     if outcome.crates.is_empty() {

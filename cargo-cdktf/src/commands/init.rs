@@ -17,6 +17,9 @@ pub struct Args {
     /// Providers to generate bindings for, such as aws or hashicorp/random@3.9.0
     #[arg(long, num_args = 1.., value_name = "PROVIDER")]
     providers: Vec<String>,
+    /// Make a construct library instead of an app
+    #[arg(long, conflicts_with = "from_terraform_project")]
+    lib: bool,
     /// The name of the Cargo package [default: the folder's name]
     #[arg(long, value_name = "NAME")]
     project_name: Option<String>,
@@ -52,20 +55,33 @@ pub fn run(args: Args) -> Result<()> {
         args.providers.iter().flat_map(split).collect::<Result<Vec<ProviderRequest>, _>>();
     let providers = providers.map_err(anyhow::Error::msg)?;
 
-    let sources = [("main.rs".into(), include_str!("../../templates/main.rs").into())].into();
-    let new =
-        NewProject { name: args.project_name, sdk: sdk::locate(args.sdk.as_deref())?, sources };
-    let project = new.create(&args.folder)?;
-    ui::status("Created", format_args!("a project in {}", project.root.display()));
+    let (file, template) = match args.lib {
+        true => ("lib.rs", include_str!("../../templates/lib.rs")),
+        false => ("main.rs", include_str!("../../templates/main.rs")),
+    };
+    let (sdk, sources) =
+        (sdk::locate(args.sdk.as_deref())?, [(file.into(), template.into())].into());
+    let new = NewProject { name: args.project_name, sdk, sources };
+    let project =
+        if args.lib { new.create_library(&args.folder)? } else { new.create(&args.folder)? };
+    let kind = if args.lib { "library" } else { "project" };
+    ui::status("Created", format_args!("a {kind} in {}", project.root.display()));
+    if args.lib {
+        // This writes the module `bindings`, even if it is empty.
+        generator(&project)?.run()?;
+    }
     if !providers.is_empty() {
         let added = generator(&project)?.add(&providers);
         let advice = "the project was made without its providers; add them there with \
                       `cargo cdktf provider add`";
         show(&project, &added.context(advice)?, false);
     }
-    ui::note(
-        "\nThe program is src/main.rs. Run `cargo cdktf deploy` in the project's folder to \
-         apply it.",
-    );
+    ui::note(match args.lib {
+        true => "\nThe constructs are in src/lib.rs. Run `cargo test` in the library's folder.",
+        false => {
+            "\nThe program is src/main.rs. Run `cargo cdktf deploy` in the project's folder to \
+                  apply it."
+        }
+    });
     Ok(())
 }

@@ -20,6 +20,7 @@ mod unlock;
 mod validate;
 mod watch;
 
+pub use self::get::explain_failed_build;
 use std::process::ExitCode;
 
 use anyhow::Result;

@@ -10,6 +10,7 @@ mod front;
 mod import;
 mod inspect;
 mod install;
+mod library;
 mod order;
 #[cfg(unix)]
 mod provider_cache;

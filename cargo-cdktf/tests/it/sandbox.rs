@@ -31,11 +31,14 @@ impl Sandbox {
     /// The project that `init` makes with `args`, built in the target folder that all tests share.
     pub fn rust(engine: &'static str, args: &str) -> Self {
         static PROJECTS: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("new-{}", PROJECTS.fetch_add(1, Ordering::Relaxed));
+        Self::rust_named(engine, &name, args)
+    }
+
+    /// The same, with a name that no other test gives to a program.
+    pub fn rust_named(engine: &'static str, name: &str, args: &str) -> Self {
         let mut sandbox = Self::new(engine);
-        sandbox.ok(&format!(
-            "init --project-name new-{} {args}",
-            PROJECTS.fetch_add(1, Ordering::Relaxed)
-        ));
+        sandbox.ok(&format!("init --project-name {name} {args}"));
         let text = |text: &OsStr| text.to_str().unwrap().to_owned();
         let cargo = testkit::cargo(&sandbox.root);
         sandbox

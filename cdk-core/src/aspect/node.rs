@@ -8,7 +8,7 @@ use cdk_project::manifest::Level;
 use super::Argument;
 use crate::builder::{Builder, body_of, builder_of};
 use crate::construct::{Definition, Element, Scope, kind};
-use crate::expr::{Expr, IntoExpr, Map, OptionalValue};
+use crate::expr::{Expr, IntoExpr, Map, OptionalValue, Ref};
 use crate::model::body::Body;
 use crate::model::element::{ElementData, Source};
 use crate::model::ids::ElementId;
@@ -162,7 +162,7 @@ impl<E: Element> Node<E> {
 
     /// Its handle, unless it has `for_each` or `count`; see [`instances`](Self::instances).
     pub fn handle(&self) -> Option<E> {
-        self.read(|data| data.body.repetition().is_none()).then(|| E::wrap(self.term()))
+        self.read(|data| data.body.repetition().is_none()).then(|| E::from_term(self.term()))
     }
 
     /// Its instances by key, however it is repeated: by its `for_each` keys, by its `count`

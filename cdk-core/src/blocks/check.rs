@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use crate::builder::{Builder, IsGiven, body_of};
 use crate::construct::{Element, Scope, kind};
-use crate::expr::{IntoExpr, ObjectType};
+use crate::expr::{IntoExpr, Ref};
 use crate::model::body::Body;
 use crate::model::element::{ElementKind, Source};
 use crate::model::ids::ElementId;
@@ -45,6 +45,6 @@ impl Check {
     {
         let mut body = body_of(builder);
         body.meta_mut().check = Some(self.element);
-        ObjectType::wrap(self.scope.add_element::<B::Target>(id.as_ref(), body))
+        Ref::from_term(self.scope.add_element::<B::Target>(id.as_ref(), body))
     }
 }

@@ -3,7 +3,7 @@
 use super::{Connection, Provisioner};
 use crate::builder::{Builder, Counted, IsGiven, Keyed, Repeated, body_of, update};
 use crate::construct::{Dependable, Element, Scope, kind};
-use crate::expr::{Expr, IntoExpr, Number, ObjectType, Value};
+use crate::expr::{Expr, IntoExpr, Number, Ref, Value};
 use crate::model::body::{Body, Context, Override, Repetition};
 use crate::model::former::Former;
 use crate::model::nested::Instance;
@@ -42,13 +42,13 @@ pub trait ElementBuilder: Builder<Target: Element<Kind: kind::Named>> {
     where
         Self::State: IsGiven,
     {
-        // Compiled once for every type that a program adds, so it calls no generic helper.
+        // This is compiled once for every type that a program adds, so it does little itself.
         let kind = <<Self::Target as Element>::Kind as kind::Kind>::KIND;
-        ObjectType::wrap(scope.add_defined(
+        Ref::from_term(scope.add_defined(
             kind,
             Self::Target::DEFINITION,
             id.as_ref(),
-            Self::into_draft(self).0,
+            body_of(self),
         ))
     }
 
@@ -191,7 +191,7 @@ pub trait ResourceBuilder: Builder<Target: Element<Kind = kind::Resource>> {
     #[track_caller]
     fn ignore_changes<V: Value>(self, attribute: impl FnOnce(Self::Target) -> V) -> Self {
         let start = Term::symbol("");
-        let picked = attribute(ObjectType::wrap(start)).to_term();
+        let picked = attribute(Ref::from_term(start)).to_term();
         let is_path =
             |term: &Term| matches!(term.kind(), Some(Kind::Symbol(name)) if name.is_empty());
         let path = match is_path(picked.root()) && !is_path(&picked) {
@@ -355,7 +355,7 @@ pub trait ProviderConfigBuilder: Builder<Target: Element<Kind = kind::Provider>>
     where
         Self::State: IsGiven,
     {
-        ObjectType::wrap(scope.add_element::<Self::Target>("", body_of(self)))
+        Ref::from_term(scope.add_element::<Self::Target>("", body_of(self)))
     }
 }
 

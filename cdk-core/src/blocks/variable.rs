@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::panic::Location;
 
-use crate::builder::{Builder, Draft, body_of, update};
+use crate::builder::{BuilderType, Draft, body_of, update};
 use crate::construct::Scope;
 use crate::expr::{Constraint, Dynamic, Expr, IntoExpr, Ref, Type, Value};
 use crate::model::body::Context;
@@ -24,17 +24,13 @@ use crate::model::term::{ForResult, Kind, Term};
 /// # }
 /// ```
 #[must_use = "call `add_to`"]
+#[expect(dead_code, reason = "`body_of` reads the draft")]
 pub struct Variable<T>(Draft<()>, PhantomData<fn() -> T>);
 
-impl<T: Value> Builder for Variable<T> {
+// SAFETY: the other field has no size.
+unsafe impl<T: Value> BuilderType for Variable<T> {
     type Target = Self;
     type State = ();
-
-    const FROM_DRAFT: fn(Draft<()>) -> Self = |draft| Self(draft, PhantomData);
-
-    fn into_draft(this: Self) -> Draft<()> {
-        this.0
-    }
 }
 
 impl Variable<Dynamic> {

@@ -4,7 +4,9 @@ mod nested;
 mod repeated;
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
+use std::ptr;
 
 pub use nested::{Block, Blocks};
 pub use repeated::{Counted, Keyed, Repeated, Textual};
@@ -22,7 +24,7 @@ pub struct Given;
 /// The state of a builder that has all its required arguments.
 #[diagnostic::on_unimplemented(
     message = "missing required argument `{Self}`",
-    label = "call `.{Self}(..)` on the builder first"
+    label = "call that argument's setter on the builder first"
 )]
 pub trait IsGiven {}
 
@@ -136,7 +138,7 @@ impl<S> Draft<S> {
         build: impl FnOnce(B) -> R,
     ) -> Draft<Next> {
         let at = Location::caller();
-        let blocks = R::into_blocks(build(B::FROM_DRAFT(Draft::EMPTY)), at);
+        let blocks = R::into_blocks(build(builder_of(Body::EMPTY)), at);
         Draft(with_blocks(self.0, name, nesting, blocks.0, at), PhantomData)
     }
 }
@@ -164,12 +166,37 @@ fn with_blocks(
     body
 }
 
-pub(crate) fn body_of<B: Builder>(builder: B) -> Body {
-    B::into_draft(builder).0
+/// A struct that wraps the arguments of a block. That makes it a [`Builder`].
+///
+/// It has no methods, for the same reason as `ObjectType`.
+///
+/// # Safety
+///
+/// `Self` must be a struct whose only field with a size is a [`Draft`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a builder")]
+pub unsafe trait BuilderType: Sized {
+    /// What it builds.
+    type Target;
+    /// Which of the required arguments it has.
+    type State;
 }
 
-pub(crate) fn builder_of<B: Builder>(body: Body) -> B {
-    B::FROM_DRAFT(Draft::of(body))
+const fn has_layout_of_body<B>() -> bool {
+    size_of::<B>() == size_of::<Body>() && align_of::<B>() == align_of::<Body>()
+}
+
+pub(crate) fn body_of<B: BuilderType>(builder: B) -> Body {
+    const { assert!(has_layout_of_body::<B>()) };
+    let builder = ManuallyDrop::new(builder);
+    // SAFETY: a `B` holds a `Body` and has no room for more. The original is not dropped.
+    unsafe { ptr::read(&raw const builder as *const Body) }
+}
+
+pub(crate) fn builder_of<B: BuilderType>(body: Body) -> B {
+    const { assert!(has_layout_of_body::<B>()) };
+    let body = ManuallyDrop::new(body);
+    // SAFETY: as in `body_of`.
+    unsafe { ptr::read(&raw const body as *const B) }
 }
 
 /// Changes the body of a builder, and tells `change` where the user's call is.
@@ -181,18 +208,7 @@ pub(crate) fn update<B: Builder>(builder: B, change: impl FnOnce(&mut Body, At))
 }
 
 /// What every builder can do, besides setting the arguments of its schema.
-pub trait Builder: Sized {
-    /// What it builds.
-    type Target;
-    /// Which of the required arguments it has.
-    type State;
-
-    // Like `ObjectType::WRAP`, this is a constant because that compiles faster than a function.
-    #[doc(hidden)]
-    const FROM_DRAFT: fn(Draft<Self::State>) -> Self;
-    #[doc(hidden)]
-    fn into_draft(this: Self) -> Draft<Self::State>;
-
+pub trait Builder: BuilderType {
     /// Applies `build` only if `condition` holds.
     #[must_use]
     fn when(self, condition: bool, build: impl FnOnce(Self) -> Self) -> Self {
@@ -214,11 +230,8 @@ pub trait Builder: Sized {
         name: impl Into<String>,
         build: impl FnOnce(UntypedBlock) -> R,
     ) -> Self {
-        Self::FROM_DRAFT(Self::into_draft(self).nest(
-            Name::Owned(name.into()),
-            Nesting::ANY_NUMBER,
-            build,
-        ))
+        let (draft, name) = (Draft::<()>::of(body_of(self)), Name::Owned(name.into()));
+        builder_of(draft.nest::<_, _, ()>(name, Nesting::ANY_NUMBER, build).0)
     }
 
     /// One nested block for each item of a Rust iterator. Each starts from the arguments set so
@@ -273,9 +286,12 @@ pub trait Builder: Sized {
     }
 }
 
-impl<B: Builder<State: IsGiven>> Block<B::Target> for B {
+#[diagnostic::do_not_recommend]
+impl<B: BuilderType> Builder for B {}
+
+impl<B: BuilderType<State: IsGiven>> Block<B::Target> for B {
     fn into_blocks(this: Self, at: At) -> Blocks<B::Target> {
-        Blocks(vec![Instance::once(B::into_draft(this).0, at)], PhantomData)
+        Blocks(vec![Instance::once(body_of(this), at)], PhantomData)
     }
 }
 
@@ -294,15 +310,13 @@ pub(crate) use setters;
 /// Makes `struct Name(Draft<()>)`, which has no required arguments, the builder of `Target`.
 macro_rules! plain_builder {
     ($builder:ty => $target:ty) => {
-        impl $crate::Builder for $builder {
+        const _: fn($builder) -> $crate::builder::Draft<()> = |builder| builder.0;
+
+        // SAFETY: the line above compiles only if the struct has a draft, and `body_of` only if it
+        // has nothing else.
+        unsafe impl $crate::BuilderType for $builder {
             type Target = $target;
             type State = ();
-
-            const FROM_DRAFT: fn($crate::builder::Draft<()>) -> Self = Self;
-
-            fn into_draft(this: Self) -> $crate::builder::Draft<()> {
-                this.0
-            }
         }
     };
 }

@@ -13,8 +13,33 @@ pub trait Element: ObjectType {
     /// Its builder, before any argument is set.
     type Builder: Builder<Target = Self>;
 
+    /// The same type in all bindings of one Terraform type.
+    #[doc(hidden)]
+    type Identity;
     #[doc(hidden)]
     const DEFINITION: Definition;
+}
+
+/// The identity of a generated type: a digest of its source, its kind and its name.
+pub enum Digest<const N: u64> {}
+
+/// A handle of the same Terraform type as `T`, from any set of bindings.
+///
+/// A library has bindings of its own. It takes `&impl SameAs<S3Bucket>` to accept the app's bucket
+/// too, and calls [`rebind`](super::Handle::rebind) on it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` and `{T}` are not handles of the same Terraform type"
+)]
+pub trait SameAs<T>: Element {}
+
+#[diagnostic::do_not_recommend]
+impl<A: Element, B: Element> SameAs<B> for A where (A::Identity, B::Identity): sealed::Equal {}
+
+mod sealed {
+    /// Unlike `Identity = ..` in a bound, this leaves the compiler's message to [`super::SameAs`].
+    pub trait Equal {}
+
+    impl<T> Equal for (T, T) {}
 }
 
 /// Where an element type comes from.

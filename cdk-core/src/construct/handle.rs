@@ -5,7 +5,7 @@ use std::panic::Location;
 use cdk_project::Problem;
 use cdk_project::manifest::Level;
 
-use super::{Element, kind};
+use super::{Element, SameAs, kind};
 use crate::builder::{Builder, body_of, builder_of};
 use crate::error::Locate;
 use crate::expr::{Expr, List, Map, Ref, Value};
@@ -49,6 +49,14 @@ pub trait Handle: Ref {
         let body = std::mem::take(&mut tree.borrow_mut().elements[id].body);
         let body = body_of(change(builder_of(body)));
         tree.borrow_mut().elements[id].body = body;
+    }
+
+    /// The same element as a handle of other bindings, such as a library's.
+    fn rebind<T: Element>(&self) -> T
+    where
+        Self: SameAs<T>,
+    {
+        T::from_term(self.to_term())
     }
 
     /// Attaches a message to the element, which synthesis prints.

@@ -5,7 +5,7 @@ mod handle;
 mod scope;
 mod stack;
 
-pub use element::{Definition, Element, kind};
+pub use element::{Definition, Digest, Element, SameAs, kind};
 pub use handle::{Dependable, Handle};
 pub use scope::Scope;
 pub use stack::Stack;

@@ -13,10 +13,13 @@ use crate::model::term::Term;
 macro_rules! list {
     () => { $crate::Expr::<$crate::List<$crate::Unchecked>>::list([$crate::Null; 0]) };
     ($first:expr $(, $rest:expr)* $(,)?) => {{
-        let first = $crate::Expr::new(&$first);
-        $crate::Expr::list([
-            ::core::clone::Clone::clone(&first) $(, $crate::binding::like(&first, &$rest))*
-        ])
+        // With a statement for each item, its temporaries end there. In one expression they would
+        // take the compiler quadratic time and memory.
+        let parts = &mut $crate::binding::Parts::list(&$crate::binding::fix_number!($first));
+        $($crate::binding::Parts::add_item(parts, &$crate::binding::fix_number!($rest));)*
+        $crate::binding::Parts::take_list(parts)
+
+
     }};
 }
 
@@ -30,15 +33,15 @@ macro_rules! list {
 macro_rules! map {
     () => { $crate::Expr::<$crate::Map<$crate::Unchecked>>::from_entries([("", $crate::Null); 0]) };
     ($first_key:expr => $first:expr $(, $key:expr => $value:expr)* $(,)?) => {{
-        let first = $crate::Expr::new(&$first);
-        let entries = ::std::vec![
-            ($crate::binding::text(&$first_key), $crate::Value::to_term(&first))
-            $(, (
-                $crate::binding::text(&$key),
-                $crate::Value::to_term(&$crate::binding::like(&first, &$value)),
-            ))*
-        ];
-        $crate::binding::map_like(&first, entries)
+        let parts =
+            &mut $crate::binding::Parts::map(&$first_key, &$crate::binding::fix_number!($first));
+        $($crate::binding::Parts::add_entry(
+            parts,
+            &$key,
+            &$crate::binding::fix_number!($value),
+        );)*
+        $crate::binding::Parts::take_map(parts)
+
     }};
 }
 
@@ -107,5 +110,26 @@ impl<T: Type> Expr<Map<T>> {
     /// A map with the same keys and new items.
     pub fn map_values<V: Value>(&self, item: impl FnOnce(T::Ref) -> V) -> Expr<Map<V::Ty>> {
         self.entries().to_map(|each| (each.key, item(each.value)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::prelude::*;
+    use crate::testing;
+
+    #[test]
+    fn a_number_literal_keeps_its_value() {
+        let (stack, parts) = (testing::stack(), 7_u8);
+        stack.output("list", list![-16, 1.5, 5_000_000_000, 0x10, 1e3, 2_u8, parts]);
+        stack.output("map", map! { "a" => [80, 443], "b" => [1, parts] });
+        stack.output("object", object!({ "a": [-1, { "b": parts }], "c": u64::MAX, "d": [] }));
+        let synthesized = testing::synth(&stack);
+        let value = |name: &str| &synthesized.json()["output"][name]["value"];
+        assert_eq!(*value("list"), json!([-16, 1.5, 5_000_000_000_i64, 16, 1000, 2, 7]));
+        assert_eq!(*value("map"), json!({ "a": [80, 443], "b": [1, 7] }));
+        assert_eq!(*value("object"), json!({ "a": [-1, { "b": 7 }], "c": u64::MAX, "d": [] }));
     }
 }

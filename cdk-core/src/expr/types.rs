@@ -2,6 +2,8 @@
 
 use std::convert::Infallible;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ptr;
 
 use crate::model::term::Term;
 
@@ -81,16 +83,14 @@ pub trait Ref: Value + Clone {
 }
 
 /// A generated object type, which is its own [`Ref`].
-pub trait ObjectType: Value<Ty = Self> + Clone + 'static {
-    /// The type's constructor. Thousands of types define it, and a constant costs the compiler less
-    /// than a function.
-    const WRAP: fn(Term) -> Self;
-
-    /// Wraps an expression of this type.
-    fn wrap(term: Term) -> Self {
-        Self::WRAP(term)
-    }
-}
+///
+/// It has no items, because thousands of types implement it. The compiler would compile each item
+/// once for each of them, and after every edit of a program that uses one, load them all again.
+///
+/// # Safety
+///
+/// `Self` must be a struct whose only field is a `Term`.
+pub unsafe trait ObjectType: Value<Ty = Self> + Clone + 'static {}
 
 #[diagnostic::do_not_recommend]
 impl<T: ObjectType> Type for T {
@@ -105,7 +105,11 @@ impl<T: ObjectType> Type for T {
 #[diagnostic::do_not_recommend]
 impl<T: ObjectType> Ref for T {
     fn from_term(term: Term) -> Self {
-        T::wrap(term)
+        const { assert!(size_of::<T>() == size_of::<Term>()) };
+        const { assert!(align_of::<T>() == align_of::<Term>()) };
+        let term = ManuallyDrop::new(term);
+        // SAFETY: a `T` holds a `Term` and has no room for more. The original is not dropped.
+        unsafe { ptr::read(&raw const term as *const T) }
     }
 }
 

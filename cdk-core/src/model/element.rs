@@ -139,6 +139,15 @@ impl ElementData {
         }
     }
 
+    /// The source address of the provider that defines the element's type, if that is known.
+    pub fn provider_source(&self) -> Option<&str> {
+        match &self.source {
+            Source::Schema(schema) => Some(schema.provider.source),
+            Source::UntypedProvider(requirement) => Some(&requirement.source),
+            _ => None,
+        }
+    }
+
     /// The type of a top-level argument, as in [`Schema::arguments`].
     pub fn argument_type(&self, name: &str) -> Option<&'static str> {
         let Source::Schema(schema) = self.source else { return None };

@@ -33,6 +33,7 @@ pub(crate) mod preview;
 mod program;
 mod providers;
 mod record;
+mod requirements;
 mod sharing;
 mod short_circuit;
 mod stack;

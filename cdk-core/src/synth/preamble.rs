@@ -8,7 +8,7 @@ use super::linked::Linked;
 use super::lower::Lowerer;
 use super::module;
 use super::program::Program;
-use super::providers::requirements;
+use super::requirements::requirements;
 use crate::model::body::Context;
 use crate::model::element::ElementKind;
 use crate::model::ids::StackId;

@@ -1,16 +1,16 @@
-//! Which configuration of a provider each element uses, and which providers a stack requires.
+//! Which configuration of a provider each element uses.
 
 use std::collections::BTreeMap;
 
 use cdk_project::Problem;
+use cdk_project::providers::is_same_source;
 
 use super::program::Program;
 use crate::error::At;
-use crate::model::element::{ElementData, ElementKind, Requirement, Source};
-use crate::model::ids::{ElementId, IdVec, StackId};
+use crate::model::element::{ElementKind, Source};
+use crate::model::ids::{ElementId, IdVec};
 use crate::model::term::Term;
-use crate::schema::{BUILT_IN, ModuleSchema, ProviderSchema};
-use crate::settings::Settings;
+use crate::schema::BUILT_IN;
 
 pub(super) struct Providers {
     /// For each element, the configuration that it uses. Built-in types have none.
@@ -99,10 +99,22 @@ fn used(
     let data = program.tree.element(element);
     let wanted = data.provider_name();
     let name_of = |provider: ElementId| program.tree.element(provider).provider_name();
+    // A library cannot know what the app calls its provider.
+    let library_source = match data.source {
+        Source::Schema(schema) => schema.provider.library.as_ref().map(|_| schema.provider.source),
+        _ => None,
+    };
+    let serves_library = |provider: &ElementId| {
+        let source = program.tree.element(*provider).provider_source();
+        library_source.zip(source).is_some_and(|(wanted, source)| is_same_source(wanted, source))
+    };
     if let Some((handle, at)) = data.body.meta().and_then(|meta| meta.provider.as_ref()) {
         let provider = configuration(program, element, handle, at)?;
         // `google-beta` serves the types of `google`.
-        if matches!(data.source, Source::Schema(_)) && !name_of(provider).starts_with(wanted) {
+        if matches!(data.source, Source::Schema(_))
+            && !name_of(provider).starts_with(wanted)
+            && !serves_library(&provider)
+        {
             let cause = format!(
                 "`{}` is not a type of the provider `{}`",
                 data.type_name(),
@@ -116,8 +128,11 @@ fn used(
         }
         return Some(provider);
     }
-    let mut candidates = scope_defaults(program, element).chain(stack_defaults.iter().copied());
-    let found = candidates.find(|provider| name_of(*provider) == wanted);
+    let is_named = |provider: &ElementId| name_of(*provider) == wanted;
+    let found = scope_defaults(program, element)
+        .find(|provider| is_named(provider) || serves_library(provider))
+        .or_else(|| stack_defaults.iter().copied().find(is_named))
+        .or_else(|| stack_defaults.iter().copied().find(serves_library));
     match (found.map(|provider| &program.tree.element(provider).source), &data.source) {
         (None, _) if wanted != BUILT_IN.name => {
             let cause = format!(
@@ -132,7 +147,7 @@ fn used(
             program.report(element, data.at, Problem::new(cause, fix));
         }
         (Some(Source::Schema(configured)), Source::Schema(own))
-            if configured.provider.source != own.provider.source =>
+            if !is_same_source(configured.provider.source, own.provider.source) =>
         {
             let cause = format!(
                 "`{}` comes from `{}`, but the stack's `{wanted}` is `{}`",
@@ -178,100 +193,4 @@ fn passed(program: &Program<'_>, module: ElementId) -> BTreeMap<String, ElementI
         }
     }
     passed
-}
-
-/// Why bindings are out of step with the project, if they are.
-fn staleness(
-    settings: &Settings,
-    ProviderSchema { name, version, request, .. }: &ProviderSchema,
-) -> Option<String> {
-    let wanted = settings.project.config.provider(name)?;
-    if wanted.fingerprint() != *request {
-        return Some(format!(
-            "the bindings of `{name}` were generated from another entry than cdktf.json has now"
-        ));
-    }
-    let (version, locked) = version.zip(settings.lock.version_for(wanted))?;
-    (version != locked).then(|| {
-        format!("the bindings of `{name}` are for {version}, but cdktf.lock records {locked}")
-    })
-}
-
-/// The providers that a stack configures or whose functions it calls, by local name.
-pub(super) fn requirements(
-    program: &Program<'_>,
-    settings: &Settings,
-    stack: StackId,
-    function_calls: &[(&'static ProviderSchema, ElementId)],
-) -> BTreeMap<String, (Requirement, ElementId)> {
-    let mut requirements = BTreeMap::new();
-    let mut require = |requirement: Requirement, element: ElementId| {
-        let (first, first_element) =
-            requirements.entry(requirement.name.clone()).or_insert((requirement.clone(), element));
-        if *first != requirement {
-            let describe = |one: &Requirement| {
-                format!("{} {}", one.source, one.version.as_deref().unwrap_or("(any)"))
-            };
-            let cause = format!(
-                "the provider `{}` is {} here, but {} at {}",
-                requirement.name,
-                describe(&requirement),
-                describe(first),
-                program.describe(*first_element)
-            );
-            let problem =
-                Problem::new(cause, "use one set of bindings for each provider name in a stack");
-            program.report(element, program.tree.element(element).at, problem);
-        }
-    };
-    let mut generated = function_calls.to_vec();
-    for &element in &program.members[stack] {
-        match program.tree.element(element) {
-            ElementData { source: Source::Module(schema), at, .. } => {
-                if let Some(cause) = module_staleness(settings, schema) {
-                    program.report(element, at, Problem::new(cause, "run `cargo cdktf get`"));
-                }
-            }
-            data if data.kind != ElementKind::Provider => {}
-            data => match &data.source {
-                Source::Schema(schema) => generated.push((schema.provider, element)),
-                Source::UntypedProvider(requirement) => {
-                    require(Requirement::clone(requirement), element)
-                }
-                _ => {}
-            },
-        }
-    }
-    for (schema, element) in generated {
-        if let Some(cause) = staleness(settings, schema) {
-            program.report(
-                element,
-                program.tree.element(element).at,
-                Problem::new(cause, "run `cargo cdktf get`"),
-            );
-        }
-        require(schema.into(), element);
-    }
-    requirements
-}
-
-/// Like [`staleness`], for the bindings of a module.
-fn module_staleness(settings: &Settings, schema: &ModuleSchema) -> Option<String> {
-    let name = schema.name;
-    let request =
-        settings.project.config.terraform_modules.iter().find(|request| request.name == name)?;
-    if request.fingerprint() != schema.request {
-        return Some(format!(
-            "the bindings of `{name}` were generated from another entry than cdktf.json has now"
-        ));
-    }
-    let locked = settings.lock.module_for(request)?;
-    let recorded = locked.version.as_deref().or(locked.commit.as_deref())?;
-    // A commit is the `ref` at the end of the source.
-    let is_current = schema
-        .version
-        .map_or_else(|| schema.source.ends_with(recorded), |version| version == recorded);
-    (!is_current).then(|| {
-        format!("the bindings of `{name}` are not those of {recorded}, which cdktf.lock records")
-    })
 }

@@ -9,6 +9,7 @@ use cdk_hcl::{ProviderLock, ProviderLocks};
 use cdk_project::files;
 use cdk_project::json::entries;
 use cdk_project::manifest::ENGINE_REQUIREMENTS;
+use cdk_project::providers::exact_version;
 use cdk_project::state::DEFAULT_WORKSPACE;
 use serde_json::Value;
 
@@ -156,19 +157,6 @@ impl<'a> Session<'a> {
         };
         Ok(locks.drop_providers(is_repinned).map(drop)?)
     }
-}
-
-/// The one version that a constraint allows, as a lock file spells it: `3.3` is `3.3.0`.
-fn exact_version(constraint: &str) -> Option<String> {
-    let version = constraint.trim().trim_start_matches(['=', ' ', 'v']);
-    if !version.starts_with(|letter: char| letter.is_ascii_digit()) || version.contains(',') {
-        return None;
-    }
-    let (numbers, suffix) = version.split_at(version.find(['-', '+']).unwrap_or(version.len()));
-    Some(format!(
-        "{numbers}{}{suffix}",
-        ".0".repeat(2_usize.saturating_sub(numbers.matches('.').count()))
-    ))
 }
 
 /// The engine has no code for this. A wrong guess costs only an `init`, or shows its own advice.

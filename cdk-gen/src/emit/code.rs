@@ -9,7 +9,31 @@ macro_rules! put {
 pub(crate) use put;
 
 /// The revision of the contract with `cdk_core::binding` that generated code follows.
-pub const BINDINGS_FORMAT: u32 = 1;
+pub const BINDINGS_FORMAT: u32 = 2;
+
+/// Where generated code goes.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Place {
+    /// Into a crate of its own.
+    Crate,
+    /// Into the module of this name in a library's `bindings`.
+    Library(String),
+}
+
+impl Place {
+    /// The path by which the code names its own outermost module.
+    pub fn root(&self) -> String {
+        match self {
+            Self::Crate => "crate".into(),
+            Self::Library(module) => format!("crate::bindings::{module}"),
+        }
+    }
+}
+
+/// The type that is the same in all bindings of the Terraform type that `names` describe.
+pub fn identity(names: &[&str]) -> String {
+    format!("b::Digest<0x{}>", crate::digest(&names.join(" ")))
+}
 
 #[derive(Default)]
 pub struct Code {
@@ -18,11 +42,16 @@ pub struct Code {
 }
 
 impl Code {
-    /// What follows the documentation at the top of every generated crate.
-    pub fn crate_header(&mut self) {
+    /// What follows the documentation at the top of every generated file.
+    pub fn file_header(&mut self) {
         put!(self, "#![cfg_attr(rustfmt, rustfmt::skip)]");
-        // Names and wording are the provider's, and so is the choice of what is deprecated.
-        put!(self, "#![allow(deprecated, nonstandard_style, clippy::all, clippy::pedantic)]");
+        // Names and wording are the provider's, and so is the choice of what is deprecated. A
+        // library's own lints reach its bindings too.
+        put!(
+            self,
+            "#![allow(deprecated, missing_debug_implementations, missing_docs, nonstandard_style, \
+             unreachable_pub, unused, clippy::all, clippy::pedantic)]"
+        );
         put!(self, "::cdk_core::bindings_format!({BINDINGS_FORMAT});");
         self.import_binding();
     }

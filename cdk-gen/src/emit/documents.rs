@@ -1,29 +1,32 @@
-//! The crate of one file of JSON Schemas.
+//! The bindings of one file of JSON Schemas.
 
-use super::code::put;
+use super::code::{Place, put};
 use super::docs;
-use super::objects::Objects;
+use super::objects::{Homes, Objects, find_homes};
 use crate::model::documents::{Document, Documents};
 use crate::schema::json::Purpose;
 
-/// The text of `lib.rs` for the `documents` of the file at `source`.
-pub fn documents_code(documents: &Documents, source: &str) -> String {
+/// The code for the `documents` of the file at `source`.
+pub fn documents_code(documents: &Documents, source: &str, place: &Place) -> String {
+    let root = place.root();
+    let path_of =
+        |module: &str| if module.is_empty() { root.clone() } else { format!("{root}::{module}") };
     let nested =
         documents.modules.iter().flat_map(|(module, all)| all.iter().map(move |one| (module, one)));
     let nested = nested.flat_map(|(module, document)| {
         let home = format!("{}::{}", path_of(module), document.names.module);
         document.shape.objects().into_iter().map(move |object| (home.clone(), object))
     });
-    let mut out = Objects::new(documents, true, nested);
+    let mut out = Objects::new(documents, true, find_homes(documents, nested, Homes::new()), &root);
     out.converts_values = true;
     put!(out.code, "//! Builders for what {} describes.", docs::code_span(source));
-    out.code.crate_header();
+    out.code.file_header();
 
     for (module, all) in &documents.modules {
         if !module.is_empty() {
             put!(out.code, "/// The custom resources of this version.");
             out.code.open(format_args!("pub mod {module}"));
-            put!(out.code, "use crate::b;");
+            out.code.import_binding();
         }
         all.iter().for_each(|one| document(&mut out, &path_of(module), one));
         if !module.is_empty() {
@@ -31,10 +34,6 @@ pub fn documents_code(documents: &Documents, source: &str) -> String {
         }
     }
     out.finish()
-}
-
-fn path_of(module: &str) -> String {
-    if module.is_empty() { "crate".into() } else { format!("crate::{module}") }
 }
 
 fn document<'a>(

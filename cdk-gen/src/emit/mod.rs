@@ -9,10 +9,12 @@ mod docs;
 mod documents;
 mod module;
 mod objects;
+pub(crate) mod parts;
 mod provider;
 mod tables;
 
-pub(crate) use code::BINDINGS_FORMAT;
+pub(crate) use code::{BINDINGS_FORMAT, Place};
 pub(crate) use documents::documents_code;
 pub(crate) use module::module_code;
 pub use provider::provider_code;
+pub(crate) use provider::provider_code_in;

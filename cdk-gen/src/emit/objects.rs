@@ -1,6 +1,6 @@
 //! Handles, builders and the modules of their nested types.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::code::{Code, put};
 use super::docs;
@@ -13,48 +13,48 @@ const LONGEST_STATE: usize = 16;
 /// The model that holds a crate's nested shapes.
 type Shapes = dyn std::ops::Index<ShapeId, Output = Shape>;
 
-/// Writes the object types of one crate.
+/// The module that defines each shape, and its names there. Every other use re-exports it.
+pub type Homes<'a> = BTreeMap<ShapeId, (String, &'a TypeNames)>;
+
+/// Adds to `homes` the shapes that `roots` lead to. Those are the outermost nested objects, each
+/// with the path of its module.
+pub fn find_homes<'a>(
+    shapes: &'a Shapes,
+    roots: impl Iterator<Item = (String, &'a Object)>,
+    mut homes: Homes<'a>,
+) -> Homes<'a> {
+    // Breadth first, so that a shape is defined at its shortest path, which compiler messages show.
+    let mut queue = VecDeque::from_iter(roots);
+    while let Some((module, Object { shape, names })) = queue.pop_front() {
+        homes.entry(*shape).or_insert_with(|| {
+            let inner = format!("{module}::{}", names.module);
+            queue
+                .extend(shapes[*shape].objects().into_iter().map(|object| (inner.clone(), object)));
+            (module, names)
+        });
+    }
+    homes
+}
+
+/// Writes the object types of one file.
 pub struct Objects<'a> {
     pub code: Code,
     /// Whether setters convert values to their declared types, as Terraform will not where it knows
     /// no schema.
     pub converts_values: bool,
+    /// The setters of required arguments, each of which has a marker type in `missing`.
+    pub required: BTreeSet<&'a str>,
+    /// The path of the module that has `missing`, and a provider's description.
+    pub common: String,
     shapes: &'a Shapes,
     with_docs: bool,
-    /// The module that defines each shape, and its names there. Every other use re-exports it.
-    homes: HashMap<ShapeId, (String, &'a TypeNames)>,
-    /// The setters of required arguments, each of which has a marker type in `missing`.
-    required: BTreeSet<&'a str>,
+    homes: Homes<'a>,
 }
 
 impl<'a> Objects<'a> {
-    /// `roots` are the outermost nested objects, each with the path of its module.
-    pub fn new(
-        shapes: &'a Shapes,
-        with_docs: bool,
-        roots: impl Iterator<Item = (String, &'a Object)>,
-    ) -> Self {
-        // Breadth first, so that a shape is defined at its shortest path, which compiler messages
-        // show.
-        let mut queue = VecDeque::from_iter(roots);
-        let mut homes = HashMap::new();
-        while let Some((module, Object { shape, names })) = queue.pop_front() {
-            homes.entry(*shape).or_insert_with(|| {
-                let inner = format!("{module}::{}", names.module);
-                queue.extend(
-                    shapes[*shape].objects().into_iter().map(|object| (inner.clone(), object)),
-                );
-                (module, names)
-            });
-        }
-        Self {
-            code: Code::default(),
-            converts_values: false,
-            shapes,
-            with_docs,
-            homes,
-            required: BTreeSet::new(),
-        }
+    pub fn new(shapes: &'a Shapes, with_docs: bool, homes: Homes<'a>, common: &str) -> Self {
+        let (code, converts_values, required) = Default::default();
+        Self { code, converts_values, required, common: common.into(), shapes, with_docs, homes }
     }
 
     /// The documentation of an item: `summary`, then what the provider says.
@@ -126,7 +126,7 @@ impl<'a> Objects<'a> {
         put!(self.code, "pub use {home}::{{{}}};", items.join(", "));
     }
 
-    /// Ends the crate with the markers that name a missing argument in compiler messages.
+    /// Ends the file with the markers that name a missing argument in compiler messages.
     pub fn finish(mut self) -> String {
         put!(self.code, "/// In a builder's type, the required arguments that it still lacks.");
         self.code.open(format_args!("pub mod missing"));
@@ -168,7 +168,7 @@ impl<'a> Objects<'a> {
         let required = Vec::from_iter(required.flat_map(|field| field.setter.as_deref()));
         self.required.extend(&required);
         let unset = state(Vec::from_iter(
-            required.iter().map(|setter| format!("crate::missing::{setter}")),
+            required.iter().map(|setter| format!("{}::missing::{setter}", self.common)),
         ));
         put!(self.code, "/// Builds a [`{handle}`].");
         put!(self.code, "#[must_use] pub struct {builder}<S = {unset}>(b::Draft<S>);");

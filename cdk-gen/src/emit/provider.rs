@@ -1,72 +1,116 @@
-//! The crate of one provider.
+//! The bindings of one provider.
 
-use super::code::put;
-use super::objects::{Objects, reference_type, rust_type};
+use cdk_project::providers::without_default_host;
+
+use super::code::{Code, Place, identity, put};
+use super::objects::{Homes, Objects, find_homes, reference_type, rust_type};
 use super::{docs, tables};
-use crate::model::{Element, Function, Kind, Provider, names};
-use crate::schema::without_default_host;
+use crate::model::{Element, Function, Kind, Object, Provider, names};
 
-const FUNCTIONS: &str = "crate::functions";
+/// The module of a provider's functions.
+const FUNCTIONS: &str = "functions";
 
-/// The text of `lib.rs` for `provider`.
+/// The text of a `lib.rs` that has all of `provider`.
 pub fn provider_code(provider: &Provider) -> String {
-    let in_elements = provider.elements.iter().flat_map(|element| {
-        let module = format!("{}::{}", module_of(element.kind), element.names.module);
-        element.shape.objects().into_iter().map(move |object| (module.clone(), object))
-    });
-    let in_functions = provider
-        .functions
-        .iter()
-        .flat_map(|function| function.returns.objects())
-        .map(|object| (FUNCTIONS.to_owned(), object));
-    let mut out = Objects::new(provider, provider.request.docs, in_elements.chain(in_functions));
-    header(&mut out, provider);
+    provider_code_in(provider, &Place::Crate)
+}
 
-    for elements in provider.elements.chunk_by(|a, b| a.kind == b.kind) {
-        let kind = elements[0].kind;
-        if let Some(module) = kind.module() {
-            put!(out.code, "/// The provider's {}s.", kind.noun());
-            out.code.open(format_args!("pub mod {module}"));
-            out.code.import_binding();
-        }
-        elements.iter().for_each(|one| element(&mut out, provider, one));
-        if kind.module().is_some() {
-            out.code.close();
-        }
-    }
-    if !provider.functions.is_empty() {
-        put!(out.code, "/// The provider's functions.");
-        out.code.open(format_args!("pub mod functions"));
-        out.code.import_binding();
-        provider.functions.iter().for_each(|one| function(&mut out, provider, one));
-        out.code.close();
-    }
+/// The text of one file that has all of `provider`.
+pub fn provider_code_in(provider: &Provider, place: &Place) -> String {
+    let (all, root) = (Members::all(provider), place.root());
+    let homes = find_homes(provider, all.objects(&root), Homes::new());
+    let mut out = Objects::new(provider, provider.request.docs, homes, &root);
+    header(&mut out.code, provider);
+    put!(out.code, "{}", description(provider, place));
+    all.write(&mut out, provider, &root);
     out.finish()
 }
 
-fn module_of(kind: Kind) -> String {
-    kind.module().map_or_else(|| "crate".into(), |module| format!("crate::{module}"))
+/// Some of a provider's types and functions.
+#[derive(Default)]
+pub(super) struct Members<'a> {
+    /// Ordered by kind.
+    pub elements: Vec<&'a Element>,
+    pub functions: &'a [Function],
 }
 
-fn header(out: &mut Objects<'_>, provider: &Provider) {
-    let request = &provider.request;
-    let (name, source, fingerprint) = (&request.name, &request.source, request.fingerprint());
-    // A saved schema does not tell its version, so the user's constraint is all that can hold
-    // Terraform to it.
-    let version =
-        provider.version.as_deref().or(request.schema.as_ref().and(request.version.as_deref()));
+impl<'a> Members<'a> {
+    pub fn all(provider: &'a Provider) -> Self {
+        Self { elements: provider.elements.iter().collect(), functions: &provider.functions }
+    }
+
+    /// The outermost nested objects, each with the path of its module below `root`.
+    pub fn objects(&self, root: &str) -> impl Iterator<Item = (String, &'a Object)> {
+        let in_elements = self.elements.iter().flat_map(move |element| {
+            let module = format!("{}::{}", module_of(element.kind, root), element.names.module);
+            element.shape.objects().into_iter().map(move |object| (module.clone(), object))
+        });
+        let in_functions = self.functions.iter().flat_map(|function| function.returns.objects());
+        in_elements.chain(in_functions.map(move |object| (format!("{root}::{FUNCTIONS}"), object)))
+    }
+
+    pub fn write(&self, out: &mut Objects<'a>, provider: &Provider, root: &str) {
+        for elements in self.elements.chunk_by(|a, b| a.kind == b.kind) {
+            let kind = elements[0].kind;
+            if let Some(module) = kind.module() {
+                open_module(&mut out.code, module, kind.noun());
+                out.code.import_binding();
+            }
+            elements.iter().for_each(|one| element(out, provider, one, root));
+            if kind.module().is_some() {
+                out.code.close();
+            }
+        }
+        if !self.functions.is_empty() {
+            open_module(&mut out.code, FUNCTIONS, "function");
+            out.code.import_binding();
+            self.functions.iter().for_each(|one| function(out, provider, one, root));
+            out.code.close();
+        }
+    }
+}
+
+/// Starts the module that has all that is called `noun`.
+pub(super) fn open_module(code: &mut Code, module: &str, noun: &str) {
+    put!(code, "/// The provider's {noun}s.");
+    code.open(format_args!("pub mod {module}"));
+}
+
+fn module_of(kind: Kind, root: &str) -> String {
+    kind.module().map_or_else(|| root.into(), |module| format!("{root}::{module}"))
+}
+
+/// A saved schema does not tell its version, so the user's constraint is all that can hold
+/// Terraform to it.
+fn required_version(Provider { request, version, .. }: &Provider) -> Option<&str> {
+    version.as_deref().or(request.schema.as_ref().and(request.version.as_deref()))
+}
+
+pub(super) fn header(code: &mut Code, provider: &Provider) {
+    let (source, version) = (&provider.request.source, required_version(provider));
     let title = docs::code_span(format!("{source} {}", version.unwrap_or_default()).trim_end());
-    put!(out.code, "//! The Terraform provider {title}. Configure it with [`Provider`].");
-    out.code.crate_header();
-    put!(
-        out.code,
-        "static PROVIDER: b::ProviderSchema = \
-         b::ProviderSchema {{ name: {name:?}, source: {source:?}, version: {version:?}, request: \
-         {fingerprint:?} }};"
-    );
+    put!(code, "//! The Terraform provider {title}. Configure it with [`Provider`].");
+    code.file_header();
 }
 
-fn element<'a>(out: &mut Objects<'a>, provider: &Provider, element: &'a Element) {
+/// The static item that tells synthesis which provider this is.
+pub(super) fn description(provider: &Provider, place: &Place) -> String {
+    let (request, version) = (&provider.request, required_version(provider));
+    let (name, source, fingerprint) = (&request.name, &request.source, request.fingerprint());
+    let library = match place {
+        Place::Crate => "None".into(),
+        Place::Library(_) => format!(
+            "Some(b::Library {{ name: env!(\"CARGO_PKG_NAME\"), range: {:?} }})",
+            request.version
+        ),
+    };
+    format!(
+        "static PROVIDER: b::ProviderSchema = b::ProviderSchema {{ name: {name:?}, \
+         source: {source:?}, version: {version:?}, request: {fingerprint:?}, library: {library} }};"
+    )
+}
+
+fn element<'a>(out: &mut Objects<'a>, provider: &Provider, element: &'a Element, root: &str) {
     let Element { kind, type_name, names, shape, .. } = element;
     let section = match kind {
         Kind::Provider => None,
@@ -83,16 +127,20 @@ fn element<'a>(out: &mut Objects<'a>, provider: &Provider, element: &'a Element)
         &element.docs,
     );
     out.alias(type_name, &names.handle);
-    out.define(&module_of(*kind), names, shape);
+    out.define(&module_of(*kind, root), names, shape);
 
     let arguments = tables::arguments(shape);
     let secrets = tables::paths(provider, shape, |field| field.sensitive);
     let write_only = tables::paths(provider, shape, |field| field.write_only);
+    // A provider's configuration has the name that the project gave it.
+    let name = if *kind == Kind::Provider { "" } else { type_name };
+    let identity = identity(&[without_default_host(&provider.request.source), kind.noun(), name]);
+    let common = &out.common;
     put!(
         out.code,
         "::cdk_core::element_type!({}, {}, {kind:?}, b::Schema {{ type_name: {type_name:?}, \
-         provider: &crate::PROVIDER, \
-         arguments: {arguments:?}, secrets: {secrets:?}, write_only: {write_only:?} }});",
+         provider: &{common}::PROVIDER, arguments: {arguments:?}, secrets: {secrets:?}, \
+         write_only: {write_only:?} }}, {identity});",
         names.handle,
         names.builder
     );
@@ -102,6 +150,7 @@ fn function(
     out: &mut Objects<'_>,
     provider: &Provider,
     function @ Function { name, ident, .. }: &Function,
+    root: &str,
 ) {
     let mut described = function.docs.clone();
     let (mut parameters, mut fixed, mut rest) = (Vec::new(), Vec::new(), String::new());
@@ -125,10 +174,12 @@ fn function(
         (parameters.join(", "), fixed.join(", "), reference_type(&function.returns, "self"));
     put!(
         out.code,
-        "#[track_caller] pub fn {ident}({parameters}) -> {returned} {{ b::call(&crate::PROVIDER, \
-         {name:?}, [{fixed}]{rest}) }}"
+        "#[track_caller] pub fn {ident}({parameters}) -> {returned} {{ b::call(&{}::PROVIDER, \
+         {name:?}, [{fixed}]{rest}) }}",
+        out.common
     );
-    function.returns.objects().into_iter().for_each(|object| out.nested(FUNCTIONS, object));
+    let module = format!("{root}::{FUNCTIONS}");
+    function.returns.objects().into_iter().for_each(|object| out.nested(&module, object));
 }
 
 /// Names the item, linked to its `page` of the provider's manual if that is on the public registry.

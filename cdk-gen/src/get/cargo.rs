@@ -70,10 +70,7 @@ impl CargoManifest {
     /// The dependency through which a crate in `folder` gets the very `cdk-core` that this package
     /// uses.
     pub fn cdk_core_from(&self, folder: &Path) -> Result<InlineTable> {
-        let Some(core) = self
-            .dependencies()
-            .find(|found| found.text("package").unwrap_or(found.key) == "cdk-core")
-        else {
+        let Some(core) = self.cdk_core() else {
             let cause = format!(
                 "{} does not depend on cdk-core, which generated crates need",
                 self.path.display()
@@ -136,17 +133,22 @@ impl CargoManifest {
     pub fn stop_depending_on(&mut self, folder: &Path) -> Result<()> {
         let Some(key) = self.key_of(folder) else { return Ok(()) };
         self.edited |= self.table()?.remove(&key).is_some();
-        let package = folder.file_name().unwrap_or_default().to_string_lossy();
+        self.forget_profile(&folder.file_name().unwrap_or_default().to_string_lossy());
+        Ok(())
+    }
+
+    /// Undoes [`Self::disable_incremental`].
+    pub fn forget_profile(&mut self, package: &str) {
         let packages = PROFILES.into_iter().try_fold(self.document.as_table_mut(), |table, key| {
             table.get_mut(key)?.as_table_mut()
         });
         let is_ours = |profile: &Table| profile.len() == 1 && profile.contains_key("incremental");
         if let Some(packages) =
-            packages.filter(|all| all.get(&package).and_then(Item::as_table).is_some_and(is_ours))
+            packages.filter(|all| all.get(package).and_then(Item::as_table).is_some_and(is_ours))
         {
-            packages.remove(&package);
+            packages.remove(package);
+            self.edited = true;
         }
-        Ok(())
     }
 
     /// Turns incremental compilation off for `package`, unless the user has settings for it. A
@@ -161,7 +163,11 @@ impl CargoManifest {
             inner.set_implicit(true);
             table.entry(key).or_insert(inner.into()).as_table_mut()
         });
-        if let Some(packages) = packages.filter(|packages| !packages.contains_key(package)) {
+        let is_off_for_all =
+            |all: &Table| all.get("*").is_some_and(|profile| profile.get("incremental").is_some());
+        if let Some(packages) =
+            packages.filter(|all| !all.contains_key(package) && !is_off_for_all(all))
+        {
             packages.insert(package, Table::from_iter([("incremental", false)]).into());
             self.edited = true;
         }
@@ -171,6 +177,30 @@ impl CargoManifest {
     pub fn edited_text(&self) -> Option<String> {
         let text = self.edited.then(|| self.document.to_string())?;
         Some(if self.uses_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
+    }
+
+    /// The folder of `cdk-core`, if the package depends on it by path.
+    pub fn cdk_core_folder(&self) -> Option<PathBuf> {
+        self.cdk_core()?.folder()
+    }
+
+    /// The name and the folder of each dependency that has a path.
+    pub fn local_dependencies(&self) -> impl Iterator<Item = (&str, PathBuf)> {
+        self.dependencies().filter_map(|found| Some((found.key, found.folder()?)))
+    }
+
+    /// The name of the Cargo package.
+    pub fn package(&self) -> Option<&str> {
+        self.document.get("package")?.get("name")?.as_str()
+    }
+
+    /// The manifest that has the lock file beside it, and whose patches count.
+    pub fn workspace_path(&self) -> &Path {
+        self.workspace.as_ref().map_or(&self.path, |(path, _)| path)
+    }
+
+    fn cdk_core(&self) -> Option<Dependency<'_>> {
+        self.dependencies().find(|found| found.text("package").unwrap_or(found.key) == "cdk-core")
     }
 
     fn key_of(&self, folder: &Path) -> Option<String> {
@@ -220,7 +250,7 @@ impl CargoManifest {
     }
 }
 
-fn read(path: &Path) -> Result<(DocumentMut, bool)> {
+pub fn read(path: &Path) -> Result<(DocumentMut, bool)> {
     let text = files::read_text(path, 16)?;
     Ok((
         text.parse().map_err(|cause| cdk_project::Error::invalid(path, cause))?,

@@ -1,7 +1,7 @@
-//! A generated crate on disk, whatever it was generated from.
+//! Generated bindings on disk, whatever they were generated from.
 //!
-//! A crate is a `Cargo.toml` and one `src/lib.rs`. So it is replaced by one rename, an interrupted
-//! run leaves it whole, and nothing ever has to be deleted.
+//! A crate is a `Cargo.toml` and one `src/lib.rs`. So it is replaced by one rename, and an
+//! interrupted run leaves it whole. A large provider has more such crates in its folder `parts`.
 
 use std::fs;
 use std::io::Read;
@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use toml_edit::InlineTable;
 
 use super::Upgrade;
+use crate::emit::parts::{PARTS, SHARED, SPLIT_MARK};
 use crate::{Error, Result, digest};
 
 /// Ends the first line of every file that may be replaced.
@@ -21,8 +22,6 @@ pub struct Generated {
     pub package: String,
     /// What it was generated from, for messages.
     pub origin: String,
-    /// The lines of `[dependencies]` besides `cdk-core`.
-    pub dependencies: &'static str,
     pub code: Code,
     pub upgrade: Option<Upgrade>,
 }
@@ -35,6 +34,8 @@ pub enum Code {
     Stale,
     /// The new text, from [`stamp`].
     New(String),
+    /// The same for a large provider, with the name and the text of each of its other crates.
+    Split(String, Vec<(&'static str, String)>),
 }
 
 /// Where one crate goes.
@@ -49,12 +50,20 @@ impl Folder {
         self.0.join("Cargo.toml")
     }
 
-    /// Whether the code was generated from `inputs` by this release, and has not been edited.
+    /// The folder of one of the crates that a large provider is split into.
+    pub fn part(&self, name: &str) -> Self {
+        Self(self.0.join("parts").join(name))
+    }
+
+    /// Whether the crate on disk only re-exports its parts.
+    pub fn is_split(&self) -> bool {
+        start_of(&self.code_path(), 2048).contains(SPLIT_MARK)
+    }
+
+    /// Whether all the code was generated from `inputs` by this release, and has not been edited.
     pub fn is_current(&self, inputs: &str) -> bool {
-        let Ok(text) = fs::read_to_string(self.code_path()) else { return false };
-        // Git may have checked it out with other line endings.
-        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
-        text.splitn(3, '\n').nth(2).is_some_and(|code| text.starts_with(&header(inputs, code)))
+        let has_current = |name| is_current(&self.part(name).code_path(), inputs);
+        is_current(&self.code_path(), inputs) && (!self.is_split() || all_parts().all(has_current))
     }
 
     /// Whether a generated crate is here.
@@ -67,14 +76,32 @@ impl Folder {
         let replaced = [self.code_path(), self.manifest_path()];
         let would_overwrite =
             replaced.iter().any(|path| path.symlink_metadata().is_ok() && !is_marked(path));
-        if would_overwrite || !(self.is_generated() || is_unused(&self.0, 2)) {
+        if would_overwrite || !(self.is_generated() || is_unused(&self.0, 4)) {
             return Err(Error::foreign_folder(&self.0));
         }
         Ok(())
     }
 }
 
-/// `code` under the header that [`Folder::is_current`] checks.
+/// The names of the crates in the folder `parts`.
+pub fn all_parts() -> impl Iterator<Item = &'static str> {
+    PARTS.into_iter().chain([SHARED])
+}
+
+/// The Cargo package of one of the parts of `package`.
+pub fn part_package(package: &str, part: &str) -> String {
+    format!("{package}-{}", part.replace('_', "-"))
+}
+
+/// Whether the file of `code` was generated from `inputs` by this release, and has not been edited.
+pub fn is_current(code: &Path, inputs: &str) -> bool {
+    let Ok(text) = fs::read_to_string(code) else { return false };
+    // Git may have checked it out with other line endings.
+    let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
+    text.splitn(3, '\n').nth(2).is_some_and(|code| text.starts_with(&header(inputs, code)))
+}
+
+/// `code` under the header that [`is_current`] checks.
 pub fn stamp(inputs: &str, code: &str) -> String {
     header(inputs, code) + code
 }
@@ -87,10 +114,7 @@ fn header(inputs: &str, code: &str) -> String {
 
 /// The text of the crate's `Cargo.toml`. The version never changes, so neither does the user's
 /// `Cargo.lock`.
-pub fn manifest(
-    Generated { package, dependencies, .. }: &Generated,
-    cdk_core: &InlineTable,
-) -> String {
+pub fn manifest(package: &str, cdk_core: &InlineTable, dependencies: &str) -> String {
     format!(
         "# {MARK}\n[package]\nname = \"{package}\"\nversion = \"0.0.0\"\n\
          edition = \"2024\"\npublish = false\n\n[lib]\ntest = false\ndoctest = false\n\n\
@@ -98,16 +122,23 @@ pub fn manifest(
     )
 }
 
-fn is_marked(path: &Path) -> bool {
+/// Whether the file at `path` was generated.
+pub fn is_marked(path: &Path) -> bool {
+    start_of(path, 256).lines().next().is_some_and(|line| line.ends_with(MARK))
+}
+
+/// The first bytes of a file, or none if it cannot be read.
+fn start_of(path: &Path, length: u64) -> String {
     let mut start = Vec::new();
-    fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
-        && String::from_utf8_lossy(&start).lines().next().is_some_and(|line| line.ends_with(MARK))
+    let _ = fs::File::open(path).and_then(|file| file.take(length).read_to_end(&mut start));
+    String::from_utf8_lossy(&start).into_owned()
 }
 
 /// Whether `folder` holds no more than a killed first run leaves behind.
 fn is_unused(folder: &Path, depth: usize) -> bool {
     let is_leftover = |path: PathBuf| {
         path.extension().is_some_and(|extension| extension == "draft")
+            || is_marked(&path)
             || (depth > 1 && path.is_dir() && is_unused(&path, depth - 1))
     };
     !folder.exists()

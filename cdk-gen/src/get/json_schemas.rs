@@ -29,16 +29,10 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
                 })?;
                 let documents = Documents::new(roots)
                     .map_err(|cause| cdk_project::Error::invalid(&path, cause))?;
-                Code::New(stamp(&inputs, &documents_code(&documents, source)))
+                Code::New(stamp(&inputs, &documents_code(&documents, source, &run.place(&package))))
             }
         };
-        crates.push(Generated {
-            package,
-            origin: source.clone(),
-            dependencies: "",
-            code,
-            upgrade: None,
-        });
+        crates.push(Generated { package, origin: source.clone(), code, upgrade: None });
         lock.json_schemas.insert(name.clone(), source.clone());
     }
     Ok(crates)

@@ -4,31 +4,33 @@
 //! Only when all have succeeded is any file replaced.
 
 mod cargo;
+mod changes;
 mod config_text;
+mod core_copies;
+mod crates;
 mod generated;
 mod json_schemas;
+mod library;
 mod modules;
 mod providers;
 mod requests;
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::PathBuf;
 
 use cdk_project::{Config, LockFile, Project, files};
 use path_clean::PathClean;
 
+use crate::emit::Place;
 use crate::model::names;
 use crate::report::Report;
 use crate::schema::Schemas;
 use crate::{Error, Result, digest};
 use cargo::CargoManifest;
+use changes::Changes;
 use config_text::ConfigText;
 use generated::{Code, Folder, Generated};
 pub use modules::cloned_commit;
-
-/// Above this size of code, a crate takes more than a second to build.
-const LARGE_CRATE_BYTES: usize = 1 << 20;
 
 /// Generates a project's bindings. If any step fails, no file of the project changes.
 pub struct Get {
@@ -63,7 +65,7 @@ pub struct CrateOutcome {
     pub dependency: String,
     /// What it was generated from, such as `hashicorp/aws 6.46.0`.
     pub origin: String,
-    /// Where it is.
+    /// Where it is. In a library, that is one file.
     pub folder: PathBuf,
     /// Whether any of its files changed.
     pub changed: bool,
@@ -97,13 +99,23 @@ impl Run<'_> {
     /// The state of `package`'s code, unless it has to be generated. `inputs` is all that the code
     /// depends on, if that is known without the work.
     fn code_if_no_work(&self, package: &str, inputs: Option<String>) -> Option<Code> {
+        let is_current = |inputs: String| match self.place(package) {
+            Place::Crate => self.get.folder(package).is_current(&inputs),
+            Place::Library(_) => {
+                generated::is_current(&library::file(&self.get.schemas.root, package), &inputs)
+            }
+        };
         if self.get.force {
             None
-        } else if inputs.is_some_and(|inputs| self.get.folder(package).is_current(&inputs)) {
+        } else if inputs.is_some_and(is_current) {
             Some(Code::Current)
         } else {
             self.check_only.then_some(Code::Stale)
         }
+    }
+
+    fn place(&self, package: &str) -> Place {
+        if self.config.library { Place::Library(library::module(package)) } else { Place::Crate }
     }
 }
 
@@ -132,14 +144,8 @@ impl Get {
             files::lock(&self.schemas.cache.join("locks").join(key)).map_err(Error::cache)?;
         let mut config = ConfigText::open(&self.schemas.root)?;
         let upgrading = edit(&mut config)?;
-        let (outcome, writes) = self.plan(&config, &upgrading, false)?;
-        let mut batch = files::Batch::default();
-        for (path, text) in writes {
-            // A file that is a symbolic link stays one.
-            batch.stage(&path.canonicalize().unwrap_or(path), text.as_bytes())?;
-        }
-        batch.commit()?;
-        Ok(outcome)
+        let (outcome, changes) = self.plan(&config, &upgrading, false)?;
+        changes.commit().map(|()| outcome)
     }
 
     /// Works out the files to write. Their order leaves a project that builds, even if the writing
@@ -149,7 +155,7 @@ impl Get {
         config: &ConfigText,
         upgrading: &[String],
         check_only: bool,
-    ) -> Result<(Outcome, Vec<(PathBuf, String)>)> {
+    ) -> Result<(Outcome, Changes)> {
         let root = &self.schemas.root;
         let (old_lock, mut lock) = (LockFile::read(root)?, LockFile::default());
         let mut manifest = CargoManifest::open(&root.join(&self.manifest).clean())?;
@@ -161,14 +167,13 @@ impl Get {
 
         let mut changes = Changes::default();
         let dropped = old_lock.names().filter(|name| lock.names().all(|kept| kept != *name));
-        let mut unused = Vec::from_iter(dropped.map(|name| self.folder(&names::package(name)).0));
-        unused.retain(|folder| crates.iter().all(|kept| self.folder(&kept.package).0 != *folder));
-        unused.iter().try_for_each(|folder| manifest.stop_depending_on(folder))?;
-        unused.retain(|folder| folder.exists());
-        let crates = crates
-            .into_iter()
-            .map(|generated| self.stage_crate(generated, &mut manifest, &mut changes));
-        let crates = crates.collect::<Result<_>>()?;
+        let mut dropped = Vec::from_iter(dropped.map(|name| names::package(name)));
+        dropped.retain(|package| crates.iter().all(|kept| kept.package != *package));
+        let (crates, unused) = if config.config.library {
+            (library::stage(self, crates, &dropped, &mut changes)?, Vec::new())
+        } else {
+            crates::stage(self, crates, &dropped, &mut manifest, &mut changes)?
+        };
 
         changes.write_if_different(&manifest.path, manifest.edited_text());
         changes.write_if_different(&config.path, config.edited_text());
@@ -176,54 +181,11 @@ impl Get {
             &root.join(LockFile::FILE_NAME),
             (lock != old_lock).then(|| lock.to_text()),
         );
-        Ok((Outcome { crates, changed: changes.paths, unused }, changes.writes))
-    }
-
-    /// Adds the files of one crate to `changes`, and its dependency to `manifest`.
-    fn stage_crate(
-        &self,
-        generated: Generated,
-        manifest: &mut CargoManifest,
-        changes: &mut Changes,
-    ) -> Result<CrateOutcome> {
-        let (folder, earlier_changes) = (self.folder(&generated.package), changes.paths.len());
-        folder.check_replaceable()?;
-        let cargo_toml = generated::manifest(&generated, &manifest.cdk_core_from(&folder.0)?);
-        let Generated { package, origin, code, upgrade, .. } = generated;
-        if matches!(&code, Code::New(text) if text.len() > LARGE_CRATE_BYTES) {
-            manifest.disable_incremental(&package);
-        }
-        match code {
-            Code::Current => {}
-            Code::Stale => changes.paths.push(folder.code_path()),
-            Code::New(text) => changes.write_if_different(&folder.code_path(), Some(text)),
-        }
-        changes.write_if_different(&folder.manifest_path(), Some(cargo_toml));
-        let (dependency, changed) =
-            (manifest.depend_on(&package, &folder.0)?, changes.paths.len() > earlier_changes);
-        Ok(CrateOutcome { package, dependency, origin, folder: folder.0, changed, upgrade })
+        Ok((Outcome { crates, changed: changes.paths.clone(), unused }, changes))
     }
 
     fn folder(&self, package: &str) -> Folder {
         Folder(self.schemas.root.join(&self.output).join(package).clean())
-    }
-}
-
-#[derive(Default)]
-struct Changes {
-    paths: Vec<PathBuf>,
-    writes: Vec<(PathBuf, String)>,
-}
-
-impl Changes {
-    /// Notes that `path` should hold `text`, unless it does, with whatever line endings.
-    fn write_if_different(&mut self, path: &std::path::Path, text: Option<String>) {
-        let differs =
-            |text: &String| !fs::read_to_string(path).is_ok_and(|old| old.lines().eq(text.lines()));
-        if let Some(text) = text.filter(differs) {
-            self.paths.push(path.to_owned());
-            self.writes.push((path.to_owned(), text));
-        }
     }
 }
 

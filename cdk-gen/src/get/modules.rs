@@ -46,7 +46,7 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
         let resolved = locked.version.as_ref().or(locked.commit.as_ref());
         let origin = resolved
             .map_or_else(|| request.source.clone(), |at| format!("{} {at}", request.source));
-        crates.push(Generated { package, origin, dependencies: "", code, upgrade: None });
+        crates.push(Generated { package, origin, code, upgrade: None });
         lock.modules.insert(request.name.clone(), locked);
     }
     Ok(crates)
@@ -60,10 +60,17 @@ fn plan_one(run: &Run<'_>, request: &ModuleRequest, package: &str) -> Result<(Co
             &Module::read(request, folder)?,
             &pinned_source(&locked),
             locked.version.as_deref(),
+            &run.place(package),
         );
         Ok((Code::New(stamp(&inputs(&locked), &code)), locked))
     };
     let unresolved = LockedModule::unresolved(request);
+    if request.is_local() && run.config.library {
+        return Err(Error::request(
+            format!("the apps that use this library do not have its folder {}", request.source),
+            "give the module a source in Git or in a registry, or convert it to Rust",
+        ));
+    }
     if request.is_local() {
         // Reading it is as quick as telling whether it changed, and an edit that leaves its
         // interface alone then leaves the crate alone.

@@ -4,10 +4,10 @@ use cdk_project::{LockFile, LockedProvider, ProviderRequest};
 
 use super::generated::{Code, Generated, stamp};
 use super::{Run, Upgrade};
+use crate::emit::{Place, parts, provider_code_in};
 use crate::model::{Provider, names};
 use crate::report::Report;
-use crate::schema::{self, exact_version};
-use crate::{Result, digest, provider_code};
+use crate::{Error, Result, digest, schema};
 
 /// The crate of each provider, all worked on at once. Records the chosen versions in `lock`.
 pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
@@ -32,11 +32,9 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
     let schemas = &run.get.schemas;
     let package = names::package(&request.name);
     let is_overridden = schemas.is_overridden(request);
-    let recorded = run
-        .lock
-        .version_for(request)
-        .or_else(|| exact_version(request))
-        .filter(|_| request.schema.is_none());
+    let exact = request.exact_version();
+    let recorded =
+        run.lock.version_for(request).or(exact.as_deref()).filter(|_| request.schema.is_none());
     let wanted = recorded.filter(|_| !run.upgrading.contains(&request.name));
     let saved = request
         .schema
@@ -53,7 +51,7 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
             request.schema.as_deref().or(is_overridden.then_some("(dev_overrides)")).or(version);
         let origin =
             format!("{} {}", request.source, detail.unwrap_or_default()).trim_end().to_owned();
-        Generated { package: package.clone(), origin, dependencies: "", code, upgrade }
+        Generated { package: package.clone(), origin, code, upgrade }
     };
 
     // The built-in provider is the engine's own, and has no version to record.
@@ -70,13 +68,34 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
     let (provider, code) = {
         let _step = (schemas.progress)("Generating", &package);
         let provider = Provider::new(request, &schema)?;
-        let code = Code::New(stamp(&inputs(version), &provider_code(&provider)));
+        let code = generate(&provider, &run.place(&package), &inputs(version))?;
         (provider, code)
     };
     let upgrade = upgrade(run, &provider);
     // A development build is one person's, so what the team has recorded stays.
     let to_record = if is_overridden { run.lock.version_for(request) } else { version };
     Ok((generated(version, code, upgrade), to_record.map(Into::into)))
+}
+
+fn generate(provider: &Provider, place: &Place, inputs: &str) -> Result<Code> {
+    if !parts::is_large(provider) {
+        return Ok(Code::New(stamp(inputs, &provider_code_in(provider, place))));
+    }
+    if let Place::Library(_) = place {
+        let name = &provider.request.name;
+        return Err(Error::request(
+            format!(
+                "every user of this library would compile {} types of `{name}`",
+                provider.elements.len()
+            ),
+            format!(
+                "name those that it needs, in `include` or with `cargo cdktf provider add {name} --include TYPE...`"
+            ),
+        ));
+    }
+    let parts::Split { facade, crates } = parts::split(provider);
+    let crates = crates.into_iter().map(|(name, code)| (name, stamp(inputs, &code)));
+    Ok(Code::Split(stamp(inputs, &facade), crates.collect()))
 }
 
 /// What changed, if the project had recorded another version of this provider.

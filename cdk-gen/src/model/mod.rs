@@ -145,7 +145,7 @@ impl Element {
 
 /// A nested [`Shape`], looked up by indexing the [`Provider`]. Objects with one id are one Rust
 /// type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ShapeId(usize);
 
 /// The fields of an element, a block or an object.

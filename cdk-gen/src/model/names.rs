@@ -116,7 +116,7 @@ pub fn handle_methods(kind: Option<Kind>) -> Vec<&'static str> {
     // These take `self`, so Rust would choose them over a getter, which takes `&self`.
     methods.extend(["into", "try_into", "into_expr"]);
     if kind.is_some() {
-        methods.extend(["edit", "info", "warn", "error"]);
+        methods.extend(["edit", "rebind", "info", "warn", "error"]);
     }
     methods
 }

@@ -43,7 +43,47 @@ impl NewProject {
     /// Writes the project into `folder`. An existing `.gitignore` is added to; if any other file is
     /// in the way, nothing is written.
     pub fn create(&self, folder: &Path) -> Result<Project> {
-        let mut new_files = vec![(folder.join("Cargo.toml"), self.manifest(folder)?.into_bytes())];
+        let mut manifest = self.manifest(folder, include_bytes!("manifest.toml"))?;
+        manifest["dependencies"]["cdk-core"] = value(self.core_source());
+        manifest["patch"]["crates-io"]["cdk-core"] = value(self.core_source());
+        if let (Sdk::Copy(_), Some(list)) =
+            (&self.sdk, manifest["workspace"]["exclude"].as_array_mut())
+        {
+            list.push(SDK_FOLDER);
+        }
+        // CDKTF's command line knows a project by `language` and `app`.
+        let own_files = [
+            ("Cargo.toml", &*manifest.to_string()),
+            (Project::FILE_NAME, include_str!("config.json")),
+        ];
+        self.write(folder, &own_files, include_str!("gitignore.txt"))
+    }
+
+    /// Like [`Self::create`], for a construct library.
+    ///
+    /// It names only a version of `cdk-core`, so that each app can give it the app's own copy. The
+    /// copy for its own builds is in Cargo's configuration, where `cargo package` finds it too.
+    pub fn create_library(&self, folder: &Path) -> Result<Project> {
+        let mut manifest = self.manifest(folder, include_bytes!("library/manifest.toml"))?;
+        manifest["dependencies"]["cdk-core"] = value(env!("CARGO_PKG_VERSION"));
+        let cargo_config = format!(
+            "{}cdk-core = {}\n",
+            include_str!("library/cargo-config.toml"),
+            self.core_source()
+        );
+        let own_files = [
+            ("Cargo.toml", &*manifest.to_string()),
+            (".cargo/config.toml", &cargo_config),
+            (Project::FILE_NAME, include_str!("library/config.json")),
+        ];
+        self.write(folder, &own_files, "/target/\n")
+    }
+
+    /// Writes `own_files`, the sources and any copy of the SDK, and adds `ignored` to `.gitignore`.
+    fn write(&self, folder: &Path, own_files: &[(&str, &str)], ignored: &str) -> Result<Project> {
+        let mut new_files = Vec::from_iter(
+            own_files.iter().map(|(path, text)| (folder.join(path), text.as_bytes().to_vec())),
+        );
         new_files.extend(
             self.sources
                 .iter()
@@ -59,8 +99,6 @@ impl NewProject {
                 new_files.push((folder.join(SDK_FOLDER).join(path), content));
             }
         }
-        // CDKTF's command line knows a project by `language` and `app`.
-        new_files.push((folder.join(Project::FILE_NAME), include_bytes!("config.json").into()));
         if let Some((path, _)) = new_files.iter().find(|(path, _)| path.symlink_metadata().is_ok())
         {
             return Err(Error::request(
@@ -75,35 +113,31 @@ impl NewProject {
         } else {
             String::new()
         };
-        new_files.push((ignore_file, (existing + include_str!("gitignore.txt")).into_bytes()));
+        new_files.push((ignore_file, (existing + ignored).into_bytes()));
         let mut batch = files::Batch::default();
         new_files.iter().try_for_each(|(path, content)| batch.stage(path, content).map(drop))?;
         batch.commit()?;
         Ok(Project::open(folder)?)
     }
 
-    fn manifest(&self, folder: &Path) -> Result<String> {
-        let mut manifest = parse(Path::new("Cargo.toml"), include_bytes!("manifest.toml"))?;
+    fn manifest(&self, folder: &Path, template: &[u8]) -> Result<DocumentMut> {
+        let mut manifest = parse(Path::new("Cargo.toml"), template)?;
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
         manifest["package"]["name"] =
             value(package_name(self.name.as_deref().unwrap_or(&folder_name)));
-        let source = match &self.sdk {
+        Ok(manifest)
+    }
+
+    fn core_source(&self) -> InlineTable {
+        InlineTable::from_iter(match &self.sdk {
             Sdk::Path(path) => vec![("path", path.to_string_lossy().into_owned())],
             Sdk::Git { url, rev } => [("git", url.clone())]
                 .into_iter()
                 .chain(rev.clone().map(|rev| ("rev", rev)))
                 .collect(),
-            Sdk::Copy(_) => {
-                manifest["workspace"]["exclude"]
-                    .as_array_mut()
-                    .into_iter()
-                    .for_each(|list| list.push(SDK_FOLDER));
-                vec![("path", format!("{SDK_FOLDER}/cdk-core"))]
-            }
-        };
-        manifest["dependencies"]["cdk-core"] = value(InlineTable::from_iter(source));
-        Ok(manifest.to_string())
+            Sdk::Copy(_) => vec![("path", format!("{SDK_FOLDER}/cdk-core"))],
+        })
     }
 }
 

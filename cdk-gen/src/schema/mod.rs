@@ -11,13 +11,13 @@ mod workspace;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use cdk_project::providers::without_default_host;
 use cdk_project::{Problem, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use crate::{Error, Result};
-pub(crate) use source::exact_version;
 pub use source::{Progress, Schemas};
 pub(crate) use workspace::Workspace;
 
@@ -93,13 +93,6 @@ impl Schema {
 
 pub(crate) fn read_file(path: &Path) -> Result<String> {
     Ok(files::read_text(path, LIMIT_MIB)?)
-}
-
-/// `namespace/type` for an address on Terraform's or OpenTofu's public registry; any other address
-/// whole.
-pub(crate) fn without_default_host(address: &str) -> &str {
-    let hosts = ["registry.terraform.io/", "registry.opentofu.org/"];
-    hosts.into_iter().find_map(|host| address.strip_prefix(host)).unwrap_or(address)
 }
 
 fn unusable(origin: &str, cause: String) -> Error {

@@ -8,15 +8,13 @@ use std::sync::LazyLock;
 use cdk_engine::Engine;
 use regex::Regex;
 
-use super::without_default_host;
-
 /// Whether `source` is under `dev_overrides` for `engine`.
 pub fn is_overridden(engine: &Engine, source: &str) -> bool {
     engine
         .settings_texts()
         .into_iter()
         .flat_map(|text| overridden(&text))
-        .any(|address| without_default_host(&address) == without_default_host(source))
+        .any(|address| cdk_project::providers::is_same_source(&address, source))
 }
 
 fn overridden(config: &str) -> Vec<String> {

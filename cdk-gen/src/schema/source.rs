@@ -3,12 +3,11 @@
 use std::any::Any;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use cdk_engine::Engine;
 use cdk_hcl::ProviderLocks;
 use cdk_project::{ProviderRequest, env, files};
-use regex::Regex;
 use serde_json::json;
 
 use super::{Schema, Workspace, overrides};
@@ -55,7 +54,8 @@ impl Schemas {
         }
         let engine = self.engine()?;
         let is_overridden = overrides::is_overridden(&engine, &request.source);
-        let version = version.or_else(|| exact_version(request));
+        let exact = request.exact_version();
+        let version = version.or(exact.as_deref());
         if let Some(schema) = version
             .filter(|_| !is_overridden)
             .and_then(|known| self.cached(&engine, request, known))
@@ -114,15 +114,6 @@ impl Schemas {
         let key = digest(&format!("{build:?} {} {version}", request.source));
         self.cache.join("schemas").join(engine.name()).join(format!("{key}.json"))
     }
-}
-
-/// The version that the request's constraint names, if it allows no other.
-pub(crate) fn exact_version(request: &ProviderRequest) -> Option<&str> {
-    static EXACT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^=? *([0-9]+\.[0-9]+\.[0-9]+(?:-[0-9A-Za-z.-]+)?)$")
-            .expect("the pattern is valid")
-    });
-    Some(EXACT.captures(request.version.as_deref()?)?.get(1)?.as_str())
 }
 
 /// A temporary configuration that requires one provider.

@@ -91,21 +91,41 @@ fn a_workspace_offers_the_crates_to_its_members() {
 }
 
 #[test]
-fn a_large_crate_is_not_built_incrementally() {
+fn a_large_provider_is_split_into_crates_that_are_not_built_incrementally() {
     let resources =
         serde_json::Value::from_iter((0..3000).map(|index| (format!("acme_r{index}"), json!({}))));
     let sandbox = Sandbox::with_resources(resources);
-    let text = |dependency: &str, profile: &str| {
-        format!(
-            "{PACKAGE}cdk-core = \"0.1\"\n{dependency}\n[profile.dev]\ndebug = false\n{profile}"
-        )
+    let text = |dependency: &str| {
+        format!("{PACKAGE}cdk-core = \"0.1\"\n{dependency}\n[profile.dev]\ndebug = false\n")
     };
-    sandbox.write("Cargo.toml", &text("", ""));
+    let changed = || sandbox.get().check().unwrap().changed;
+    sandbox.write("Cargo.toml", &text(""));
     sandbox.get().run().unwrap();
-    let profile = "\n[profile.dev.package.acme]\nincremental = false\n";
-    assert_eq!(sandbox.read("Cargo.toml"), text("acme = { path = \"bindings/acme\" }\n", profile));
+    let with_acme = text("acme = { path = \"bindings/acme\" }\n");
+    let profiles = sandbox.read("Cargo.toml").strip_prefix(&with_acme).unwrap().to_owned();
+    assert!(profiles.starts_with("\n[profile.dev.package.acme-part-1]\nincremental = false\n"));
+    assert_eq!(profiles.matches("incremental = false").count(), 9);
+    assert!(changed().is_empty());
+
+    let part = "bindings/acme/parts/part_3/src/lib.rs";
+    let code = sandbox.read(part);
+    sandbox.write(part, &code.replace("acme_r", "acme_x"));
+    assert!(!changed().is_empty());
+    sandbox.get().run().unwrap();
+    assert_eq!(sandbox.read(part), code);
+
+    // Narrow bindings need no parts, and only what was generated goes.
+    sandbox.write("bindings/acme/parts/shared/notes.txt", "mine");
+    sandbox.ask_for(
+        json!([{ "source": "acme/acme", "schema": "schema.json", "include": ["acme_r1"] }]),
+    );
+    sandbox.get().run().unwrap();
+    assert_eq!(sandbox.read("Cargo.toml"), with_acme);
+    let parts = sandbox.root.join("bindings/acme/parts");
+    let left = sandbox.files().into_keys().filter(|path| path.starts_with(&parts));
+    assert_eq!(Vec::from_iter(left), [parts.join("shared/notes.txt")]);
 
     sandbox.ask_for(json!([]));
     sandbox.get().run().unwrap();
-    assert_eq!(sandbox.read("Cargo.toml"), text("", ""));
+    assert_eq!(sandbox.read("Cargo.toml"), text(""));
 }

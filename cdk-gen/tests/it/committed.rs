@@ -1,19 +1,14 @@
 //! The generated files in this repository are what the generator gives today.
 
-use std::fs;
-
 use cdk_gen::Get;
 use cdk_project::{Config, Project};
 use testkit::repo_root;
 
 #[test]
 fn committed_bindings_are_fresh() {
-    let examples =
-        fs::read_dir(repo_root().join("examples")).unwrap().map(|entry| entry.unwrap().path());
-    for root in examples
-        .chain([repo_root().to_owned()])
-        .filter(|root| root.join(Project::FILE_NAME).exists())
-    {
+    let listed = testkit::succeed(testkit::git(repo_root()).args(["ls-files", "*cdktf.json"]));
+    for file in listed.lines().filter(|file| !file.contains("/tests/")) {
+        let root = repo_root().join(file).with_file_name("");
         let project = Project::open(&root).unwrap();
         let with_docs = project.config.terraform_providers.iter().find(|request| request.docs);
         assert_eq!(with_docs, None, "committed bindings hold none of a provider's own text");

@@ -62,7 +62,7 @@ fn upgrading_random_gives_a_true_report_and_the_program_compiles_unchanged() {
     assert!(printed.contains("cdktf.lock") && printed.contains("cargo cdktf get"), "{printed}");
     sandbox.write(
         "bindings/random/src/lib.rs",
-        &old_code.replace("bindings_format!(1)", "bindings_format!(0)"),
+        &old_code.replace("bindings_format!(2)", "bindings_format!(0)"),
     );
     assert!(
         testkit::fail(testkit::cargo(&sandbox.root).arg("check")).contains("run `cargo cdktf get`")

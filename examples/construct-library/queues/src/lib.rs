@@ -1,6 +1,9 @@
-//! A construct library is an ordinary crate: functions and structs that take a [`Scope`].
+//! A construct library is an ordinary crate: functions and structs that take a [`Scope`]. It has
+//! narrow bindings of its own, which work beside those of any app.
 
-use aws::{S3Bucket, SqsQueue};
+pub mod bindings;
+
+use bindings::aws::{S3Bucket, SqsQueue};
 use cdk_core::prelude::*;
 
 /// The longest that SQS keeps a message.

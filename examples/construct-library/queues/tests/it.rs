@@ -1,9 +1,9 @@
 //! Unit tests of the library. They need no project, no Terraform and no AWS.
 
-use aws::{S3Bucket, SqsQueue};
 use cdk_core::prelude::*;
 use cdk_core::testing;
 use queues::WorkQueue;
+use queues::bindings::aws::{self, S3Bucket, SqsQueue};
 
 fn stack_with_policy() -> Stack {
     let app = testing::app();

@@ -1,4 +1,4 @@
-//! Embeds the sources of `cdk-core` and of the crates that it needs, for `src/sdk.rs`.
+//! Embeds the sources of the crates that a project can depend on, for `src/sdk.rs`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -13,7 +13,10 @@ fn main() -> io::Result<()> {
         pending.push(("Cargo.toml".into(), "../Cargo.toml".into()));
     }
     for (name, unpacked) in [
+        ("cdk-aws", cdk_aws::PACKAGE_DIR),
         ("cdk-core", cdk_core::PACKAGE_DIR),
+        ("cdk-link", cdk_link::PACKAGE_DIR),
+        ("cdk-link-derive", cdk_link::DERIVE_PACKAGE_DIR),
         ("cdk-macros", cdk_macros::package_dir!()),
         ("cdk-project", cdk_project::PACKAGE_DIR),
     ] {

@@ -82,6 +82,7 @@ fi
 
 install_once moto from_pypi 'moto[server]==5.2.*'
 install_once cdktn from_npm cdktn-cli@0.24.0
+install_once iam-simulator from_npm @cloud-copilot/iam-simulate@0.1.173
 # Only the server goes on the PATH, not the Python beside it.
 mkdir -p "$CDKTF_TOOLS/bin"
 [ -L "$CDKTF_TOOLS/bin/moto_server" ] || ln -s ../moto/bin/moto_server "$CDKTF_TOOLS/bin/"

@@ -93,7 +93,7 @@ impl Fixtures {
     }
 
     /// The project, with `program` in place of whatever another row left there.
-    fn project(
+    pub fn project(
         &self,
         kind: &str,
         tool: Tool,

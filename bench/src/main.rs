@@ -1,6 +1,7 @@
 //! The benchmark behind docs/performance.md. `scripts/bench.sh` installs what it needs and starts
 //! it.
 
+mod constructs;
 mod contest;
 mod engine;
 mod fixtures;
@@ -39,7 +40,9 @@ fn row_names() -> PossibleValuesParser {
     let peers = peers::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
     let growth = growth::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
     let engine = engine::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
-    PossibleValuesParser::new(peers.chain(engine).chain(growth))
+    let constructs =
+        constructs::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
+    PossibleValuesParser::new(peers.chain(engine).chain(growth).chain(constructs))
 }
 
 fn main() -> Result<ExitCode> {
@@ -74,6 +77,10 @@ fn main() -> Result<ExitCode> {
         let run = |which: usize| (row.run)(&fixtures, row.sizes[which]);
         let line = run(0).and_then(|small| Ok(table::growth_line(row, [small, run(1)?])));
         print((index == 0).then_some(table::GROWTH_HEADER), row.name, line);
+    }
+    for (index, row) in constructs::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
+        let line = (row.run)(&fixtures).map(|result| table::constructs_line(row, &result));
+        print((index == 0).then_some(table::CONSTRUCTS_HEADER), row.name, line);
     }
     Ok(status)
 }

@@ -1,7 +1,7 @@
 //! Results as Markdown.
 
 use crate::measure::Sample;
-use crate::{engine, growth, peers};
+use crate::{constructs, engine, growth, peers};
 
 pub const PEERS_HEADER: &str = "\
 | Row | Step | cdktf-rs | CDK Terrain | terrars | Times faster | Share of its memory |
@@ -14,6 +14,10 @@ pub const ENGINE_HEADER: &str = "\
 pub const GROWTH_HEADER: &str = "\
 | Row | Work | Small N | Took | Large N | Took | N grew | Time grew |
 |---|---|---|---|---|---|---|---|";
+
+pub const CONSTRUCTS_HEADER: &str = "\
+| Row | Step | With | Without | |
+|---|---|---|---|---|";
 
 /// Both ratios are to the faster peer.
 pub fn peers_line(peers::Row { name, title, .. }: &peers::Row, samples: &peers::Samples) -> String {
@@ -56,6 +60,13 @@ pub fn growth_line(
         "| `{name}` | {title} | {few} | {small} | {many} | {large} | \
          {size_growth:.0}× | {time_growth:.1}× |"
     )
+}
+
+pub fn constructs_line(
+    constructs::Row { name, title, .. }: &constructs::Row,
+    constructs::Comparison { with, without, note }: &constructs::Comparison,
+) -> String {
+    format!("| `{name}` | {title} | {} | {} | {note} |", cell(*with), cell(*without))
 }
 
 fn cell(Sample { seconds, bytes, stopped }: Sample) -> String {

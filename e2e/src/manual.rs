@@ -13,6 +13,7 @@ pages! {
     from_cdktf "docs/from-cdktf.md"
     aspects "docs/aspects.md"
     assets "docs/assets.md"
+    aws_constructs "docs/aws.md"
     from_hcl "docs/from-hcl.md"
     hcl_output "docs/hcl-output.md"
     hcp_terraform "docs/hcp-terraform.md"

@@ -4,7 +4,9 @@
 mod cargo;
 mod hcp;
 mod moto;
+mod moto_client;
 mod postgres;
+mod states;
 mod terraform;
 
 use std::path::Path;
@@ -18,6 +20,7 @@ pub use cargo::{cargo, copy_example, run_example};
 pub use hcp::{Execution, Hcp, Workspace};
 pub use moto::Moto;
 pub use postgres::Postgres;
+pub use states::{Resource, Resources};
 pub use terraform::{ENGINES, Terraform};
 
 /// The root of the repository.

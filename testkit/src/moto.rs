@@ -7,6 +7,8 @@ use tempfile::TempDir;
 
 use crate::{spawn, succeed, wait_until};
 
+const SERVER: &str = concat!(include_str!("moto_gaps.py"), include_str!("moto_server.py"));
+
 /// A moto server of its own, which stops when this is dropped.
 ///
 /// Give Terraform [`Moto::env`], and the provider `s3_use_path_style = true` if it manages buckets.
@@ -26,7 +28,7 @@ impl Moto {
         let tools = std::env::var("CDKTF_TOOLS").expect("scripts/tools.sh sets it");
         let mut command = Command::new(format!("{tools}/moto/bin/python"));
         command
-            .args(["-c", include_str!("moto_server.py"), "--host", "127.0.0.1", "--port", "0"])
+            .args(["-c", SERVER, "--host", "127.0.0.1", "--port", "0"])
             .stdin(Stdio::null())
             .stdout(Stdio::null());
         let server = spawn(command.stderr(File::create(&log).expect("a log file")));

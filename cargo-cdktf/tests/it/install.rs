@@ -109,5 +109,17 @@ fn try_out(sandbox: &Sandbox, name: &str) -> String {
     let terraform = Terraform::new("terraform", sandbox.path(name).join("cdktf.out")).init();
     terraform.apply();
     assert_eq!(terraform.outputs()["greeting"], "Hello, world!");
-    sandbox.read(&format!("{name}/Cargo.toml"))
+    let manifest = sandbox.read(&format!("{name}/Cargo.toml"));
+
+    // The other crates come from the same place, and bring no second copy of any.
+    let core = manifest.lines().find(|line| line.starts_with("cdk-core = ")).unwrap();
+    let all = ["cdk-aws", "cdk-link", "cdk-core"].map(|name| core.replace("cdk-core", name));
+    sandbox.write(&format!("{name}/Cargo.toml"), &manifest.replacen(core, &all.join("\n"), 1));
+    let duplicates =
+        succeed(cargo(&sandbox.path(name)).args(["tree", "--duplicates", "--depth=0"]));
+    assert_lacks(&duplicates, &["cdk-aws", "cdk-core", "cdk-link"]);
+    if name == "from-package" {
+        succeed(cargo(&sandbox.path(name)).arg("check"));
+    }
+    manifest
 }

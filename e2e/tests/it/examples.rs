@@ -16,6 +16,9 @@ use testkit::{Terraform, repo_root, succeed};
 /// mocks.
 const HARMLESS: [&str; 6] = ["archive", "local", "null", "random", "time", "tls"];
 
+/// Stands for a value of a stack that is not deployed. Some arguments take only an ARN.
+const MADE_UP: &str = "arn:aws:sqs:us-east-1:123456789012:made-up";
+
 struct Example {
     package: PathBuf,
     program: PathBuf,
@@ -200,7 +203,7 @@ impl Planner {
         let names = text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
         let outputs = names.filter(|name| name.starts_with("cross-stack-output-"));
         let outputs =
-            Vec::from_iter(outputs.map(|name| format!("{name} = \"made-up\""))).join(", ");
+            Vec::from_iter(outputs.map(|name| format!("{name} = \"{MADE_UP}\""))).join(", ");
         let mut stand_in = |kind: &str, name: &str, values: &str| {
             mocks += &format!(
                 "override_data {{\n  target = data.{kind}.{name}\n  values = {{ {values} }}\n}}\n"

@@ -1,0 +1,41 @@
+"""Fills in what moto lacks of the services that cdk-aws uses."""
+
+import json
+
+import moto.settings
+from moto.applicationautoscaling.responses import ApplicationAutoScalingResponse
+from moto.sqs.models import SQSBackend
+
+# A certificate would be pending for a minute.
+moto.settings.ACM_VALIDATION_WAIT = 0
+
+# The AWS provider reads the tags of every scaling target.
+scaling_tags = {}
+register_target = ApplicationAutoScalingResponse.register_scalable_target
+
+
+def register_target_with_tags(self):
+    answer = register_target(self)
+    scaling_tags.setdefault(json.loads(answer)["ScalableTargetARN"], self._get_param("Tags") or {})
+    return answer
+
+
+def list_scaling_tags(self):
+    return json.dumps({"Tags": scaling_tags[self._get_param("ResourceARN")]})
+
+
+ApplicationAutoScalingResponse.register_scalable_target = register_target_with_tags
+ApplicationAutoScalingResponse.list_tags_for_resource = list_scaling_tags
+
+# AWS returns a redrive policy with no spaces, and the provider takes any other text for a change.
+get_queue_attributes = SQSBackend.get_queue_attributes
+
+
+def get_compact_queue_attributes(self, *arguments):
+    attributes = get_queue_attributes(self, *arguments)
+    if attributes.get("RedrivePolicy"):
+        attributes["RedrivePolicy"] = attributes["RedrivePolicy"].replace(" ", "")
+    return attributes
+
+
+SQSBackend.get_queue_attributes = get_compact_queue_attributes

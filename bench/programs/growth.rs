@@ -15,6 +15,8 @@ fn main() -> cdk_core::Result<()> {
         "doubled" => doubled(&app.default_stack(), size),
         "asset" => asset(&app.default_stack()),
         "pairs" => pairs(&app.default_stack(), size),
+        "list" => long_list(&app.default_stack(), size, "item"),
+        "changed-list" => long_list(&app.default_stack(), size, "changed"),
         other => panic!("there is no shape `{other}`"),
     }
     app.synth()
@@ -60,6 +62,12 @@ fn shared(stack: &Stack, uses: usize) {
 fn doubled(stack: &Stack, times: usize) {
     let one = Variable::<Number>::builder().default(1).add_to(stack, "one");
     TerraformData::builder().input((0..times).fold(one, |sum, _| &sum + &sum)).add_to(stack, "sum");
+}
+
+/// Every tenth item starts with `word`.
+fn long_list(stack: &Stack, count: usize, word: &str) {
+    let item = |n| format!("{}-{n}", if n % 10 == 0 { word } else { "item" });
+    TerraformData::builder().input(Expr::list((0..count).map(item))).add_to(stack, "list");
 }
 
 fn asset(stack: &Stack) {

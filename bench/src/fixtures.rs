@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cdk_gen::model::Provider;
 use cdk_gen::schema::Schemas;
 use cdk_project::ProviderRequest;
@@ -14,12 +14,14 @@ use crate::project::{ALL_AWS, Bindings, Project, RANDOM, SOME_AWS, Tool};
 
 pub struct Fixtures {
     root: PathBuf,
+    /// The `cargo-cdktf` of an earlier release, to compare with.
+    earlier: Option<PathBuf>,
     projects: RefCell<HashMap<String, Rc<Project>>>,
 }
 
 impl Fixtures {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, projects: RefCell::default() }
+    pub fn new(root: PathBuf, earlier: Option<PathBuf>) -> Self {
+        Self { root, earlier, projects: RefCell::default() }
     }
 
     /// The queues program in a project that asks for all of AWS. This does not generate the
@@ -41,6 +43,23 @@ impl Fixtures {
                 .project("some-aws", tool, SOME_AWS, queues_program(tool))
                 .and_then(with_bindings),
         }
+    }
+
+    pub fn queues_of_earlier_release(&self, bindings: Bindings) -> Result<Rc<Project>> {
+        let name = format!("earlier-{}-aws", if bindings.types.is_some() { "some" } else { "all" });
+        let command_line = self.earlier.as_deref().context("this row needs `--earlier`")?;
+        let create = || Project::create(&self.root, &name, Tool::Ours, bindings, command_line);
+        self.cached(&name, create, queues_program(Tool::Ours)).and_then(with_bindings)
+    }
+
+    /// A program that prints a number, and has no dependency.
+    pub fn one_line(&self) -> Result<Rc<Project>> {
+        let project =
+            self.project("one-line", Tool::Ours, RANDOM, r#"fn main() { println!("{}", 3600); }"#)?;
+        let package = "[package]\nname = \"queues\"\nedition = \"2024\"\n";
+        project
+            .write("Cargo.toml", format!("{package}[workspace]\n[profile.dev]\ndebug = false\n"))?;
+        Ok(project)
     }
 
     pub fn pets(&self, tool: Tool) -> Result<Rc<Project>> {
@@ -78,7 +97,10 @@ impl Fixtures {
         let manifest = std::fs::read_to_string(project.folder.join("Cargo.toml"))?;
         project.write(
             "Cargo.toml",
-            manifest.replace("cdk-core = { path", "cdk-core = { features = [\"hcl\"], path"),
+            manifest.replace(
+                "[dependencies]\ncdk-core = { path",
+                "[dependencies]\ncdk-core = { features = [\"hcl\"], path",
+            ),
         )?;
         with_bindings(project)
     }
@@ -101,13 +123,22 @@ impl Fixtures {
         program: &str,
     ) -> Result<Rc<Project>> {
         let name = format!("{tool:?}-{kind}").to_lowercase();
+        let create = || Project::create(&self.root, &name, tool, bindings, "cargo-cdktf".as_ref());
+        self.cached(&name, create, program)
+    }
+
+    fn cached(
+        &self,
+        name: &str,
+        create: impl FnOnce() -> Result<Project>,
+        program: &str,
+    ) -> Result<Rc<Project>> {
         let mut projects = self.projects.borrow_mut();
-        if !projects.contains_key(&name) {
-            projects
-                .insert(name.clone(), Rc::new(Project::create(&self.root, &name, tool, bindings)?));
+        if !projects.contains_key(name) {
+            projects.insert(name.into(), Rc::new(create()?));
         }
-        projects[&name].set_program(program)?;
-        Ok(projects[&name].clone())
+        projects[name].set_program(program)?;
+        Ok(projects[name].clone())
     }
 }
 

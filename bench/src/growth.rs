@@ -38,6 +38,8 @@ const TYPES: [usize; 2] = [22, 1659];
 pub const ROWS: &[Row] = &[
     row("check", "`cargo check` after an edit, with bindings for N resource types", TYPES, check),
     row("calls", "Edit and run a `main` with N different builders", [200, 2000], calls),
+    row("map", "Edit and run a `main` with a `map!` of N entries", [2000, 20_000], long_map),
+    row("list-diff", "`diff` of a list of N items, one in ten changed", [4000, 40_000], list_diff),
     row("stacks", "N stacks, each reading two others", [50, 500], stacks),
     row("depth", "A tree N deep, with 10 resources a level", [20, 200], |fixtures, n| {
         shape(fixtures, "depth", n, n * 10)
@@ -112,6 +114,46 @@ fn builder_call(element: &Element) -> Option<String> {
         element.path()
     );
     matches!(element.kind, Kind::Resource | Kind::DataSource).then_some(call)
+}
+
+fn long_map(fixtures: &Fixtures, count: usize) -> Result<Sample> {
+    let project = fixtures.queues(Ours)?;
+    let entry = |n| {
+        format!(
+            "\"key{}-{}\" => {},\n",
+            n / 100,
+            n % 100,
+            if n == 0 { project.timeout() } else { 1 }
+        )
+    };
+    let entries = String::from_iter((0..count).map(entry));
+    project.set_program(&format!(
+        "use cdk_core::prelude::*;
+        fn main() -> cdk_core::Result<()> {{
+            let app = App::new()?;
+            app.default_stack().output(\"long\", map! {{ {entries} }});
+            app.synth()
+        }}"
+    ))?;
+    let run = project.job("cargo run");
+    run.time()?;
+    let sample = median(|| project.edit().and_then(|()| run.time()))?;
+    let written =
+        project.config()?["output"]["long"]["value"].as_object().map_or(0, |map| map.len());
+    ensure!(written == count, "the map has {written} entries, not {count}");
+    Ok(sample)
+}
+
+fn list_diff(fixtures: &Fixtures, count: usize) -> Result<Sample> {
+    let project = fixtures.growth()?;
+    let command = |line: &str, shape: &str| {
+        project.job(line).arg("--app").arg(format!("cargo run {shape}")).env("SIZE", count)
+    };
+    command("cargo cdktf deploy --auto-approve", "list").time()?;
+    let diff = command("cargo cdktf diff", "changed-list");
+    let sample = median(|| diff.time())?;
+    ensure!(diff.printed()?.contains("changed-0"), "the plan does not show the change");
+    command("cargo cdktf destroy --auto-approve", "list").time().map(|_| sample)
 }
 
 fn program(project: &Project, shape: &str, size: usize) -> Result<Job> {

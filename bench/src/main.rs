@@ -12,6 +12,7 @@ mod peers;
 mod project;
 mod table;
 mod verify;
+mod yardsticks;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -29,6 +30,9 @@ struct Args {
     /// Where projects are made and built
     #[arg(long, hide = true)]
     folder: PathBuf,
+    /// The `cargo-cdktf` of an earlier release, for the rows that start with `earlier`
+    #[arg(long, value_name = "PROGRAM")]
+    earlier: Option<PathBuf>,
     #[command(flatten)]
     settings: contest::Settings,
     /// The rows to run [default: all]
@@ -42,13 +46,20 @@ fn row_names() -> PossibleValuesParser {
     let engine = engine::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
     let constructs =
         constructs::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
-    PossibleValuesParser::new(peers.chain(engine).chain(growth).chain(constructs))
+    let yardsticks =
+        yardsticks::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
+    PossibleValuesParser::new(peers.chain(yardsticks).chain(engine).chain(growth).chain(constructs))
 }
 
 fn main() -> Result<ExitCode> {
-    let Args { folder, settings, rows } = Args::parse();
+    let Args { folder, earlier, settings, rows } = Args::parse();
     let is_chosen = |name: &str| rows.is_empty() || rows.iter().any(|chosen| chosen == name);
-    let fixtures = Fixtures::new(std::path::absolute(folder)?);
+    let can_run =
+        |row: &&yardsticks::Row| !row.needs_earlier || earlier.is_some() || !rows.is_empty();
+    let fixtures = Fixtures::new(
+        std::path::absolute(folder)?,
+        earlier.as_ref().map(std::path::absolute).transpose()?,
+    );
 
     // If a row fails, the others still run.
     let mut status = ExitCode::SUCCESS;
@@ -65,6 +76,12 @@ fn main() -> Result<ExitCode> {
     for (index, row) in peers::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
         let line = (row.run)(&fixtures).map(|samples| table::peers_line(row, &samples));
         print((index == 0).then_some(table::PEERS_HEADER), row.name, line);
+    }
+    for (index, row) in
+        yardsticks::ROWS.iter().filter(can_run).filter(|row| is_chosen(row.name)).enumerate()
+    {
+        let line = (row.run)(&fixtures).map(|samples| table::yardstick_line(row, samples));
+        print((index == 0).then_some(table::YARDSTICKS_HEADER), row.name, line);
     }
     let mut contest = None;
     for (index, row) in engine::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {

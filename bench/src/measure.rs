@@ -57,6 +57,12 @@ impl Job {
         Self { words: vec![program.display().to_string()], ..Self::new(folder, "") }
     }
 
+    /// Makes the words the arguments of `program`.
+    pub fn run_by(mut self, program: &Path) -> Self {
+        self.words.insert(0, program.display().to_string());
+        self
+    }
+
     pub fn arg(mut self, word: impl ToString) -> Self {
         self.words.push(word.to_string());
         self

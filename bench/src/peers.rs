@@ -9,7 +9,7 @@ use crate::project::{Profile, Project, remove};
 use crate::verify;
 
 /// The number of resources in the rows that time a build.
-const FEW_RESOURCES: usize = 100;
+pub const FEW_RESOURCES: usize = 100;
 
 /// A peer's build of all of AWS is stopped once it has taken this many times as long as ours.
 const SLOW_BUILD_LIMIT: f64 = 12.0;
@@ -79,27 +79,41 @@ fn generate(
 }
 
 fn build(fixtures: &Fixtures) -> Result<Samples> {
-    let time = |tool| {
-        let project = fixtures.queues(tool)?;
-        remove(&project.target.join("debug"))?;
-        run_queues(&project, project.job("cargo run"), FEW_RESOURCES)
-    };
+    let time = |tool| first_build(&*fixtures.queues(tool)?);
     Ok(Samples { ours: time(Ours)?, cdktn: None, terrars: Some(time(Terrars)?) })
 }
 
+pub fn first_build(project: &Project) -> Result<Sample> {
+    remove(&project.target.join("debug"))?;
+    run_queues(project, project.job("cargo run"), FEW_RESOURCES)
+}
+
+/// The command that builds the bindings and runs the program. All else, up to `library`, is built.
+fn with_dependencies_built(project: &Project, library: &str) -> Result<Job> {
+    let lock_file = std::fs::read_to_string(project.folder.join("Cargo.lock"))?;
+    let names =
+        lock_file.lines().filter_map(|line| line.strip_prefix("name = \"")?.strip_suffix('"'));
+    let bindings = String::from_iter(
+        names.filter(|name| name.starts_with("aws")).map(|name| format!(" --package {name}")),
+    );
+    project.job(&format!("cargo clean --package queues{bindings}")).time()?;
+    project.job(&format!("cargo build --package {library} --package serde")).time()?;
+    Ok(project.job("cargo run"))
+}
+
+/// Several compilers may run at once, so the memory is that of all together, from a second build.
+pub fn build_our_bindings(project: &Project) -> Result<Sample> {
+    let prepare = || with_dependencies_built(project, "cdk-core");
+    let sample = run_queues(project, prepare()?, FEW_RESOURCES)?;
+    Ok(Sample { bytes: prepare()?.env("SIZE", FEW_RESOURCES).total_memory()?, ..sample })
+}
+
 fn build_all(fixtures: &Fixtures) -> Result<Samples> {
-    let time = |tool, library: &str, limit: Option<f64>| {
-        let project = fixtures.queues_with_all_aws(tool)?;
-        project.job("cargo clean --package aws --package queues").time()?;
-        project.job(&format!("cargo build --package {library} --package serde")).time()?;
-        run_queues(&project, project.job("cargo run").with_time_limit(limit), FEW_RESOURCES)
-    };
-    let ours = time(Ours, "cdk-core", None)?;
-    Ok(Samples {
-        ours,
-        cdktn: None,
-        terrars: Some(time(Terrars, "terrars", Some(ours.seconds * SLOW_BUILD_LIMIT))?),
-    })
+    let ours = build_our_bindings(&*fixtures.queues_with_all_aws(Ours)?)?;
+    let theirs = fixtures.queues_with_all_aws(Terrars)?;
+    let limit = Some(ours.seconds * SLOW_BUILD_LIMIT);
+    let build = with_dependencies_built(&theirs, "terrars")?.with_time_limit(limit);
+    Ok(Samples { ours, cdktn: None, terrars: Some(run_queues(&theirs, build, FEW_RESOURCES)?) })
 }
 
 fn edit(fixtures: &Fixtures) -> Result<Samples> {
@@ -143,7 +157,7 @@ fn synthesis(fixtures: &Fixtures, size: usize, profile: Profile) -> Result<Sampl
     })
 }
 
-fn run_queues(project: &Project, job: Job, size: usize) -> Result<Sample> {
+pub fn run_queues(project: &Project, job: Job, size: usize) -> Result<Sample> {
     let sample = job.env("SIZE", size).time()?;
     if !sample.stopped {
         verify::queues(project, size)?;

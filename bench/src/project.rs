@@ -49,12 +49,20 @@ pub struct Project {
     pub target: PathBuf,
     /// The cache of schemas, which all projects share.
     pub cache: PathBuf,
+    /// The `cargo-cdktf` that makes it and generates its bindings.
+    command_line: PathBuf,
     timeout: Cell<u32>,
 }
 
 impl Project {
     /// A project with neither a program nor generated code yet. `root` is the benchmark's folder.
-    pub fn create(root: &Path, name: &str, tool: Tool, bindings: Bindings) -> Result<Self> {
+    pub fn create(
+        root: &Path,
+        name: &str,
+        tool: Tool,
+        bindings: Bindings,
+        command_line: &Path,
+    ) -> Result<Self> {
         let (folder, target) = (root.join("projects").join(name), root.join("targets").join(name));
         remove(&folder)?;
         fs::create_dir_all(&folder)?;
@@ -63,6 +71,7 @@ impl Project {
             folder,
             target,
             cache: root.join("cache"),
+            command_line: command_line.into(),
             timeout: Cell::new(FIRST_TIMEOUT),
         };
 
@@ -73,7 +82,7 @@ impl Project {
         };
         match tool {
             Tool::Ours => {
-                project.job("cargo cdktf init --project-name queues").time()?;
+                project.job("init --project-name queues").run_by(command_line).time()?;
                 let mut config = project.read_json("cdktf.json")?;
                 let include = include(&format!("{provider}_"));
                 config["terraformProviders"] =
@@ -126,12 +135,12 @@ impl Project {
 
     /// The command that generates the bindings, and the folder that it fills.
     pub fn generator(&self) -> (Job, PathBuf) {
-        let (line, folder) = match self.tool {
-            Tool::Ours => ("cargo cdktf get", "bindings"),
-            Tool::Cdktn => ("cdktn get", ".gen"),
-            Tool::Terrars => ("terrars-generate terrars.json", "aws/generated"),
+        let (job, folder) = match self.tool {
+            Tool::Ours => (self.job("get").run_by(&self.command_line), "bindings"),
+            Tool::Cdktn => (self.job("cdktn get"), ".gen"),
+            Tool::Terrars => (self.job("terrars-generate terrars.json"), "aws/generated"),
         };
-        (self.job(line), self.folder.join(folder))
+        (job, self.folder.join(folder))
     }
 
     /// Generates the bindings, unless they are there, and downloads what a build needs.

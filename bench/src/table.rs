@@ -1,7 +1,7 @@
 //! Results as Markdown.
 
 use crate::measure::Sample;
-use crate::{constructs, engine, growth, peers};
+use crate::{constructs, engine, growth, peers, yardsticks};
 
 pub const PEERS_HEADER: &str = "\
 | Row | Step | cdktf-rs | CDK Terrain | terrars | Times faster | Share of its memory |
@@ -10,6 +10,10 @@ pub const PEERS_HEADER: &str = "\
 pub const ENGINE_HEADER: &str = "\
 | Row | Step | cdktf-rs | Terraform | CDK Terrain | Times faster | Share of its memory | Load |
 |---|---|---|---|---|---|---|---|";
+
+pub const YARDSTICKS_HEADER: &str = "\
+| Row | Step | cdktf-rs | Yardstick | Times its time | Share of its memory |
+|---|---|---|---|---|---|";
 
 pub const GROWTH_HEADER: &str = "\
 | Row | Work | Small N | Took | Large N | Took | N grew | Time grew |
@@ -47,6 +51,13 @@ pub fn engine_line(engine::Row { name, title, .. }: &engine::Row, samples: &[Sam
         "| `{name}` | {title} | {ours} | {plain} | {cdktn} | {ratio:.1}× | {share:.0}% | \
          {load:.1} |"
     )
+}
+
+pub fn yardstick_line(row: &yardsticks::Row, samples @ [ours, theirs]: [Sample; 2]) -> String {
+    let (ratio, share) =
+        (ours.seconds / theirs.seconds, 100.0 * ours.bytes as f64 / theirs.bytes as f64);
+    let [ours, theirs] = samples.map(cell);
+    format!("| `{}` | {} | {ours} | {theirs} | {ratio:.2}× | {share:.0}% |", row.name, row.title)
 }
 
 pub fn growth_line(

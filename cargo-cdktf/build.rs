@@ -18,7 +18,10 @@ fn main() -> io::Result<()> {
         ("cdk-link", cdk_link::PACKAGE_DIR),
         ("cdk-link-derive", cdk_link::DERIVE_PACKAGE_DIR),
         ("cdk-macros", cdk_macros::package_dir!()),
+        ("cdk-plugin", cdk_plugin::PACKAGE_DIR),
         ("cdk-project", cdk_project::PACKAGE_DIR),
+        ("cdk-provider", cdk_provider::PACKAGE_DIR),
+        ("cdk-provider-macros", cdk_provider_macros::package_dir!()),
     ] {
         let package = if in_checkout { Path::new("..").join(name) } else { unpacked.into() };
         pending.extend(

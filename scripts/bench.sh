@@ -19,7 +19,7 @@ from_npm_for_projects() {
 
 # Building terrars takes minutes, and the rows that run the engine do not use it.
 rows=$(printf '%s\n' "$@" | grep '^[a-z]' || true)
-if [[ " $* " != *" --help "* ]] && grep -qvE '^(aws|validate|earlier|library|function)-' <<<"$rows"; then
+if [[ " $* " != *" --help "* ]] && grep -qvE '^(aws|validate|earlier|library|function|own)-' <<<"$rows"; then
   install_once terrars from_crates terrars@0.4.0
 fi
 install_once cdktn-project from_npm_for_projects cdktn@0.24.0 constructs@10.6 \

@@ -52,6 +52,12 @@ check_windows_and_macos() (
   fi
   # `ring` builds C, and a type check needs none of the result.
   export CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true
+  # For Windows, its build script also copies the library, so that has to exist.
+  local archiver=$CDKTF_TOOLS/empty-archiver
+  printf '%s\n' '#!/bin/sh' \
+    'for arg; do case $arg in *.a | *.lib) : >"${arg#-out:}" ;; esac; done' >"$archiver"
+  chmod +x "$archiver"
+  export CC_x86_64_pc_windows_msvc=true AR_x86_64_pc_windows_msvc=$archiver
   cargo check --locked --workspace --all-targets --all-features \
     --target-dir target/other-systems "${targets[@]/#/--target=}"
 )

@@ -8,6 +8,7 @@ mod fixtures;
 mod growth;
 mod measure;
 mod outcome;
+mod own_resources;
 mod peers;
 mod project;
 mod table;
@@ -44,11 +45,13 @@ fn row_names() -> PossibleValuesParser {
     let peers = peers::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
     let growth = growth::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
     let engine = engine::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
+    let own = PossibleValue::new(own_resources::NAME).help(own_resources::TITLE);
     let constructs =
         constructs::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
     let yardsticks =
         yardsticks::ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.title));
-    PossibleValuesParser::new(peers.chain(yardsticks).chain(engine).chain(growth).chain(constructs))
+    let rows = peers.chain(yardsticks).chain(engine).chain(growth).chain(constructs);
+    PossibleValuesParser::new(rows.chain([own]))
 }
 
 fn main() -> Result<ExitCode> {
@@ -98,6 +101,9 @@ fn main() -> Result<ExitCode> {
     for (index, row) in constructs::ROWS.iter().filter(|row| is_chosen(row.name)).enumerate() {
         let line = (row.run)(&fixtures).map(|result| table::constructs_line(row, &result));
         print((index == 0).then_some(table::CONSTRUCTS_HEADER), row.name, line);
+    }
+    if is_chosen(own_resources::NAME) {
+        print(Some(own_resources::HEADER), own_resources::NAME, own_resources::lines(&fixtures));
     }
     Ok(status)
 }

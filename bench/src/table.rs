@@ -80,7 +80,7 @@ pub fn constructs_line(
     format!("| `{name}` | {title} | {} | {} | {note} |", cell(*with), cell(*without))
 }
 
-fn cell(Sample { seconds, bytes, stopped }: Sample) -> String {
+pub fn cell(Sample { seconds, bytes, stopped }: Sample) -> String {
     let (over, megabytes) = (if stopped { "over " } else { "" }, bytes as f64 / 1e6);
     let decimals = [10.0, 1.0].into_iter().filter(|bound| seconds < *bound).count() + 1;
     format!("{over}{seconds:.decimals$} s, {megabytes:.0} MB")

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use cdk_gen::scaffold::Sdk;
 use cdk_project::Problem;
 
-/// The path and content of each file of `cdk-core` and of the crates that it needs.
+/// The path and content of each file of `cdk-core`, `cdk-provider` and the crates that they need.
 static SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
 
 /// The place that `--sdk` names; or the repository or checkout that this tool was installed from;

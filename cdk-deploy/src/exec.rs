@@ -49,7 +49,8 @@ impl Deployer<'_> {
         }
         Context::run(self, |context| {
             context.variables.check_declared(&[stack])?;
-            let survey = Survey::new(context, &[stack])?;
+            let mut survey = Survey::new(context, &[stack])?;
+            survey.tolerates_missing_types = line.is_any_of(&["state"]);
             let mut statuses =
                 with_each_session(&survey, &[stack], |session| run(&survey, session, &line))?;
             Ok(statuses.remove(0))

@@ -115,6 +115,11 @@ impl State {
         self.resources.iter().map(|resource| &*resource.kind)
     }
 
+    /// Each resource and data source.
+    pub fn resources(&self) -> &[Resource] {
+        &self.resources
+    }
+
     /// The real objects that it tracks.
     pub fn objects(&self) -> impl Iterator<Item = Object> {
         self.real_resources().flat_map(Resource::objects)
@@ -197,6 +202,16 @@ impl Resource {
         let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
         let mode = if self.is_managed() { "" } else { "data." };
         format!("{module}{mode}{}.{}", self.kind, self.name)
+    }
+
+    /// Its type.
+    pub fn type_name(&self) -> &str {
+        &self.kind
+    }
+
+    /// The source address of its provider.
+    pub fn provider_source(&self) -> &str {
+        self.provider.rsplit('"').nth(1).unwrap_or_default()
     }
 
     /// Its instances. A data source's are listed too.

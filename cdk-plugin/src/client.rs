@@ -98,7 +98,7 @@ impl Provider {
     pub async fn stop(&self) {
         let _ = timeout(STOP_LIMIT, async {
             // The provider often ends before it answers.
-            let _ = self.channel.ask("/plugin.GRPCController/Shutdown", &[]).await;
+            let _ = self.channel.ask(handshake::SHUTDOWN, &[]).await;
             self.process.child.lock().await.wait().await
         })
         .await;

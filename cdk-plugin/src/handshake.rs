@@ -29,6 +29,9 @@ pub const SOCKET_FOLDER: &str = "PLUGIN_UNIX_SOCKET_DIR";
 /// providers, nor checks them against the lock file or a version constraint.
 pub const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 
+/// The call with which the engine asks a provider's process to end.
+pub const SHUTDOWN: &str = "/plugin.GRPCController/Shutdown";
+
 /// Where a provider listens, and what it speaks.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Handshake {

@@ -10,16 +10,30 @@
 //! | The names of the calls in versions 5 and 6 | [`Protocol`] and [`Method`] |
 //! | A provider's schema, as it is sent | [`schema`] |
 //! | Starting and stopping a provider, on Unix | `client`, with the feature of that name |
+//! | Being a provider | `server`, with the feature of that name |
 //!
-//! Messages are declared with `prost` where they are used, with only the fields that are read, so
-//! that nobody needs `protoc`.
+//! Messages are declared with `prost`, with only the fields that are used, so that nobody needs
+//! `protoc`.
 
 #[cfg(all(unix, feature = "client"))]
 pub mod client;
+#[cfg(feature = "library")]
 pub mod grpc;
+#[cfg(feature = "library")]
 pub mod handshake;
+#[cfg(feature = "library")]
 mod protocol;
+#[cfg(feature = "library")]
 pub mod schema;
+#[cfg(feature = "server")]
+pub mod server;
 
-pub use bytes::Bytes;
-pub use protocol::{Method, Protocol};
+#[cfg(feature = "library")]
+pub use {
+    bytes::Bytes,
+    protocol::{Method, Protocol},
+};
+
+/// Where this package was built from. `cargo-cdktf` embeds the sources there.
+#[doc(hidden)]
+pub const PACKAGE_DIR: &str = env!("CARGO_MANIFEST_DIR");

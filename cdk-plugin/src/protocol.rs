@@ -35,6 +35,8 @@ methods! {
     ValidateEphemeralResourceConfig,
     ValidateActionConfig,
     ConfigureProvider = "Configure",
+    UpgradeResourceState,
+    ImportResourceState,
     ReadResource,
     ReadDataSource,
     PlanResourceChange,

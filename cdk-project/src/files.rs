@@ -141,6 +141,15 @@ pub fn create_private_dir(folder: &Path) -> std::io::Result<()> {
     builder.recursive(true).create(folder)
 }
 
+/// Lets everyone run the file, on a system that has such a permission.
+pub fn make_executable(path: &Path) -> std::io::Result<()> {
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut permissions = fs::metadata(path)?.permissions();
+    #[cfg(unix)]
+    std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, 0o755);
+    fs::set_permissions(path, permissions)
+}
+
 /// Where `path` is or, once it is created, will be: with links and `..` resolved.
 pub fn real_path(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();

@@ -12,6 +12,7 @@ pub mod files;
 pub mod json;
 mod lock_file;
 pub mod manifest;
+pub mod own_providers;
 mod problem;
 mod project;
 pub mod providers;

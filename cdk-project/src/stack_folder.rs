@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::manifest::{DEFAULT_STACK, ENGINE_REQUIREMENTS, HCL_CONFIG, JSON_CONFIG, METADATA};
-use crate::{Error, Manifest, Result, SourceMap, files};
+use crate::{Error, Manifest, Result, SourceMap, files, own_providers};
 
 /// The engine's own folder inside a stack's, unless `TF_DATA_DIR` names another.
 pub const DATA_DIR: &str = ".terraform";
@@ -119,12 +119,7 @@ impl KeptFiles {
             fs::File::options().create(true).append(true).open(self.stack_folder.join(MARKER))?;
         }
         for path in present {
-            let (original, copy) = (self.stack_folder.join(&path), self.store.join(&path));
-            if stamp(&original).ok() != stamp(&copy).ok() {
-                let draft = copy.with_added_extension("cdktf.draft");
-                let _ = fs::remove_file(&draft);
-                link(&original, &draft).and_then(|()| fs::rename(&draft, &copy))?;
-            }
+            update_link(&self.stack_folder.join(&path), &self.store.join(&path))?;
         }
         Ok(())
     }
@@ -142,6 +137,7 @@ impl KeptFiles {
     /// The files below `top` that are worth keeping, as relative paths.
     fn list(&self, top: &Path) -> io::Result<BTreeSet<PathBuf>> {
         let (mut found, mut pending) = (BTreeSet::new(), vec![PathBuf::new()]);
+        let launchers = Path::new(own_providers::MIRROR).join(own_providers::SOURCE_PREFIX);
         while let Some(folder) = pending.pop() {
             let listing = match fs::read_dir(top.join(&folder)) {
                 Err(cause) if cause.kind() == ErrorKind::NotFound => continue,
@@ -156,7 +152,7 @@ impl KeptFiles {
                     continue;
                 }
                 let (path, kind) = (folder.join(entry.file_name()), entry.file_type()?);
-                if kind.is_dir() {
+                if kind.is_dir() && path != launchers {
                     pending.push(path);
                 } else if kind.is_file() {
                     found.insert(path);
@@ -173,6 +169,7 @@ impl KeptFiles {
         is_synthesized(name)
             || is_read_by_engine(name)
             || [DATA_DIR, PROVIDER_LOCK_FILE, MARKER, "assets"].contains(&name)
+            || [own_providers::PROGRAM_FILE, own_providers::CATALOG_FILE].contains(&name)
             || name.ends_with(".draft")
             // A state in here is rescued by the deployer, and must not come back afterwards.
             || name == crate::state::ERRORED_STATE_FILE
@@ -180,6 +177,16 @@ impl KeptFiles {
             // A folder that `TF_DATA_DIR` names.
             || path.join("cdktf/lock").exists()
     }
+}
+
+/// Atomically makes `copy` a second name or a copy of `original`, unless it is one already.
+pub(crate) fn update_link(original: &Path, copy: &Path) -> io::Result<()> {
+    if stamp(original).ok() == stamp(copy).ok() {
+        return Ok(());
+    }
+    let draft = copy.with_added_extension("cdktf.draft");
+    let _ = fs::remove_file(&draft);
+    link(original, &draft).and_then(|()| fs::rename(&draft, copy))
 }
 
 fn stamp(file: &Path) -> io::Result<(u64, std::time::SystemTime)> {

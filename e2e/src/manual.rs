@@ -31,4 +31,5 @@ pages! {
     json_schemas "docs/json-schemas.md"
     refactoring "docs/refactoring.md"
     providers "docs/providers.md"
+    custom_resources "docs/custom-resources.md"
 }

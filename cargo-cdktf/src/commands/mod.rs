@@ -14,6 +14,7 @@ mod init;
 mod list;
 mod output;
 mod provider;
+mod provider_build;
 mod state;
 mod synth;
 mod unlock;
@@ -33,7 +34,7 @@ pub enum Command {
     Convert(convert::Args),
     /// Generate the bindings that cdktf.json asks for
     Get(get::Args),
-    /// Add, upgrade and list providers
+    /// Add, upgrade and list providers, or build one that is written in Rust
     Provider(provider::Args),
     /// Run the app, which writes the Terraform configuration
     #[command(alias = "synthesize")]

@@ -3,6 +3,7 @@ use cdk_project::{LockFile, Project, ProviderRequest};
 use serde_json::{Value, json};
 
 use super::get::{generator, show};
+use crate::args::current_project;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -41,12 +42,14 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Build a provider that is written in Rust into a mirror, for use without this program
+    Build(super::provider_build::Args),
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let project = crate::args::current_project()?;
     match args.command {
         Command::Add { mut providers, name, include } => {
+            let project = current_project()?;
             ensure!(
                 providers.len() == 1 || (name.is_none() && include.is_empty()),
                 "--name and --include apply to one provider at a time"
@@ -58,6 +61,7 @@ pub fn run(args: Args) -> Result<()> {
             show(&project, &generator(&project)?.add(&providers)?, false);
         }
         Command::Upgrade { providers, full_report } => {
+            let project = current_project()?;
             let outcome = generator(&project)?.upgrade(&providers)?;
             show(&project, &outcome, full_report);
             if outcome.changed.is_empty() {
@@ -67,7 +71,8 @@ pub fn run(args: Args) -> Result<()> {
                 );
             }
         }
-        Command::List { json } => list(&project, json)?,
+        Command::List { json } => list(&current_project()?, json)?,
+        Command::Build(args) => super::provider_build::run(args)?,
     }
     Ok(())
 }

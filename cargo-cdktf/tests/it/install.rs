@@ -121,5 +121,11 @@ fn try_out(sandbox: &Sandbox, name: &str) -> String {
     if name == "from-package" {
         succeed(cargo(&sandbox.path(name)).arg("check"));
     }
+
+    // Cargo must find `cdk-provider` and all that it needs. Building it again would take too long.
+    sandbox.edit(&format!("{name}/Cargo.toml"), "# cdk-provider", "cdk-provider");
+    fs::copy(repo_root().join("Cargo.lock"), sandbox.path(name).join("Cargo.lock")).unwrap();
+    let tree = succeed(cargo(&sandbox.path(name)).args(["tree", "--package", "cdk-provider"]));
+    assert_has(&tree, &["cdk-core", "cdk-plugin", "cdk-provider-macros"]);
     manifest
 }

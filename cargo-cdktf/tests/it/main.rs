@@ -13,6 +13,8 @@ mod install;
 mod library;
 mod order;
 #[cfg(unix)]
+mod provider_build;
+#[cfg(unix)]
 mod provider_cache;
 mod pull_request;
 mod record;

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use cdk_project::Problem;
 use cdk_project::providers::is_same_source;
+use cdk_project::{Problem, own_providers};
 
 use super::program::Program;
 use crate::error::At;
 use crate::model::element::{ElementKind, Source};
 use crate::model::ids::{ElementId, IdVec};
 use crate::model::term::Term;
-use crate::schema::BUILT_IN;
+use crate::schema::{BUILT_IN, ProviderSchema};
 
 pub(super) struct Providers {
     /// For each element, the configuration that it uses. Built-in types have none.
@@ -134,16 +134,20 @@ fn used(
         .or_else(|| stack_defaults.iter().copied().find(is_named))
         .or_else(|| stack_defaults.iter().copied().find(serves_library));
     match (found.map(|provider| &program.tree.element(provider).source), &data.source) {
+        (None, Source::Schema(schema)) if needs_no_configuration(schema.provider) => {}
         (None, _) if wanted != BUILT_IN.name => {
             let cause = format!(
                 "`{}` needs the provider `{wanted}`, which this stack does not configure",
                 data.type_name()
             );
-            let fix = format!(
-                "add `{}::Provider::builder().add_to(&stack);`, or choose an aliased \
-                 configuration with `.provider(..)`",
-                wanted.replace('-', "_")
-            );
+            let call = match &data.source {
+                Source::Schema(schema) if is_written_in_rust(schema.provider) => {
+                    "`builder().add_to(&stack)` of the struct that derives `Provider`".into()
+                }
+                _ => format!("`{}::Provider::builder().add_to(&stack);`", wanted.replace('-', "_")),
+            };
+            let fix =
+                format!("add {call}, or choose an aliased configuration with `.provider(..)`");
             program.report(element, data.at, Problem::new(cause, fix));
         }
         (Some(Source::Schema(configured)), Source::Schema(own))
@@ -162,6 +166,15 @@ fn used(
         _ => {}
     }
     found
+}
+
+pub(super) fn is_written_in_rust(provider: &ProviderSchema) -> bool {
+    own_providers::name_of(provider.source).is_some()
+}
+
+/// Whether it is the provider of the types written in Rust that name none.
+pub(super) fn needs_no_configuration(provider: &ProviderSchema) -> bool {
+    own_providers::name_of(provider.source) == Some(own_providers::DEFAULT_PROVIDER)
 }
 
 fn passed(program: &Program<'_>, module: ElementId) -> BTreeMap<String, ElementId> {

@@ -6,6 +6,7 @@ use cdk_project::Problem;
 use cdk_project::providers::{allows, exact_version, is_same_source};
 
 use super::program::Program;
+use super::providers::{is_written_in_rust, needs_no_configuration};
 use crate::model::element::{ElementKind, Requirement, Source};
 use crate::model::ids::{ElementId, StackId};
 use crate::schema::{Library, ModuleSchema, ProviderSchema};
@@ -36,7 +37,7 @@ pub(super) fn requirements(
             }
             Source::Schema(schema) => {
                 note_library(schema.provider, element);
-                if data.kind == ElementKind::Provider {
+                if data.kind == ElementKind::Provider || needs_no_configuration(schema.provider) {
                     generated.push((schema.provider, element));
                 }
             }
@@ -49,7 +50,8 @@ pub(super) fn requirements(
     function_calls.iter().for_each(|(schema, element)| note_library(schema, *element));
     // The app's own bindings come first, because they decide the version.
     for (schema, element) in generated.iter().filter(|(schema, _)| schema.library.is_none()) {
-        required.refuse_stale(staleness(settings, schema), *element);
+        let cause = staleness(settings, schema).filter(|_| !is_written_in_rust(schema));
+        required.refuse_stale(cause, *element);
         required.add((*schema).into(), *element);
     }
     for (schema, element) in generated.iter().filter(|(schema, _)| schema.library.is_some()) {

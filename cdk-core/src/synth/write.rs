@@ -6,6 +6,7 @@ use std::path::Path;
 
 use cdk_project::files::{self, Batch, real_path};
 use cdk_project::manifest::{self, Level, Manifest};
+use cdk_project::own_providers::Catalog;
 use cdk_project::stack_folder::KeptFiles;
 use cdk_project::{Error, Problem, Record, SourceMap};
 
@@ -35,6 +36,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         return Err(Error::fixable(&lock_path, cause, fix).into());
     }
 
+    let own_providers = Catalog::of_running_program(folder)?;
     let mut batch = Batch::default();
     let mut stale = Vec::new();
     for stack in &assembly.stacks {
@@ -80,6 +82,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
     let record = record::update(deployed().map(|stack| (&stack.entry, &stack.recorded)), settings)?;
     for manifest::Stack { name, working_directory, .. } in deployed().map(|stack| &stack.entry) {
         KeptFiles::new(&settings.project.root, name, &folder.join(working_directory)).update()?;
+        own_providers.equip(&folder.join(working_directory), folder)?;
     }
     for stack in &assembly.stacks {
         crate::asset_files::copy::update(
@@ -88,6 +91,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         )?;
         stack.mirror.update(&folder.join(&stack.entry.working_directory))?;
     }
+    own_providers.save(folder)?;
     batch.commit()?;
     for (path, opening) in stale {
         if path.is_file() && ensure_generated(&path, opening).is_ok() {

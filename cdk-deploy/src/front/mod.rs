@@ -29,7 +29,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use cdk_engine::{Engine, State};
 use cdk_hcl::ProviderLocks;
 use cdk_plugin::handshake::REATTACH;
-use cdk_project::env;
+use cdk_project::{env, own_providers};
 use serde_json::json;
 
 use self::process::Process;
@@ -174,6 +174,8 @@ impl Front {
         let packages = Vec::from_iter(
             (locks.providers().iter())
                 .filter(|lock| !self.users_own.keys().any(|source| lock.is_for(source)))
+                // The program's own change with each build, while their checksums do not.
+                .filter(|lock| own_providers::name_of(&lock.address).is_none())
                 .filter_map(|lock| Package::installed(&data_dir, lock)),
         );
         if packages.is_empty() {

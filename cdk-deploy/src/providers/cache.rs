@@ -13,6 +13,7 @@ use std::path::{Component, Path, PathBuf};
 use cdk_engine::Engine;
 use cdk_hcl::{ProviderLock, ProviderLocks};
 use cdk_project::files;
+use cdk_project::own_providers::name_of;
 
 use super::{CliConfig, Memo, Package, digest};
 
@@ -60,11 +61,13 @@ impl<'a> ProviderCache<'a> {
         }
         let result = init()?;
         let after = ProviderLocks::read(self.folder);
-        for lock in after.iter().flat_map(ProviderLocks::providers) {
+        let is_worth_keeping = |lock: &&ProviderLock| name_of(&lock.address).is_none();
+        for lock in after.iter().flat_map(ProviderLocks::providers).filter(is_worth_keeping) {
             let is_new = before.iter().all(|earlier| earlier.address != lock.address);
             let pin = pins.iter().find(|(source, _)| lock.is_for(source));
             if let (Some(()), true, Some(pin)) = (self.adopt(lock), is_new, pin) {
-                self.lock_entries().write(&self.key(pin), lock_entry(lock).as_bytes());
+                let entry = lock_entry(&lock.address, &lock.version, lock.hashes.iter());
+                self.lock_entries().write(&self.key(pin), entry.as_bytes());
             }
         }
         Ok(result)
@@ -145,8 +148,13 @@ impl<'a> ProviderCache<'a> {
     }
 }
 
-fn lock_entry(ProviderLock { address, version, hashes, .. }: &ProviderLock) -> String {
-    let hashes = String::from_iter(hashes.iter().map(|hash| format!("    {hash:?},\n")));
+/// A provider's block in a lock file.
+pub fn lock_entry<'a>(
+    address: &str,
+    version: &str,
+    hashes: impl Iterator<Item = &'a String>,
+) -> String {
+    let hashes = String::from_iter(hashes.map(|hash| format!("    {hash:?},\n")));
     format!("provider {address:?} {{\n  version = {version:?}\n  hashes = [\n{hashes}  ]\n}}\n")
 }
 

@@ -2,6 +2,7 @@
 
 mod cache;
 mod cli_config;
+mod own;
 mod package;
 
 use std::fs::{self, File};
@@ -15,6 +16,7 @@ use ring::digest::SHA256;
 
 pub use cache::ProviderCache;
 pub use cli_config::CliConfig;
+pub use own::{install_own, is_about_own};
 pub use package::Package;
 
 /// The folder that all projects share, in the environment of `engine`.

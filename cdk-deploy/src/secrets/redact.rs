@@ -256,6 +256,7 @@ impl Redact for Finding {
             | TakenState { former_stack: _, place: _, has_left: _ }
             | MovedAway { to: _ }
             | ExtraConfiguration { files: _ }
+            | MissingType { type_name: _, addresses: _ }
             | LeftTheProgram { objects: _ } => {}
         }
     }

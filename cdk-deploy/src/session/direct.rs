@@ -41,6 +41,10 @@ impl Session<'_> {
         self.emit(Event::Idle);
         let (engine, mut command) = (&self.context.engine, self.attached_command(&[]));
         command.args(args).stdin(Stdio::inherit());
+        #[cfg(unix)]
+        if args.first().is_some_and(|subcommand| subcommand == "init") {
+            self.install_own_providers(&mut command)?;
+        }
         match engine.var("TF_INPUT") {
             Some(own) => command.env("TF_INPUT", own),
             None => command.env_remove("TF_INPUT"),

@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::Session;
 use crate::context::lock;
 #[cfg(unix)]
-use crate::providers::ProviderCache;
+use crate::providers::{self, ProviderCache};
 use crate::{Error, Result, Step, modules, postgres};
 
 /// How much of `init` a command needs.
@@ -123,14 +123,32 @@ impl<'a> Session<'a> {
         command
     }
 
-    pub(super) fn run_init(&self, command: Command) -> Result<()> {
-        #[cfg(unix)]
-        if let (folder, data_dir) = self.folders_of(&command)
-            && let Some(cache) = ProviderCache::new(&self.context.engine, &folder, &data_dir)
-        {
-            return cache.around(&self.pins(), || self.conclude("init", self.follow(command)?));
+    #[cfg(unix)]
+    pub(super) fn run_init(&self, mut command: Command) -> Result<()> {
+        let (folder, data_dir) = self.folders_of(&command);
+        self.install_own_providers(&mut command)?;
+        let init = || {
+            let mut run = self.follow(command)?;
+            run.diagnostics.retain(|diagnostic| !providers::is_about_own(diagnostic));
+            self.conclude("init", run)
+        };
+        match ProviderCache::new(&self.context.engine, &folder, &data_dir) {
+            Some(cache) => cache.around(&self.pins(), init),
+            None => init(),
         }
+    }
+
+    #[cfg(not(unix))]
+    pub(super) fn run_init(&self, command: Command) -> Result<()> {
         self.conclude("init", self.follow(command)?)
+    }
+
+    /// Installs the providers that are written in Rust, for an `init` that is about to run.
+    #[cfg(unix)]
+    pub(super) fn install_own_providers(&self, init: &mut Command) -> Result<()> {
+        let ((folder, data_dir), context) = (self.folders_of(init), self.context);
+        let output_dir = context.assembly.output_dir();
+        providers::install_own(&context.engine, output_dir, (&folder, &data_dir), init)
     }
 
     /// The source and the version of each provider that the program pins.

@@ -10,6 +10,8 @@ use std::process::Command;
 use std::sync::atomic::Ordering;
 
 use cdk_engine::printed;
+use cdk_project::json::entries;
+use cdk_project::own_providers;
 
 use super::messages::Run;
 use super::{Goal, Session};
@@ -35,6 +37,19 @@ impl Session<'_> {
     pub(super) fn remote_run(&self, goal: Goal) -> Result<Option<RemoteRun>> {
         if self.config.setting("cloud").is_null() || !self.runs_remotely()? {
             return Ok(None);
+        }
+        let mut required = entries(self.config.setting("required_providers"));
+        if required.any(|(_, it)| it["source"].as_str().and_then(own_providers::name_of).is_some())
+        {
+            return Err(Error::refused(
+                format_args!(
+                    "stack {} has resources written in Rust, which only this program can serve, \
+                     but its workspace runs on HCP Terraform's machines",
+                    self.stack.name
+                ),
+                "set the workspace's execution mode to local\n\
+                 or publish them as a provider, with `cargo cdktf provider build`",
+            ));
         }
         let will_apply =
             goal != Goal::Check && !self.context.applies_nothing.load(Ordering::Relaxed);

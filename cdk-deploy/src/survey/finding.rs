@@ -93,6 +93,13 @@ pub enum FindingKind {
         /// Those files.
         files: Vec<PathBuf>,
     },
+    /// The state has a type that was written in Rust, and that the program no longer has.
+    MissingType {
+        /// That type.
+        type_name: String,
+        /// The resources of that type.
+        addresses: Vec<String>,
+    },
     /// The stack has left the program, and still has resources. This stops no command.
     LeftTheProgram {
         /// How many objects its state tracks.
@@ -277,6 +284,15 @@ impl Finding {
                     ),
                     "otherwise delete it, or pass `--allow-extra-configuration`".into(),
                 ],
+            ),
+            FindingKind::MissingType { type_name, addresses } => (
+                format!(
+                    "the program no longer has the type `{type_name}`, but the state of stack \
+                    {stack} has {} of it, such as {}",
+                    resources(addresses.len()),
+                    addresses.first().unwrap_or(type_name)
+                ),
+                vec![cdk_project::own_providers::advice_on_missing_type(type_name)],
             ),
             FindingKind::LeftTheProgram { objects } => (
                 format!(

@@ -9,6 +9,7 @@
 //! | `earlier` | A backend that has changed |
 //! | `lookalike` | A stack that seems to be renamed, or to have taken another's state |
 //! | `missing` | A local state, or a selected workspace, that is lost |
+//! | `own_types` | A type written in Rust that has left the program before its resources |
 //! | `folders`, `workspaces` | Checks of a stack's folder and workspace |
 
 mod earlier;
@@ -16,6 +17,7 @@ mod finding;
 mod folders;
 mod lookalike;
 mod missing;
+mod own_types;
 mod workspaces;
 
 use std::collections::BTreeMap;
@@ -41,6 +43,8 @@ pub struct Survey<'a> {
     pub inventory: Inventory<'a>,
     /// The stacks that have left the program and that this command destroys.
     destroyed: OnceLock<Vec<String>>,
+    /// Set by the command with which such a type's objects are taken out of a state.
+    pub tolerates_missing_types: bool,
 }
 
 /// What the survey says of one stack in the program.
@@ -56,8 +60,8 @@ impl<'a> Survey<'a> {
     pub fn new(context: &'a Context<'a>, chosen: &[&Stack]) -> Result<Self> {
         check_data_dirs(context)?;
         lookalike::check_one_successor(context.assembly.stacks())?;
-        let survey =
-            Self { context, inventory: Inventory::new(context)?, destroyed: OnceLock::new() };
+        let (inventory, destroyed) = (Inventory::new(context)?, OnceLock::new());
+        let survey = Self { context, inventory, destroyed, tolerates_missing_types: false };
         survey.carry_selections()?;
         for stack in chosen {
             folders::check_workspace_name(context, &survey.inventory, stack)?;
@@ -152,6 +156,7 @@ impl<'a> Survey<'a> {
         } else {
             self.inventory.note_local_state(stack)?;
             self.learn_former_producers(stack)?;
+            kinds.extend(self.missing_types(stack)?);
             for earlier in self.inventory.predecessors(stack)? {
                 self.compare_with_predecessor(stack, earlier, &mut report)?;
             }

@@ -44,8 +44,9 @@ impl NewProject {
     /// in the way, nothing is written.
     pub fn create(&self, folder: &Path) -> Result<Project> {
         let mut manifest = self.manifest(folder, include_bytes!("manifest.toml"))?;
-        manifest["dependencies"]["cdk-core"] = value(self.core_source());
-        manifest["patch"]["crates-io"]["cdk-core"] = value(self.core_source());
+        let core = |purpose| with_provider_comment(self.core_source(), purpose);
+        manifest["dependencies"]["cdk-core"] = core("For resources written in Rust");
+        manifest["patch"]["crates-io"]["cdk-core"] = core("For a library that has such resources");
         if let (Sdk::Copy(_), Some(list)) =
             (&self.sdk, manifest["workspace"]["exclude"].as_array_mut())
         {
@@ -139,6 +140,18 @@ impl NewProject {
             Sdk::Copy(_) => vec![("path", format!("{SDK_FOLDER}/cdk-core"))],
         })
     }
+}
+
+/// The source of `cdk-core`, followed by a comment with that of `cdk-provider`. Only the programs
+/// that need that crate should compile it.
+fn with_provider_comment(core: InlineTable, purpose: &str) -> Item {
+    let mut provider = core.clone();
+    if let Some(path) = provider.get_mut("path") {
+        let parent = path.as_str().unwrap_or_default().trim_end_matches("cdk-core");
+        *path = format!("{parent}cdk-provider").into();
+    }
+    let comment = format!("\n# {purpose}:\n# cdk-provider = {provider}");
+    value(toml_edit::Value::from(core).decorated(" ", comment))
 }
 
 /// Turns `wanted` into a name that Cargo accepts for a package and its program.

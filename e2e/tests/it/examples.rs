@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use cdk_project::own_providers::MIRROR;
 use cdk_project::{Manifest, SourceMap, env};
 use e2e::{Project, assert_formatted, assert_mentions};
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ use testkit::{Terraform, repo_root, succeed};
 
 /// Providers that reach nothing but this machine. A stack with any other is only planned, against
 /// mocks.
-const HARMLESS: [&str; 6] = ["archive", "local", "null", "random", "time", "tls"];
+const HARMLESS: [&str; 7] = ["archive", "local", "null", "random", "rust", "time", "tls"];
 
 /// Stands for a value of a stack that is not deployed. Some arguments take only an ARN.
 const MADE_UP: &str = "arn:aws:sqs:us-east-1:123456789012:made-up";
@@ -177,7 +178,9 @@ impl Planner {
         let terraform = Terraform::new("terraform", folder)
             .envs(required.map(|(name, body)| (format!("TF_VAR_{name}"), sample(&body["type"]))));
         let is_local = !config["terraform"]["backend"]["local"].is_null();
-        terraform.run(&["init", &format!("-backend={is_local}")]);
+        // The tests' `provider_installation` hides a provider that the example itself serves.
+        let own = folder.join(MIRROR).exists().then(|| format!("-plugin-dir={MIRROR}"));
+        succeed(terraform.command(&["init", &format!("-backend={is_local}")]).args(own));
 
         // The lock file also lists the providers that only a module needs.
         let lock = fs::read_to_string(folder.join(".terraform.lock.hcl")).unwrap_or_default();

@@ -13,6 +13,10 @@ use serde_json::Value;
 use crate::secrets::Secrets;
 use crate::{Engine, Error, Options, Result, Stack};
 
+/// The start of the names of a preview's variables that only the environment gives a value: one for
+/// each secret, and one that keeps anyone else from planning in the folder.
+pub const PREVIEW_SECRET: &str = "cdktf_preview_private";
+
 /// Variable files and single variables, in rising order of precedence.
 pub struct Variables<'a> {
     files: Vec<PathBuf>,

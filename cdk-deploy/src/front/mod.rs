@@ -38,6 +38,7 @@ pub use self::usage::may_lack_a_type;
 use crate::context::lock;
 use crate::prepared::MOST_STACKS;
 use crate::providers::{self, CliConfig, Package};
+use crate::variables::PREVIEW_SECRET;
 
 /// With one of these, the user wants what providers log, which only the engine collects.
 const LOG_SWITCHES: [&str; 2] = ["TF_LOG", "TF_LOG_PROVIDER"];
@@ -212,7 +213,8 @@ fn is_the_engine_itself(program: &Path) -> bool {
         && program.metadata().is_ok_and(|file| file.len() >= SMALLEST_ENGINE)
 }
 
-/// All the variables that `command` will have.
+/// The variables that `command` will have, but for the secrets of a preview. A provider has no use
+/// for those, and can so be started before they are known.
 fn environment(command: &Command) -> Vec<(OsString, OsString)> {
     let mut env = BTreeMap::from_iter(std::env::vars_os());
     for (name, value) in command.get_envs() {
@@ -221,5 +223,7 @@ fn environment(command: &Command) -> Vec<(OsString, OsString)> {
             None => env.remove(name),
         };
     }
+    let of_preview = format!("TF_VAR_{PREVIEW_SECRET}");
+    env.retain(|name, _| !name.as_encoded_bytes().starts_with(of_preview.as_bytes()));
     Vec::from_iter(env)
 }

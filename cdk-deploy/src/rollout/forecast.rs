@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cdk_project::cross_stack::is_export;
 use cdk_project::json::entries;
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 use super::Rollout;
 use crate::context::lock;
 use crate::plan::StackReview;
+use crate::prepared::MOST_STACKS;
 use crate::schedule::{Order, Outcomes};
 use crate::session::{Assumptions, Goal, Request, SavedPlan, Session};
 use crate::states::migration::MOVED_NOTE;
@@ -140,6 +142,12 @@ impl<'a> Rollout<'_, 'a> {
             }
         }
 
+        // Exports are likely to change in a deploy, and where this stack's own inputs do.
+        if !assumptions.producers.is_empty()
+            || !self.context.applies_nothing.load(Ordering::Relaxed)
+        {
+            self.prepare_previews_of_readers(stack);
+        }
         let planned = self.survey_late(stack).and_then(|()| {
             match assumptions.producers.is_empty()
                 && assumptions.state.is_none()
@@ -181,6 +189,21 @@ impl<'a> Rollout<'_, 'a> {
                 Some(dependency),
             ) => Ok(Forecast::Deferred { dependency: dependency.clone(), reason: Some(error) }),
             (Err(error), _) => Err(error),
+        }
+    }
+
+    /// Has the providers of the first few stacks that read `producer` start while it is planned.
+    fn prepare_previews_of_readers(&self, producer: &Stack) {
+        let is_next = |stack: &&&Stack| {
+            self.is_chosen(&producer.name)
+                && self.forecast(&stack.name).is_none()
+                && stack.config().is_ok_and(|config| config.reads_stack(&producer.name))
+        };
+        for reader in self.stacks.iter().take(MOST_STACKS).filter(is_next) {
+            // Whoever holds the session is preparing it already, or is past that point.
+            if let Ok(session) = self.sessions[&*reader.name].try_lock() {
+                session.iter().for_each(Session::prepare_preview);
+            }
         }
     }
 

@@ -35,6 +35,7 @@ use serde_json::Value;
 
 use self::init::Readiness;
 pub use self::plan::{Goal, Request, SavedPlan};
+use self::preview::EarlyFolder;
 pub use self::preview::{Assumptions, UNKNOWN};
 use self::providers::FrontUse;
 pub use self::trial::{Trial, TrialPlan};
@@ -70,6 +71,7 @@ pub struct Session<'a> {
     scratch: PathBuf,
     has_run_init: Cell<bool>,
     front_use: Cell<FrontUse>,
+    early_folder: Cell<Option<EarlyFolder>>,
     warned: RefCell<HashSet<String>>,
     _lock: File,
 }
@@ -124,6 +126,7 @@ impl<'a> Session<'a> {
             scratch,
             has_run_init,
             front_use: Cell::default(),
+            early_folder: Cell::default(),
             warned,
             _lock: lock,
         })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cdk_engine::printed;
+use cdk_engine::{State, printed};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -52,8 +52,16 @@ impl Session<'_> {
 
     /// The state's text and its document with all marks, if there is a state.
     fn pull_state(&self) -> Result<Option<(Vec<u8>, Value)>> {
-        let text = self.capture(self.command(&["state", "pull"]))?;
+        let pull = || self.capture(self.command(&["state", "pull"]));
+        let text = self.read_local_state().map_or_else(pull, Ok)?;
         Ok(self.context.learn_state_file(self.stack, &text)?.map(|document| (text, document)))
+    }
+
+    /// The file that the engine would print, if its backend is local and we can read that state.
+    fn read_local_state(&self) -> Option<Vec<u8>> {
+        let backend = self.context.initialized_backend(self.stack)?;
+        let file = backend.local_file(self.context.root(), &self.context.workspace(self.stack))?;
+        std::fs::read(file).ok().filter(|text| matches!(State::parse(text), Ok(Some(_))))
     }
 
     fn parse_raw<T: for<'de> Deserialize<'de>>(&self, subcommand: &str, text: &[u8]) -> Result<T> {

@@ -75,6 +75,8 @@ fn state_in_plan(file: &Path, name: &str) -> Option<Vec<u8>> {
 
 impl Session<'_> {
     pub fn plan(&self, request: Request<'_>) -> Result<SavedPlan> {
+        // No preview follows a real plan.
+        self.early_folder.take();
         let saved = self.initialized(Readiness::Backend, || {
             survey::check_initialized_backend(self.context, self.stack)?;
             let remote = self.remote_run(request.goal)?;

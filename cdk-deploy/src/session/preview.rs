@@ -16,11 +16,14 @@ use cdk_project::json::entries;
 use cdk_project::stack_folder::{DATA_DIR, SELECTED_WORKSPACE_FILE};
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE, ENGINE_STATE_FILE};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::init::Readiness;
 use super::{Goal, Request, SavedPlan, Session};
 use crate::context::lock;
+use crate::front::Lease;
 use crate::states::Store;
+use crate::variables::PREVIEW_SECRET;
 use crate::{Error, Result, Step, sibling};
 
 /// A function whose result is unknown in a plan, and of no particular type.
@@ -29,10 +32,6 @@ pub const UNKNOWN: &str = "jsondecode(timestamp())";
 /// The variable with the texts and numbers that are no secrets. Its default is data, so nothing in
 /// it needs escaping.
 const PUBLIC: &str = "cdktf_preview_values";
-
-/// The start of the names of variables that only the environment gives a value: one for each
-/// secret, and one that keeps anyone else from planning in the folder.
-const PRIVATE: &str = "cdktf_preview_private";
 
 /// What a preview takes to be so.
 #[derive(Default)]
@@ -43,7 +42,28 @@ pub struct Assumptions<'a> {
     pub state: Option<&'a State>,
 }
 
+/// A folder for a preview, in which the providers are starting. It has no configuration yet.
+pub(super) struct EarlyFolder {
+    _providers: Lease,
+    folder: TempDir,
+    data_dir: PathBuf,
+}
+
 impl Session<'_> {
+    /// Starts the providers for a preview that is likely to follow, and returns at once.
+    pub fn prepare_preview(&self) {
+        let prepare = || {
+            let front = self.context.front.as_ref().filter(|_| !self.is_in_hcp())?;
+            let folder = sibling::create(&self.stack.folder).ok()?;
+            let data_dir = self.mirror(folder.path(), true).ok()?;
+            let mut command = self.context.engine_command(self.stack);
+            command.current_dir(&folder).env("TF_DATA_DIR", &data_dir);
+            let providers = front.prepare(&command, &folder.path().join(&data_dir))?;
+            Some(EarlyFolder { _providers: providers, folder, data_dir })
+        };
+        self.early_folder.replace(self.early_folder.take().or_else(prepare));
+    }
+
     /// A plan under `assumptions`, which cannot be applied.
     pub fn preview(&self, goal: Goal, assumptions: &Assumptions<'_>) -> Result<SavedPlan> {
         if self.is_in_hcp() && assumptions.state.is_none() {
@@ -61,8 +81,17 @@ impl Session<'_> {
 
     fn preview_once(&self, goal: Goal, assumptions: &Assumptions<'_>) -> Result<SavedPlan> {
         self.start(if goal == Goal::Check { Step::Check } else { Step::Preview })?;
-        let folder = sibling::create(&self.stack.folder)?;
-        let folder = folder.path();
+        // `init` may have changed what an early folder has copies of.
+        let is_usable = assumptions.state.is_none() && !self.has_run_init.get();
+        let early = self.early_folder.take().filter(|_| is_usable);
+        let late;
+        let folder = match &early {
+            Some(early) => early.folder.path(),
+            None => {
+                late = sibling::create(&self.stack.folder)?;
+                late.path()
+            }
+        };
         let mut made_up = MadeUp::new(self.config.text.clone());
         for (producer, plan) in &assumptions.producers {
             self.context.gate.learn(|secrets| secrets.learn_marked(plan));
@@ -83,9 +112,12 @@ impl Session<'_> {
                 .push(&workspace, state)?;
             self.unlock_repinned_providers()?;
         }
-        let data_dir = self
-            .mirror(folder, assumptions.state.is_none())
-            .map_err(cdk_project::Error::io("write in", folder))?;
+        let data_dir = match &early {
+            Some(early) => early.data_dir.clone(),
+            None => self
+                .mirror(folder, assumptions.state.is_none())
+                .map_err(cdk_project::Error::io("write in", folder))?,
+        };
         made_up.write(&folder.join(self.stack.config_file.file_name().unwrap_or_default()))?;
 
         let redirect = |command: &mut Command| {
@@ -240,14 +272,14 @@ impl MadeUp {
             self.secrets.push(text);
             self.secrets.len() - 1
         });
-        format!("var.{PRIVATE}_{index}")
+        format!("var.{PREVIEW_SECRET}_{index}")
     }
 
     fn environment(&self) -> impl Iterator<Item = (String, &String)> {
         self.secrets
             .iter()
             .enumerate()
-            .map(|(index, text)| (format!("TF_VAR_{PRIVATE}_{index}"), text))
+            .map(|(index, text)| (format!("TF_VAR_{PREVIEW_SECRET}_{index}"), text))
     }
 
     /// Writes the configuration as `config_file`, and what is made up beside it.
@@ -255,7 +287,7 @@ impl MadeUp {
         let mut additions = self.additions.clone();
         additions["variable"][PUBLIC] = json!({ "default": self.public });
         for index in 0..self.secrets.len() {
-            additions["variable"][format!("{PRIVATE}_{index}")] = json!({"type": "string"});
+            additions["variable"][format!("{PREVIEW_SECRET}_{index}")] = json!({"type": "string"});
         }
         for (file, text) in [
             (config_file.to_owned(), &self.text),

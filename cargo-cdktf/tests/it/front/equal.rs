@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use testkit::{ENGINES, Moto, repo_root, succeed};
@@ -176,6 +177,8 @@ fn a_provider_that_must_be_asked_for_its_schema_is_equal() {
 
 /// An example with local providers is deployed, and its states are compared but for their values,
 /// many of which are random. One on AWS is planned against moto, and any other is validated.
+///
+/// With `DEPLOY_AWS_EXAMPLES=1` those on AWS are deployed too, which takes minutes.
 #[test]
 fn every_example_is_equal() {
     let folders = fs::read_dir(repo_root().join("examples")).unwrap();
@@ -188,23 +191,27 @@ fn every_example_is_equal() {
     succeed(build.args(packages.iter().map(|package| format!("--package={}", name(package)))));
 
     for package in &packages {
+        let synthesis = |sandbox: &Sandbox| {
+            let mut program =
+                sandbox.program(repo_root().join("target/nested/debug").join(name(package)));
+            program.env("CARGO_MANIFEST_DIR", &sandbox.root);
+            program
+        };
         let make = || {
             let sandbox = Sandbox::new("terraform");
             testkit::copy_example(package, &sandbox.root);
             if !sandbox.path("cdktf.json").exists() {
                 sandbox.write("cdktf.json", "{}");
             }
-            let mut program =
-                sandbox.program(repo_root().join("target/nested/debug").join(name(package)));
-            succeed(program.env("CARGO_MANIFEST_DIR", &sandbox.root));
+            succeed(&mut synthesis(&sandbox));
             sandbox
         };
-        same_on_and_off(make, example_story);
+        same_on_and_off(make, |sandbox| example_story(sandbox, synthesis(sandbox)));
     }
 }
 
 /// Goes as far as the example's providers allow without reaching anything but this machine.
-fn example_story(sandbox: &Sandbox) -> Value {
+fn example_story(sandbox: &Sandbox, synthesis: Command) -> Value {
     let manifest = sandbox.read_json("cdktf.out/manifest.json");
     let stacks = manifest["stacks"].as_object().unwrap();
     let mut providers = BTreeSet::new();
@@ -226,6 +233,10 @@ fn example_story(sandbox: &Sandbox) -> Value {
     } else if providers == BTreeSet::from(["aws".to_owned()]) {
         let moto = Moto::start();
         moto.create_bucket("example-shop-state");
+        if std::env::var_os("DEPLOY_AWS_EXAMPLES").is_some() {
+            let names = Vec::from_iter(stacks.keys().filter(|name| !name.starts_with("prod-")));
+            return deploy_on_moto(sandbox, &moto, synthesis, &names);
+        }
         let (first, _) = stacks.iter().find(|(_, it)| it["dependencies"] == json!([])).unwrap();
         let printed =
             succeed(sandbox.command(&format!("diff {first} --skip-synth")).envs(moto.env()));
@@ -234,4 +245,30 @@ fn example_story(sandbox: &Sandbox) -> Value {
     } else {
         plans(sandbox, "validate --skip-synth")
     }
+}
+
+/// The plans and the final states of `stacks`, without the values that moto makes up.
+fn deploy_on_moto(
+    sandbox: &Sandbox,
+    moto: &Moto,
+    mut synthesis: Command,
+    stacks: &[&String],
+) -> Value {
+    let context = json!({ "zoneId": moto.create_zone("example.com") });
+    succeed(synthesis.env("CDKTF_CONTEXT_JSON", context.to_string()));
+    let run = |args: &str| {
+        let mut command = sandbox.command(args);
+        succeed(command.args(stacks).arg("--skip-synth").envs(moto.env_without_waits()))
+    };
+    let printed = run("deploy --auto-approve --json");
+    let events = printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut plans = Vec::from_iter(events.filter(|event| event["type"] == "planned"));
+    plans.sort_by_key(|plan| plan["stack"].to_string());
+    assert!(plans.len() >= stacks.len());
+    run("diff --detailed-exitcode");
+    let state = |stack: &&String| {
+        let mut state = sandbox.terraform(stack).envs(moto.env()).json(&["state", "pull"]);
+        without(state["resources"].take(), &["attributes", "identity", "private"])
+    };
+    json!([without(plans.into(), &["known"]), Vec::from_iter(stacks.iter().map(state))])
 }

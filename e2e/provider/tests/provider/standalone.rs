@@ -65,6 +65,25 @@ fn it_serves_hcl_from_a_mirror_and_under_dev_overrides() {
 }
 
 #[test]
+fn settings_that_only_the_apply_knows_lose_no_object() {
+    let project = Project::new("terraform");
+    publish(&project);
+    let write = |text: &str| fs::write(project.root.join("main.tf"), text).unwrap();
+    let config = CONFIG.replace("var.endpoint", "terraform_data.api.output")
+        + "resource \"terraform_data\" \"api\" { input = var.endpoint }\n";
+    write(&config);
+    let terraform = project.terraform(".").init();
+    assert_has(&terraform.fail(&["plan"]), &["not known until the apply", "`depends_on`"]);
+
+    write(&config.replace("\"east\" {}", "\"east\" { depends_on = [terraform_data.api] }"));
+    terraform.apply();
+    let id = project.api.only_row()["id"].clone();
+    let printed = terraform.run(&["apply", "-auto-approve", "-replace=terraform_data.api"]);
+    assert_has(&printed, &["No acme_row was checked for drift"]);
+    assert_eq!(project.api.only_row()["id"], id);
+}
+
+#[test]
 fn get_generates_bindings_from_it() {
     let project = Project::new("terraform");
     publish(&project);

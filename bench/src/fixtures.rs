@@ -45,6 +45,10 @@ impl Fixtures {
         }
     }
 
+    pub fn has_earlier_release(&self) -> bool {
+        self.earlier.is_some()
+    }
+
     pub fn queues_of_earlier_release(&self, bindings: Bindings) -> Result<Rc<Project>> {
         let name = format!("earlier-{}-aws", if bindings.types.is_some() { "some" } else { "all" });
         let command_line = self.earlier.as_deref().context("this row needs `--earlier`")?;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use cdk_deploy::{Assembly, Options};
+use cdk_deploy::{Assembly, Assets, Options, Synthesis};
 use cdk_project::manifest::Level;
 use cdk_project::{Config, Manifest, Project, SourceMap, files};
 use serde_json::Value;
@@ -66,9 +66,13 @@ impl SourceArgs {
         self.app.last_assembly().filter(|_| !self.skip_synth)
     }
 
-    pub fn assembly(&self) -> Result<Assembly> {
+    pub fn assembly(&self, assets: Assets<'_>) -> Result<Assembly> {
         if !self.skip_synth {
-            return Ok(announce(Assembly::synthesize(&self.app.project()?)?, true));
+            let synthesis = Synthesis { assets, ..Synthesis::default() };
+            return Ok(announce(
+                Assembly::synthesize_with(&self.app.project()?, &synthesis)?,
+                true,
+            ));
         }
         // An output folder that was synthesized elsewhere needs no cdktf.json beside it.
         let here = Project { root: Path::new(".").canonicalize()?, config: Config::default() };

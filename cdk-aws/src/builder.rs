@@ -1,32 +1,34 @@
 //! What the builders and handles of all constructs have in common.
 
-/// A required argument that has been given. Before that, its state is a marker from [`missing`].
+/// The state of a required argument that has no value yet.
+pub struct Missing;
+
+/// The state of a required argument that has a value.
 pub struct Given<T>(pub(crate) T);
 
-/// The state of a required argument once it has a value.
-#[diagnostic::on_unimplemented(
-    message = "missing required argument `{Self}`",
-    label = "call `.{Self}(..)` on the builder first"
-)]
-pub trait IsGiven<T> {
-    fn value(self) -> T;
+/// Declares a trait for each required argument, so that the compiler's message can name it.
+macro_rules! required {
+    ($($name:ident $message:literal)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = "call its setter first")]
+        pub trait $name<T> {
+            fn value(self) -> T;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T> $name<T> for Given<T> {
+            fn value(self) -> T {
+                self.0
+            }
+        }
+    )*};
 }
 
-#[diagnostic::do_not_recommend]
-impl<T> IsGiven<T> for Given<T> {
-    fn value(self) -> T {
-        self.0
-    }
-}
-
-/// Markers that are named after setters, so that the compiler's message names what to call.
-#[allow(non_camel_case_types)]
-pub mod missing {
-    pub struct assumed_by;
-    pub struct image;
-    pub struct partition_key;
-    pub struct port;
-    pub struct vpc;
+required! {
+    HasImage "missing required argument `image`"
+    HasPartitionKey "missing required argument `partition_key`"
+    HasPort "missing required argument `port`"
+    HasPrincipal "missing required argument `assumed_by`"
+    HasVpc "missing required argument `vpc`"
 }
 
 /// Writes setters, each of which stores a value in the field of `self.options` that has its name.

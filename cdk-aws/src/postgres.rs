@@ -7,7 +7,7 @@ use cdk_core::prelude::*;
 use cdk_link::variable;
 
 use crate::bindings::aws;
-use crate::builder::{Given, IsGiven, getters, missing, refers_to, setters};
+use crate::builder::{Given, HasVpc, Missing, getters, refers_to, setters};
 use crate::firewall::Endpoint;
 use crate::{Firewall, Link, Metric, Secret, SecretRef, Statistic, Tier, VpcRef, logs, name};
 
@@ -36,7 +36,7 @@ refers_to!(Postgres => PostgresRef);
 
 /// The builder of a [`Postgres`].
 #[must_use = "call `add_to`"]
-pub struct PostgresBuilder<V = missing::vpc> {
+pub struct PostgresBuilder<V = Missing> {
     vpc: V,
     options: Options,
 }
@@ -73,7 +73,7 @@ impl Postgres {
             database: "app".into(),
             parameters: BTreeMap::new(),
         };
-        PostgresBuilder { vpc: missing::vpc, options }
+        PostgresBuilder { vpc: Missing, options }
     }
 
     /// A server that was made elsewhere, and the secret with its password.
@@ -152,7 +152,7 @@ impl<V> PostgresBuilder<V> {
     #[track_caller]
     pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Postgres
     where
-        V: IsGiven<VpcRef>,
+        V: HasVpc<VpcRef>,
     {
         self.options.add(scope.scope(id), &self.vpc.value())
     }

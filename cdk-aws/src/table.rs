@@ -9,7 +9,7 @@ use cdk_link::variable;
 use crate::action::{dynamodb, kms};
 use crate::arn::Arn;
 use crate::bindings::aws;
-use crate::builder::{Given, IsGiven, getters, missing, refers_to, setters};
+use crate::builder::{Given, HasPartitionKey, Missing, getters, refers_to, setters};
 use crate::{Action, Link, Metric, Statement, Statistic, name};
 
 /// A DynamoDB table that is encrypted, is billed by the request, and can be restored to any second
@@ -49,7 +49,7 @@ impl Key {
 
 /// The builder of a [`Table`].
 #[must_use = "call `add_to`"]
-pub struct TableBuilder<P = missing::partition_key> {
+pub struct TableBuilder<P = Missing> {
     partition_key: P,
     options: Options,
 }
@@ -73,7 +73,7 @@ struct Index {
 impl Table {
     /// Starts a table. It needs a [`partition_key`](TableBuilder::partition_key).
     pub fn builder() -> TableBuilder {
-        TableBuilder { partition_key: missing::partition_key, options: Options::default() }
+        TableBuilder { partition_key: Missing, options: Options::default() }
     }
 
     /// A table that was made elsewhere. Name its indexes with [`TableRef::with_index`].
@@ -131,7 +131,7 @@ impl<P> TableBuilder<P> {
     #[track_caller]
     pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Table
     where
-        P: IsGiven<Key>,
+        P: HasPartitionKey<Key>,
     {
         self.options.add(scope.scope(id), &self.partition_key.value())
     }

@@ -8,9 +8,11 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use cdk_project::Problem;
-use cdk_project::manifest::Level;
+use cdk_project::manifest::{self, JSON_CONFIG, Level};
 
-use crate::asset_files::data::{AssetData, Entry, FOLDER, Form, digest};
+use crate::asset_files::copy;
+use crate::asset_files::data::{ARCHIVE, Absence, AssetData, Entry, FOLDER, Form, digest};
+use crate::asset_files::recipe::{AnyRecipe, Recipe};
 use crate::asset_files::scan::{self, Listing, Selection};
 use crate::construct::{Scope, Stack};
 use crate::error::{At, Locate};
@@ -19,6 +21,9 @@ use crate::logical_id::logical_id;
 use crate::model::ids::StackId;
 use crate::model::term::{Kind, Term};
 use crate::model::tree::{Annotation, Tree, path_component};
+
+/// What stands for the hash of an asset that has never been made.
+const NOT_MADE: &str = "not-made";
 
 /// A file, a folder or a zip archive that is copied beside a stack's configuration, to a path that
 /// holds the hash of its content.
@@ -59,6 +64,21 @@ impl Asset {
         AssetBuilder::new(Form::Zip, source.into())
     }
 
+    /// Adds a zip archive that holds one program under the name `file_name`, and returns its path.
+    ///
+    /// Synthesis builds the program by `recipe`, unless the command has no use for it. It needs the
+    /// Cargo feature `assets`.
+    #[track_caller]
+    pub fn built(
+        scope: &Scope,
+        id: impl AsRef<str>,
+        file_name: impl Into<String>,
+        recipe: impl Recipe,
+    ) -> Expr<String> {
+        let recipe = AnyRecipe::new(recipe, file_name.into());
+        Self::zip("").add(scope, id.as_ref(), Some(recipe)).path()
+    }
+
     /// The path of the copy. Every stack that uses it gets a copy of its own.
     pub fn path(&self) -> Expr<String> {
         Expr::wrap(Term::new(Kind::Asset(self.0.clone())))
@@ -72,8 +92,7 @@ impl Asset {
 
 impl AssetBuilder {
     fn new(form: Form, source: PathBuf) -> Self {
-        let selection = Selection { form, source, excludes: Vec::new(), includes: Vec::new() };
-        Self { selection, hash: None }
+        Self { selection: Selection::new(form, source), hash: None }
     }
 
     /// Leaves out what matches `pattern`, which is read like a line of a `.gitignore` in the source
@@ -102,36 +121,62 @@ impl AssetBuilder {
     /// Reads and hashes the source, and adds the asset to the stack of `scope`.
     #[track_caller]
     pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Asset {
-        let (at, stack, id) = (Location::caller(), scope.stack_id(), path_component(id.as_ref()));
+        self.add(scope, id.as_ref(), None)
+    }
+
+    #[track_caller]
+    fn add(self, scope: &Scope, id: &str, recipe: Option<AnyRecipe>) -> Asset {
+        let (at, stack, id) = (Location::caller(), scope.stack_id(), path_component(id));
         let tree = &mut *scope.tree.borrow_mut();
         let mut ids = tree.scope_steps(scope.id);
         ids.push(&id);
         let (construct_path, name) =
             (ids.join("/"), logical_id(&ids[1..]).unwrap_or_else(|| "Default".into()));
 
+        let absence = self.absence(tree, (stack, &construct_path, at), recipe);
         let advice = "ship one with `include`, or drop this warning with `exclude`";
-        let entries = self.read(tree, (stack, &construct_path, at), advice);
+        let entries = match absence {
+            Some(_) => Vec::new(),
+            None => self.read(tree, (stack, &construct_path, at), advice),
+        };
         let digest = digest(self.selection.form, &entries);
-        let hash = self.hash.unwrap_or_else(|| digest.clone());
+        let hash = self.hash.unwrap_or_else(|| match absence {
+            Some(_) => last_hash(tree, stack, &name).unwrap_or_else(|| NOT_MADE.into()),
+            None => digest.clone(),
+        });
         let folder = format!("{FOLDER}/{name}/{hash}");
-        let path = match (self.selection.form, entries.first()) {
-            (Form::File, Some(file)) => format!("{folder}/{}", file.name),
-            (Form::Zip, _) => format!("{folder}/archive.zip"),
-            _ => folder.clone(),
+        let source_name = self.selection.source.file_name().unwrap_or_default().to_string_lossy();
+        let file_name = entries.first().map_or(&*source_name, |file| &file.name);
+        let path = match self.selection.form {
+            Form::File => format!("{folder}/{file_name}"),
+            Form::Zip => format!("{folder}/{ARCHIVE}"),
+            Form::Folder => folder.clone(),
         };
-        let data = AssetData {
-            construct_path,
-            at,
-            folder,
-            path,
-            digest,
-            hash,
-            form: self.selection.form,
-            entries,
-        };
+        let form = self.selection.form;
+        let data =
+            AssetData { construct_path, at, folder, path, digest, hash, form, entries, absence };
         let data = Rc::new(data);
         tree.stacks[stack].assets.push(data.clone());
         Asset(data)
+    }
+
+    /// Why the source is not to be read now, if it is not.
+    fn absence(
+        &self,
+        tree: &mut Tree,
+        (stack, construct_path, at): (StackId, &str, At),
+        recipe: Option<AnyRecipe>,
+    ) -> Option<Absence> {
+        if let Some(recipe) = recipe {
+            tree.faults.extend(self.check().err().map(|problem| problem.at(construct_path, at)));
+            return Some(Absence::Unbuilt { recipe, built: Default::default() });
+        }
+        let is_needed = tree.scanner.needs.covers(&tree.stacks[stack].name);
+        let source = tree.scanner.project_dir.join(&self.selection.source);
+        if is_needed || source.exists() || self.check().is_err() {
+            return None;
+        }
+        scan::list(&self.selection, &mut tree.scanner).err().map(Absence::NoSource)
     }
 
     /// What the source holds. A fault, or a warning with `advice` on the credentials that were left
@@ -178,6 +223,14 @@ impl AssetBuilder {
             _ => Ok(()),
         }
     }
+}
+
+/// The hash of the copy that an earlier synthesis made. With it, a command that skips an asset
+/// leaves the configuration as it was, and so disturbs no deploy that is running.
+fn last_hash(tree: &Tree, stack: StackId, logical_id: &str) -> Option<String> {
+    let folder = manifest::Stack::new(&tree.stacks[stack].name, JSON_CONFIG).working_directory;
+    let stack_dir = tree.scanner.has_output.then(|| tree.scanner.output_dir.join(folder))?;
+    copy::last_hash(&stack_dir, logical_id)
 }
 
 impl Stack {

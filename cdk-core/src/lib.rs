@@ -102,6 +102,7 @@ pub mod untyped;
 pub use app::{App, Construct};
 pub use aspect::{AnyElement, Argument, Node, Selector};
 pub use asset::{Asset, AssetBuilder};
+pub use asset_files::recipe::{BuildFailure, Recipe, Work};
 pub use blocks::{
     Check, ConditionBuilder, Connection, ElementBuilder, Event, FileUpload, Import, LocalExec,
     ModuleCallBuilder, OnFailure, Output, ProviderConfigBuilder, Provisioner, RemoteExec, Removal,

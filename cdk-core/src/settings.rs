@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use cdk_project::assets::Needs;
 use cdk_project::files::real_path;
 use cdk_project::{LockFile, Project, Result};
 
@@ -15,6 +16,8 @@ pub(crate) struct Settings {
     /// Whether whoever started the app prints annotations, and acts on errors among them.
     pub caller_reports_annotations: bool,
     pub format: Format,
+    /// The assets that whoever started the app needs.
+    pub assets: Needs,
     /// False for the app of a unit test.
     pub writes: bool,
 }
@@ -38,6 +41,7 @@ impl Settings {
             .and_then(|path| Some(path.file_stem()?.to_string_lossy().into()));
         settings.caller_reports_annotations =
             variable(cdk_project::env::CONTINUE_ON_ERROR_ANNOTATIONS).is_some();
+        settings.assets = Needs::from_environment()?;
         if cdk_project::env::asks_for_hcl() {
             settings.format = Format::Hcl;
         }
@@ -54,7 +58,8 @@ impl Settings {
     fn of(project: Project) -> Result<Self> {
         crate::target_folder::ensure_own_build()?;
         let (lock, defaults) = (LockFile::read(&project.root)?, Self::in_memory(PathBuf::new()));
-        Ok(Self { lock, output_dir: project.output_dir(), project, writes: true, ..defaults })
+        let (output_dir, assets) = (project.output_dir(), Needs::default());
+        Ok(Self { lock, output_dir, project, assets, writes: true, ..defaults })
     }
 
     /// As if `root` held an empty `cdktf.json`.
@@ -68,6 +73,7 @@ impl Settings {
             program: None,
             caller_reports_annotations: false,
             format: Format::Json,
+            assets: Needs { stacks: None, builds: false },
             writes: false,
         }
     }

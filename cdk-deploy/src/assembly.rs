@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use cdk_project::assets::Needs;
 use cdk_project::files::real_path;
 use cdk_project::{Manifest, Project, Record};
 use globset::Glob;
 
-use crate::{Error, Result, Stack, app};
+use crate::{Assets, Error, Result, Stack, Synthesis, app};
 
 /// The stacks in a project's output folder.
 #[derive(Debug, Clone)]
@@ -22,12 +23,39 @@ impl Assembly {
     /// Runs the project's app, and reads what it wrote. All that the app prints goes to standard
     /// error.
     pub fn synthesize(project: &Project) -> Result<Self> {
-        app::run(project, false).and_then(|()| Self::read(project))
+        Self::synthesize_with(project, &Synthesis::default())
     }
 
     /// Like [`Assembly::synthesize`], but asks the app for HCL.
     pub fn synthesize_hcl(project: &Project) -> Result<Self> {
-        app::run(project, true).and_then(|()| Self::read(project))
+        Self::synthesize_with(project, &Synthesis { hcl: true, ..Synthesis::default() })
+    }
+
+    /// Like [`Assembly::synthesize`], with choices. A stack whose assets are not asked for can be
+    /// inspected and destroyed, but not planned for a deploy.
+    pub fn synthesize_with(project: &Project, synthesis: &Synthesis<'_>) -> Result<Self> {
+        let run =
+            |needs: &Needs| app::run(project, synthesis, needs).and_then(|()| Self::read(project));
+        let (patterns, builds) = match synthesis.assets {
+            Assets::All => (&[][..], true),
+            Assets::Of(patterns) => (patterns, true),
+            Assets::SourcesOf(patterns) => (patterns, false),
+            Assets::None => return run(&Needs { stacks: Some(Vec::new()), builds: false }),
+        };
+        if patterns.is_empty() || patterns.iter().any(|pattern| pattern == "*") {
+            return run(&Needs { stacks: None, builds });
+        }
+        // Only the app knows its stacks. They are usually those of the last run, and if they are
+        // not, it runs once more.
+        let names = |stacks: Vec<&Stack>| Vec::from_iter(stacks.iter().map(|it| it.name.clone()));
+        let last = Self::read(project).and_then(|last| last.select(patterns).map(names));
+        let guess = Needs { stacks: Some(last.unwrap_or_else(|_| patterns.into())), builds };
+        let assembly = run(&guess)?;
+        let chosen = assembly.select(patterns).unwrap_or_default();
+        if chosen.iter().all(|stack| stack.skipped_assets.is_empty() || guess.covers(&stack.name)) {
+            return Ok(assembly);
+        }
+        run(&Needs { stacks: Some(names(chosen)), builds })
     }
 
     /// Reads what the last synthesis wrote.

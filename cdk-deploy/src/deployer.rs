@@ -102,6 +102,7 @@ impl<'a> Deployer<'a> {
         let stacks = self.assembly.select(patterns)?;
         Context::run(self, |context| {
             check_annotations(&stacks)?;
+            stacks.iter().try_for_each(|stack| stack.check_assets())?;
             context.variables.check_declared(&stacks)?;
             context.applies_nothing.store(true, Ordering::Relaxed);
             rollout::diff(&Survey::new(context, &stacks)?, &stacks)
@@ -188,6 +189,7 @@ impl<'a> Deployer<'a> {
     ) -> Result<BTreeMap<String, Outputs>> {
         Context::run(self, |context| {
             check_annotations(&stacks)?;
+            stacks.iter().try_for_each(|stack| stack.check_assets())?;
             let survey = Survey::new(context, &stacks)?;
             let Approval::Ask(approve) = approval else {
                 return rollout::deploy(&survey, &stacks, approval);

@@ -46,6 +46,7 @@ impl Deployer<'_> {
         let (stack, line) = (self.assembly.select_one(Some(stack))?, Line::new(&args)?);
         if line.is_any_of(&["plan", "apply"]) {
             check_annotations(&[stack])?;
+            stack.check_assets()?;
         }
         Context::run(self, |context| {
             context.variables.check_declared(&[stack])?;

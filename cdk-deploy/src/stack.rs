@@ -5,12 +5,13 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
+use cdk_project::assets::Skipped;
 use cdk_project::files::real_path;
 use cdk_project::manifest::{self, Annotation, Intent, JSON_CONFIG, Manifest};
 use cdk_project::state::Backend;
 
 use crate::config::Config;
-use crate::{Error, Result};
+use crate::{Action, Change, Error, Result, Shown};
 
 /// A file's size and time. Synthesis leaves an unchanged file untouched.
 type Stamp = Option<(u64, Option<SystemTime>)>;
@@ -27,6 +28,8 @@ pub struct Stack {
     /// Messages that its constructs attached.
     pub annotations: Vec<Annotation>,
     pub(crate) intent: Intent,
+    /// The assets that the last synthesis was not asked to make.
+    pub(crate) skipped_assets: Vec<Skipped>,
     pub(crate) config_file: PathBuf,
     /// That of the configuration, when the assembly was read.
     stamp: Stamp,
@@ -52,6 +55,7 @@ impl Stack {
             dependencies: entry.dependencies,
             annotations: entry.annotations,
             intent: entry.intent,
+            skipped_assets: entry.skipped_assets,
             config_file,
             config: Arc::default(),
         })
@@ -74,6 +78,32 @@ impl Stack {
     /// The backend that the configuration names, in the project at `root`.
     pub(crate) fn backend(&self, root: &Path) -> Result<Backend> {
         Ok(Backend::of_config(&self.config()?.tree, &self.folder, root))
+    }
+
+    /// Fails if a plan would deploy an earlier copy of an asset, or none.
+    pub(crate) fn check_assets(&self) -> Result<()> {
+        let Some(Skipped { construct_path, .. }) = self.skipped_assets.first() else {
+            return Ok(());
+        };
+        Err(Error::refused(
+            format_args!(
+                "the last synthesis had no use for the asset {construct_path}, and left it out"
+            ),
+            "run the command without `--skip-synth`, or run `cargo cdktf synth` just before it",
+        ))
+    }
+
+    /// Whether `change` is in the plan only because an asset was skipped.
+    pub(crate) fn is_due_to_skipped_asset(&self, change: &Change) -> bool {
+        let is_skipped = |after: &Option<Shown>| {
+            let Some(Shown::Known(value)) = after else { return false };
+            let text = value.as_str().unwrap_or_default();
+            self.skipped_assets.iter().any(|asset| text.contains(&asset.path))
+        };
+        let mut values = change.attributes.iter().map(|attribute| &attribute.after);
+        change.action == Action::Update
+            && values.clone().any(is_skipped)
+            && values.all(|after| is_skipped(after) || *after == Some(Shown::Unknown))
     }
 
     /// Fails if another synthesis, which may have had other settings, has replaced the

@@ -74,13 +74,25 @@ fn reader(item: &Struct) -> TokenStream {
 /// What the infrastructure calls: a builder whose type says which fields have a resource.
 fn builder(item: &Struct) -> TokenStream {
     let Struct { visibility, name, .. } = item;
-    let (builder, missing) = (format!("{name}Links"), format!("missing_from_{name}"));
+    let (builder, module) = (format!("{name}Links"), format!("fields_of_{name}"));
     let states = each(item, |at, _| format!("Field{at},"));
-    let markers = each(item, |_, field| format!("pub struct {};", field.name));
-    let unlinked = each(item, |_, field| format!("{missing}::{},", field.name));
+    let linked = "::cdk_link::derived::Linked";
+    // With a trait for each field, the compiler's message can name the one that is missing.
+    let traits = each(item, |at, Field { name: field, .. }| {
+        format!(
+            "#[diagnostic::on_unimplemented(
+                message = \"the link `{field}` of `{name}` is missing\",
+                label = \"call `.{field}(..)` on these links\",
+            )]
+            pub trait HasField{at}<L> {{ fn into_link(self) -> L; }}
+
+            #[diagnostic::do_not_recommend]
+            impl<L> HasField{at}<L> for {linked}<L> {{ fn into_link(self) -> L {{ self.0 }} }}"
+        )
+    });
+    let unlinked = each(item, |_, _| "::cdk_link::derived::Missing,".into());
     let setters = each(item, |own, Field { name, kind }| {
         let provides = format!("::cdk_link::Provides<{kind}>");
-        let linked = "::cdk_link::derived::Linked";
         let states = each(item, |at, _| match at == own {
             true => format!("{linked}<Resource::Link>,"),
             false => format!("Field{at},"),
@@ -96,13 +108,13 @@ fn builder(item: &Struct) -> TokenStream {
             }}"
         )
     });
-    let bounds = each(item, |at, _| format!("Field{at}: ::cdk_link::derived::IsLinked<AnyLink>,"));
+    let bounds = each(item, |at, _| format!("Field{at}: {module}::HasField{at}<AnyLink>,"));
     let links =
         each(item, |at, field| format!("({:?}, self.{at}.into_link()),", field.link_name()));
     let text = format!(
         "#[doc(hidden)]
         #[allow(nonstandard_style)]
-        {visibility} mod {missing} {{ {markers} }}
+        {visibility} mod {module} {{ {traits} }}
 
         /// The links of a [`{name}`], as the infrastructure fills them in.
         #[must_use]

@@ -52,7 +52,7 @@ pub trait Kind: Sized {
     label = "this field is a `{K}`",
     note = "pass the kind of resource that the field's type names, or change that type"
 )]
-pub trait Provides<K: Kind> {
+pub trait Provides<K> {
     /// What the library makes of a link.
     type Link;
 
@@ -73,23 +73,11 @@ pub trait LinkSet<L> {
 /// What the derived code uses.
 #[doc(hidden)]
 pub mod derived {
-    /// A field that has been given a resource. Before that, its state is a marker named after it.
+    /// The state of a field that has no resource yet.
+    pub struct Missing;
+
+    /// The state of a field that has been given a resource.
     pub struct Linked<L>(pub L);
-
-    #[diagnostic::on_unimplemented(
-        message = "the link `{Self}` is missing",
-        label = "call `.{Self}(..)` on these links"
-    )]
-    pub trait IsLinked<L> {
-        fn into_link(self) -> L;
-    }
-
-    #[diagnostic::do_not_recommend]
-    impl<L> IsLinked<L> for Linked<L> {
-        fn into_link(self) -> L {
-            self.0
-        }
-    }
 }
 
 /// Where this package was built from. `cargo-cdktf` embeds the sources there.

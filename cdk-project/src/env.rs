@@ -18,6 +18,12 @@ pub fn asks_for_hcl() -> bool {
         .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
 }
 
+/// The [assets that the caller needs](crate::assets::Needs), if it does not need all.
+pub const ASSETS: &str = "CDKTF_ASSETS";
+
+/// A file in which the app [names the sources](crate::assets::report_inputs) of what it builds.
+pub const INPUTS_FILE: &str = "CDKTF_INPUTS_FILE";
+
 /// The name or path of the engine, `terraform` by default.
 pub const ENGINE: &str = "TERRAFORM_BINARY_NAME";
 

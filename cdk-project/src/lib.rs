@@ -3,6 +3,7 @@
 //! An app and the command line never call each other. They meet through `cdktf.json` ([`Project`]),
 //! the variables in [`mod@env`], and the output folder ([`Manifest`], [`SourceMap`]).
 
+pub mod assets;
 mod config;
 pub mod credential_files;
 pub mod cross_stack;

@@ -1,5 +1,5 @@
-//! `manifest.json`: the stacks in an output folder. The format is CDKTF's, with `localState` and
-//! `intent` added.
+//! `manifest.json`: the stacks in an output folder. The format is CDKTF's, with `localState`,
+//! `intent` and `skippedAssets` added.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -55,6 +55,9 @@ pub struct Stack {
     pub local_state: Option<LocalState>,
     /// The stack's name.
     pub name: String,
+    /// The assets that were not made, so that it cannot be deployed. CDKTF does not write this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_assets: Vec<crate::assets::Skipped>,
     /// The file with the `"//"` metadata, which exists only beside HCL.
     #[serde(default)]
     pub stack_metadata_path: String,
@@ -186,6 +189,7 @@ impl Stack {
             dependencies: Vec::new(),
             intent: Intent::default(),
             local_state: None,
+            skipped_assets: Vec::new(),
             name: name.into(),
             stack_metadata_path: format!("{prefix}{METADATA}"),
             synthesized_stack_path: format!("{prefix}{config}"),

@@ -14,6 +14,7 @@ pages! {
     aspects "docs/aspects.md"
     assets "docs/assets.md"
     aws_constructs "docs/aws.md"
+    rust_functions "docs/rust-functions.md"
     from_hcl "docs/from-hcl.md"
     hcl_output "docs/hcl-output.md"
     hcp_terraform "docs/hcp-terraform.md"

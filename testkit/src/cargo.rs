@@ -65,3 +65,22 @@ pub fn run_example(program: &str, package: &str) -> TempDir {
     succeed(Command::new(program).env("CARGO_MANIFEST_DIR", project.path()));
     project
 }
+
+/// Makes `project` a workspace of its own with the example `rust-function`, as a user would have
+/// it. The infrastructure's package is called `name`.
+#[track_caller]
+pub fn copy_rust_function(project: &Path, name: &str) {
+    copy_example(&repo_root().join("examples/rust-function"), project);
+    fs::copy(repo_root().join("Cargo.lock"), project.join("Cargo.lock")).expect("a lock file");
+    let crates = ["cdk-aws", "cdk-core", "cdk-link"]
+        .map(|name| format!("{name} = {{ path = {:?} }}\n", repo_root().join(name)));
+    let workspace = format!(
+        "[workspace]\nmembers = [\"archiver\", \"links\"]\n\
+         package = {{ version = \"0.1.0\", edition = \"2024\", license = \"MIT\" }}\nlints = {{}}\n\
+         [workspace.dependencies]\nserde_json = \"1\"\n{}[profile.dev]\ndebug = false\n",
+        crates.concat()
+    );
+    let manifest = fs::read_to_string(project.join("Cargo.toml")).expect("a manifest");
+    let manifest = manifest.replace("\"rust-function\"", &format!("{name:?}")) + &workspace;
+    fs::write(project.join("Cargo.toml"), manifest).expect("the folder is writable");
+}

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
-pub use cargo::{cargo, copy_example, run_example};
+pub use cargo::{cargo, copy_example, copy_rust_function, run_example};
 pub use hcp::{Execution, Hcp, Workspace};
 pub use moto::Moto;
 pub use postgres::Postgres;

@@ -57,6 +57,20 @@ impl Moto {
         succeed(curl.args(["--data", unchecked_requests, &url]));
     }
 
+    /// The archive of a function, from the answer to `get_function`.
+    #[track_caller]
+    pub fn download_code(&self, function: &Value) -> Vec<u8> {
+        let location = function["Code"]["Location"].as_str().expect("a function with an archive");
+        let (host, key) = location.trim_start_matches("https://").split_once('/').expect("a key");
+        let bucket = host.split('.').next().expect("a bucket");
+        let file = tempfile::NamedTempFile::new().expect("a temporary file");
+        let mut curl = Command::new("curl");
+        curl.args(["-fsS", "--noproxy", "*", "--user", "test:test"]);
+        curl.args(["--aws-sigv4", "aws:amz:us-east-1:s3", "--output"]).arg(file.path());
+        succeed(curl.arg(format!("{}/{bucket}/{key}", self.endpoint())));
+        std::fs::read(file).expect("curl has written it")
+    }
+
     /// Creates a public zone in Route 53, and returns its id.
     #[track_caller]
     pub fn create_zone(&self, name: &str) -> String {

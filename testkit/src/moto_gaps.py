@@ -4,6 +4,8 @@ import json
 
 import moto.settings
 from moto.applicationautoscaling.responses import ApplicationAutoScalingResponse
+from moto.awslambda.models import LambdaFunction
+from moto.s3.models import s3_backends
 from moto.sqs.models import SQSBackend
 
 # A certificate would be pending for a minute.
@@ -39,3 +41,18 @@ def get_compact_queue_attributes(self, *arguments):
 
 
 SQSBackend.get_queue_attributes = get_compact_queue_attributes
+
+# Moto says where a function's archive can be fetched, but does not put it there.
+set_function_code = LambdaFunction._set_function_code
+
+
+def set_and_store_function_code(self, code):
+    set_function_code(self, code)
+    if "ZipFile" in code:
+        s3, bucket = s3_backends[self.account_id][self.partition], f"awslambda-{self.region}-tasks"
+        if bucket not in s3.buckets:
+            s3.create_bucket(bucket, self.region)
+        s3.put_object(bucket, self.code["S3Key"], self.code_bytes)
+
+
+LambdaFunction._set_function_code = set_and_store_function_code

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use cdk_deploy::Review;
+use cdk_deploy::{Assets, Review};
 
 use crate::args::{OutputsFileArgs, PlanArgs, SourceArgs, StackArgs};
 use crate::reporter::Reporter;
@@ -30,11 +30,17 @@ pub fn run(args: Args) -> Result<()> {
         Reporter::approving(&args.stacks, "deploy", args.auto_approve || review.is_some())?;
     let mut options = args.plan.options()?;
     options.workspace = options.workspace.or_else(|| review.as_ref()?.workspace.clone());
+    let reviewed = review.as_ref().map(|review| review.stacks().map(str::to_owned).collect());
+    let chosen = reviewed.unwrap_or_else(|| args.stacks.patterns.clone());
     let _providers = reporter.prepare(args.source.last_assembly(), &options);
-    let outputs = reporter.run(&args.source.assembly()?, options, |deployer| match &review {
-        Some(review) => deployer.deploy_reviewed(review),
-        None => deployer.deploy(&args.stacks.patterns, |plan| reporter.approve(plan)),
-    })?;
+    let outputs = reporter.run(
+        &args.source.assembly(Assets::Of(&chosen))?,
+        options,
+        |deployer| match &review {
+            Some(review) => deployer.deploy_reviewed(review),
+            None => deployer.deploy(&args.stacks.patterns, |plan| reporter.approve(plan)),
+        },
+    )?;
     reporter.show_outputs(&outputs);
     args.outputs_file.write(|all| {
         outputs.iter().map(|(stack, its)| (stack, its.by_construct_path(all))).collect()

@@ -1,4 +1,5 @@
 use anyhow::Result;
+use cdk_deploy::Assets;
 
 use crate::args::{PlanArgs, SourceArgs, StackArgs};
 use crate::reporter::Reporter;
@@ -22,6 +23,8 @@ pub fn run(Args { stacks, auto_approve, source, plan }: Args) -> Result<()> {
     let _providers = reporter.prepare(source.last_assembly(), &options);
     let approve = |plan: &_| reporter.approve(plan);
     reporter
-        .run(&source.assembly()?, options, |deployer| deployer.destroy(&stacks.patterns, approve))
+        .run(&source.assembly(Assets::None)?, options, |deployer| {
+            deployer.destroy(&stacks.patterns, approve)
+        })
         .map(drop)
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cdk_deploy::{Report, Review};
+use cdk_deploy::{Assets, Report, Review};
 
 use crate::args::{PlanArgs, SourceArgs, StackArgs};
 use crate::reporter::Reporter;
@@ -65,10 +65,14 @@ fn plan(args: &Args, report: &mut Option<Report>) -> Result<(Review, bool)> {
     let is_detailed =
         args.detailed_exitcode || options.plan_args.iter().any(|arg| arg == "-detailed-exitcode");
     let _providers = reporter.prepare(args.source.last_assembly(), &options);
-    let review = reporter.run(&args.source.assembly()?, options, |deployer| {
-        let (made, review) = deployer.report(&args.stacks.patterns);
-        *report = Some(made);
-        review
-    })?;
+    let review = reporter.run(
+        &args.source.assembly(Assets::Of(&args.stacks.patterns))?,
+        options,
+        |deployer| {
+            let (made, review) = deployer.report(&args.stacks.patterns);
+            *report = Some(made);
+            review
+        },
+    )?;
     Ok((review, is_detailed))
 }

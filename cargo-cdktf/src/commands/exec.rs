@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::process::{ExitCode, ExitStatus};
 
 use anyhow::Result;
-use cdk_deploy::Options;
+use cdk_deploy::{Assets, Options};
 
 use crate::args::{SourceArgs, VariableArgs};
 use crate::reporter::Reporter;
@@ -32,13 +32,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
         allow_extra_configuration: args.allow_extra_configuration,
         ..args.variables.options()?
     };
-    let (reporter, assembly) = (Reporter::plain()?, args.source.assembly()?);
+    let reads_assets = ["plan", "apply", "test"].iter().any(|command| args.args[0] == *command);
+    let assets = if reads_assets { Assets::Of(args.stack.as_slice()) } else { Assets::None };
+    let (reporter, assembly) = (Reporter::plain()?, args.source.assembly(assets)?);
     let stack = &assembly.select_one(args.stack.as_deref())?.name;
     let status = reporter.run(&assembly, options, |deployer| deployer.exec(stack, &args.args))?;
     Ok(ExitCode::from(as_a_shell_reports(status)))
 }
 
-fn as_a_shell_reports(status: ExitStatus) -> u8 {
+pub(super) fn as_a_shell_reports(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
         return u8::try_from(128 + signal).unwrap_or(1);

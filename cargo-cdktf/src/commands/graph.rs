@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use cdk_deploy::{Graph, Stack};
+use cdk_deploy::{Assets, Graph, Stack};
 
 use crate::args::SourceArgs;
 use crate::ui;
@@ -36,7 +36,7 @@ struct Drawing {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let assembly = args.source.assembly()?;
+    let assembly = args.source.assembly(Assets::None)?;
     let stacks = assembly.select(&args.patterns)?;
     let drawing = if args.resources {
         of_resources(&Graph::of_resources(&stacks)?)

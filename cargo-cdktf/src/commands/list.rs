@@ -1,5 +1,5 @@
 use anyhow::Result;
-use cdk_deploy::Stack;
+use cdk_deploy::{Assets, Stack};
 use serde_json::{Value, json};
 
 use crate::args::SourceArgs;
@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let assembly = args.source.assembly()?;
+    let assembly = args.source.assembly(Assets::None)?;
     let stacks = assembly.stacks();
     if args.json {
         let describe = |stack: &Stack| json!({"name": stack.name, "folder": stack.folder.to_string_lossy(), "dependencies": stack.dependencies});

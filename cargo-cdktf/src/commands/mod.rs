@@ -15,6 +15,7 @@ mod list;
 mod output;
 mod provider;
 mod provider_build;
+mod run;
 mod state;
 mod synth;
 mod unlock;
@@ -62,6 +63,8 @@ pub enum Command {
     Unlock(unlock::Args),
     /// Run any Terraform command on a stack
     Exec(exec::Args),
+    /// Run a local command with the environment of a deployed function or service
+    Run(run::Args),
     /// Diff or deploy whenever a file changes
     Watch(watch::Args),
     /// Draw the stacks or their resources, as Mermaid or DOT
@@ -90,6 +93,7 @@ impl Command {
             Self::Import(args) => import::run(args)?,
             Self::Unlock(args) => unlock::run(args)?,
             Self::Exec(args) => return exec::run(args),
+            Self::Run(args) => return run::run(args),
             Self::Watch(args) => watch::run(args)?,
             Self::Graph(args) => graph::run(args)?,
             Self::Debug(args) => debug::run(args)?,

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use cdk_deploy::Options;
+use cdk_deploy::{Assets, Options};
 
 use crate::args::{OutputsFileArgs, SourceArgs, StackArgs};
 use crate::reporter::Reporter;
@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let (reporter, options) =
         (Reporter::new(&args.stacks)?, Options { workspace: args.workspace, ..Options::default() });
-    let outputs = reporter.run(&args.source.assembly()?, options, |deployer| {
+    let outputs = reporter.run(&args.source.assembly(Assets::None)?, options, |deployer| {
         deployer.outputs(&args.stacks.patterns)
     })?;
     reporter.show_outputs(&outputs);

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use cdk_deploy::{Deployer, Options, Tracked};
+use cdk_deploy::{Assets, Deployer, Options, Tracked};
 use serde_json::json;
 
 use crate::args::{SourceArgs, VariableArgs};
@@ -75,7 +75,7 @@ impl Place {
         command: impl FnOnce(&Deployer<'_>) -> cdk_deploy::Result<T>,
     ) -> Result<T> {
         let options = Options { workspace: self.workspace.clone(), ..self.variables.options()? };
-        Reporter::plain()?.run(&self.source.assembly()?, options, command)
+        Reporter::plain()?.run(&self.source.assembly(Assets::None)?, options, command)
     }
 }
 

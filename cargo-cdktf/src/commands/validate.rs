@@ -1,5 +1,5 @@
 use anyhow::Result;
-use cdk_deploy::Options;
+use cdk_deploy::{Assets, Options};
 
 use crate::args::{SourceArgs, StackArgs};
 use crate::reporter::Reporter;
@@ -17,9 +17,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let reporter = Reporter::new(&args.stacks)?.collecting();
     let _providers = reporter.prepare(args.source.last_assembly(), &Options::default());
-    let result = reporter.run(&args.source.assembly()?, Options::default(), |deployer| {
-        deployer.validate(&args.stacks.patterns)
-    });
+    let result = reporter.run(
+        &args.source.assembly(Assets::SourcesOf(&args.stacks.patterns))?,
+        Options::default(),
+        |deployer| deployer.validate(&args.stacks.patterns),
+    );
     reporter.show_collected();
     result?;
     ui::status("Validated", "with no errors");

@@ -4,9 +4,11 @@ mod files;
 mod reruns;
 
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use anyhow::Result;
-use cdk_deploy::Assembly;
+use cdk_deploy::{Assembly, Assets, Synthesis};
+use cdk_project::assets::reported_inputs;
 
 use self::files::WatchedFiles;
 use self::reruns::{Effects, Reruns};
@@ -29,10 +31,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (reporter, options) = (Reporter::new(&args.stacks)?, args.plan.options()?);
-    let files = WatchedFiles::new(&args.app.project()?, &options.var_files)?;
+    let inputs_file = tempfile::NamedTempFile::new()?.into_temp_path();
+    let synthesis = Synthesis {
+        assets: Assets::Of(&args.stacks.patterns),
+        inputs_file: Some(&inputs_file),
+        hcl: false,
+    };
+    let mut files = WatchedFiles::new(&args.app.project()?, &options.var_files)?;
     let run_once = |effects: &Mutex<Effects>| {
         let _providers = reporter.prepare(args.app.last_assembly(), &options);
-        let assembly = announce(Assembly::synthesize(&args.app.project()?)?, true);
+        let assembly = announce(Assembly::synthesize_with(&args.app.project()?, &synthesis)?, true);
         reporter.run(&assembly, options.clone(), |deployer| {
             if !args.auto_approve {
                 let plans = deployer.diff(&args.stacks.patterns)?;
@@ -51,9 +59,13 @@ pub fn run(args: Args) -> Result<()> {
     let mut reruns = Reruns::default();
     let mut before = files.snapshot();
     while !ui::interrupt().is_raised() {
-        let effects = Mutex::default();
+        let (effects, start) = (Mutex::default(), SystemTime::now());
         run_once(&effects).unwrap_or_else(|error| ui::error(format_args!("{error:#}")));
+        let has_new_inputs = files.follow(reported_inputs(&inputs_file));
         let after = files.snapshot();
+        if has_new_inputs {
+            before.add_unchanged(&after, start);
+        }
         let verdict = reruns.after_run(before.changes(&after), effects.into_inner()?);
         for path in verdict.found_generated {
             ui::warning(format_args!(

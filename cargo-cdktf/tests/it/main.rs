@@ -7,6 +7,7 @@ mod convert;
 mod exec;
 #[cfg(target_os = "linux")]
 mod front;
+mod functions;
 mod import;
 mod inspect;
 mod install;

@@ -39,12 +39,15 @@ impl Sandbox {
     pub fn rust_named(engine: &'static str, name: &str, args: &str) -> Self {
         let mut sandbox = Self::new(engine);
         sandbox.ok(&format!("init --project-name {name} {args}"));
+        sandbox.use_shared_target_folder();
+        sandbox
+    }
+
+    pub fn use_shared_target_folder(&mut self) {
         let text = |text: &OsStr| text.to_str().unwrap().to_owned();
-        let cargo = testkit::cargo(&sandbox.root);
-        sandbox
-            .env
+        let cargo = testkit::cargo(&self.root);
+        self.env
             .extend(cargo.get_envs().filter_map(|(name, value)| Some((text(name), text(value?)))));
-        sandbox
     }
 
     /// A project whose app does nothing but claim the output of [`Sandbox::set_stacks`].

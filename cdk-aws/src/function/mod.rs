@@ -1,5 +1,6 @@
 //! Lambda functions.
 
+mod rust;
 mod triggers;
 
 use std::rc::Rc;
@@ -72,11 +73,13 @@ pub struct FunctionBuilder {
 enum Code {
     Archive { zip: AssetBuilder, runtime: String, handler: String },
     Image(Expr<String>),
+    Rust { binary: String },
 }
 
 struct Options {
     name: Option<Expr<String>>,
     architecture: Architecture,
+    zigbuild: bool,
     memory_mb: u32,
     timeout: Duration,
     concurrency: Option<u32>,
@@ -106,6 +109,15 @@ impl Function {
     /// a digest or a tag that does not move.
     pub fn image(uri: impl IntoExpr<String>) -> FunctionBuilder {
         FunctionBuilder::new(Code::Image(uri.into_expr()))
+    }
+
+    /// Starts a function whose code is a binary of the project's Cargo workspace.
+    ///
+    /// Synthesis builds it for Lambda in release mode, unless the command has no use for it. The
+    /// function is updated exactly when the binary changes. For another processor than this
+    /// machine's, and on macOS or Windows, the build needs `cargo-zigbuild`.
+    pub fn rust(binary: impl Into<String>) -> FunctionBuilder {
+        FunctionBuilder::new(Code::Rust { binary: binary.into() })
     }
 
     /// A function that was made elsewhere.
@@ -178,6 +190,7 @@ impl FunctionBuilder {
         let options = Options {
             name: None,
             architecture: Architecture::X86_64,
+            zigbuild: false,
             memory_mb: 256,
             timeout: Duration::from_secs(30),
             concurrency: None,
@@ -195,6 +208,9 @@ impl FunctionBuilder {
         name(name: impl IntoExpr<String>) = Some(name.into_expr());
         /// The processor. The default is x86-64.
         architecture(architecture: Architecture) = architecture;
+        /// Builds a [Rust function](Function::rust) with `cargo-zigbuild` even where plain Cargo
+        /// could, so that the result does not depend on the machine's C library and linker.
+        zigbuild(always: bool) = always;
         /// The memory, with which the share of a processor grows. The default is 256 MB.
         memory_mb(megabytes: u32) = megabytes;
         /// How long one call may take. The default is 30 seconds.
@@ -247,6 +263,11 @@ impl FunctionBuilder {
                 .filename(zip.add_to(&scope, "code").path())
                 .runtime(runtime)
                 .handler(handler),
+            Code::Rust { binary } => {
+                let binary = rust::Binary::new(binary, options.architecture, options.zigbuild);
+                let archive = Asset::built(&scope, "code", rust::BOOTSTRAP, binary);
+                function.filename(archive).runtime(rust::RUNTIME).handler(rust::BOOTSTRAP)
+            }
             Code::Image(uri) => function.package_type("Image").image_uri(uri),
         };
         let workload = Rc::new(Workload::new(&scope, role, firewall));

@@ -9,7 +9,7 @@ use cdk_core::prelude::*;
 use super::{Condition, Policy, Principal, Statement};
 use crate::arn::Arn;
 use crate::bindings::aws;
-use crate::builder::{Given, IsGiven, getters, missing, refers_to, setters};
+use crate::builder::{Given, HasPrincipal, Missing, getters, refers_to, setters};
 use crate::{Link, name};
 
 /// An IAM role that starts with no permission.
@@ -31,7 +31,7 @@ refers_to!(Role => RoleRef);
 
 /// The builder of a [`Role`].
 #[must_use = "call `add_to`"]
-pub struct RoleBuilder<A = missing::assumed_by> {
+pub struct RoleBuilder<A = Missing> {
     assumed_by: A,
     options: Options,
 }
@@ -46,7 +46,7 @@ struct Options {
 impl Role {
     /// Starts a role. It needs [`assumed_by`](RoleBuilder::assumed_by).
     pub fn builder() -> RoleBuilder {
-        RoleBuilder { assumed_by: missing::assumed_by, options: Options::default() }
+        RoleBuilder { assumed_by: Missing, options: Options::default() }
     }
 
     /// A role that was made elsewhere. What it is allowed here goes into a policy at `id` in
@@ -97,7 +97,7 @@ impl<A> RoleBuilder<A> {
     #[track_caller]
     pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Role
     where
-        A: IsGiven<Principal>,
+        A: HasPrincipal<Principal>,
     {
         let (scope, options) = (scope.scope(id), self.options);
         let trust = Statement::trust(self.assumed_by.value());

@@ -11,7 +11,7 @@ use super::load_balancer::Front;
 use super::{Container, LoadBalancer, WebService, WebServiceRef};
 use crate::arn::Arn;
 use crate::bindings::aws;
-use crate::builder::{Given, IsGiven, missing, setters};
+use crate::builder::{Given, HasImage, HasPort, HasVpc, Missing, setters};
 use crate::workload::Workload;
 use crate::{
     Architecture, Condition, Firewall, Link, Principal, Role, RoleRef, Tier, VpcRef, logs, name,
@@ -38,7 +38,7 @@ const SMALLEST: (u32, u32) = (256, 512);
 
 /// The builder of a [`WebService`].
 #[must_use = "call `add_to`"]
-pub struct WebServiceBuilder<V = missing::vpc, I = missing::image, P = missing::port> {
+pub struct WebServiceBuilder<V = Missing, I = Missing, P = Missing> {
     vpc: V,
     image: I,
     port: P,
@@ -87,7 +87,7 @@ impl WebServiceBuilder {
             sidecars: Vec::new(),
             links: Vec::new(),
         };
-        Self { vpc: missing::vpc, image: missing::image, port: missing::port, options }
+        Self { vpc: Missing, image: Missing, port: Missing, options }
     }
 }
 
@@ -192,9 +192,9 @@ impl<V, I, P> WebServiceBuilder<V, I, P> {
     #[track_caller]
     pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> WebService
     where
-        V: IsGiven<VpcRef>,
-        I: IsGiven<Expr<String>>,
-        P: IsGiven<u16>,
+        V: HasVpc<VpcRef>,
+        I: HasImage<Expr<String>>,
+        P: HasPort<u16>,
     {
         let main = Container::new(MAIN_CONTAINER, self.image.value());
         self.options.add(&scope.scope(id), &self.vpc.value(), main, self.port.value())

@@ -148,6 +148,7 @@ fn the_defaults_are_safe() {
     assert!(format!("{refusal:?}").contains("prevent_destroy"), "{refusal:?}");
 
     access::assert_no_needless_wildcard(&deployed);
+    crate::links::assert_the_service_reads_its_links(&deployed);
     access::assert_plain_links_in_the_simulator(&deployed);
     access::assert_links_under_enforcement(&account.moto, &deployed);
 }

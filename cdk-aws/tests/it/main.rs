@@ -6,6 +6,7 @@ mod access;
 mod changes;
 mod deployed;
 mod frozen;
+mod links;
 mod mistakes;
 mod programs;
 mod simulator;

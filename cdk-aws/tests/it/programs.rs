@@ -23,11 +23,12 @@ pub fn defaults(app: &App) {
     let db = Postgres::builder().vpc(&vpc).add_to(stack, "db");
     queue.subscribe("news", &topic);
 
-    let web = WebService::builder().vpc(&vpc).image("nginx:1.29").port(80).add_to(stack, "web");
-    web.link("DB", db.connect());
     let function = function().add_to(stack, "function");
     function.consume(&queue);
     let url = function.serve_http();
+    let links =
+        crate::links::everything((&bucket, &queue, &topic, &secret, &function, &table, &db));
+    WebService::builder().vpc(&vpc).image("nginx:1.29").port(80).links(links).add_to(stack, "web");
 
     let role = |id: &str| {
         Role::builder().assumed_by(Principal::service("ec2.amazonaws.com")).add_to(stack, id)

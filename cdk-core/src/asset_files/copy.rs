@@ -24,6 +24,7 @@ pub(super) type Ledger = BTreeMap<String, String>;
 pub(super) enum Wanted<'a> {
     Copy(&'a Content),
     Archive(&'a [Entry]),
+    AsItIs,
 }
 
 /// Copies what is missing or differs, and deletes the copies that `assets` no longer has.
@@ -36,7 +37,14 @@ pub(crate) fn update(stack_dir: &Path, assets: &[Rc<AssetData>]) -> Result<()> {
     }
     // Without a readable ledger everything is copied again, and nothing is deleted.
     let before: Ledger = files::read_json(&ledger_path, 1024).unwrap_or_default();
-    let wanted = wanted(assets);
+    let mut wanted = wanted(assets);
+    // The earlier copy of an asset that was not made stays, since a deploy may be using it.
+    for asset in assets.iter().filter(|asset| asset.absence.is_some()) {
+        let folder = asset.folder_of_all_copies();
+        let is_its = |(path, _): &(&String, &String)| Path::new(path).starts_with(folder);
+        let copy = before.range(folder.to_owned()..).filter(is_its);
+        wanted.extend(copy.map(|(path, old)| (path.clone(), (old.clone(), Wanted::AsItIs))));
+    }
 
     // Old copies stay until the new ones are complete, unless both are in the same folder, which
     // happens with an explicit hash.
@@ -90,6 +98,15 @@ pub(crate) fn update(stack_dir: &Path, assets: &[Rc<AssetData>]) -> Result<()> {
     Ok(())
 }
 
+/// The hash in the path of the copy that the stack in `stack_dir` has of the asset `logical_id`.
+pub(crate) fn last_hash(stack_dir: &Path, logical_id: &str) -> Option<String> {
+    let ledger: Ledger = files::read_json(&stack_dir.join(FOLDER).join(LEDGER), 1024).ok()?;
+    let above = format!("{FOLDER}/{logical_id}/");
+    let complete = ledger.iter().filter(|(_, fingerprint)| !fingerprint.is_empty());
+    let mut below = complete.filter_map(|(path, _)| path.strip_prefix(&above));
+    below.find(|rest| !rest.contains('/')).map(Into::into)
+}
+
 /// Writes a ledger, in which the last fingerprint of a path counts. Returns whether it changed.
 pub(super) fn save<'a>(
     path: &Path,
@@ -103,12 +120,9 @@ pub(super) fn save<'a>(
 fn wanted(assets: &[Rc<AssetData>]) -> BTreeMap<String, (String, Wanted<'_>)> {
     let copy = |content| (Content::fingerprint(content), Wanted::Copy(content));
     let mut wanted = BTreeMap::new();
-    for asset in assets {
-        let above = asset.folder.rsplit_once('/').map(|(above, _)| above);
+    for asset in assets.iter().filter(|asset| asset.absence.is_none()) {
         wanted.extend(
-            above
-                .into_iter()
-                .chain([&*asset.folder])
+            [asset.folder_of_all_copies(), &asset.folder]
                 .map(|folder| (folder.into(), copy(&Content::Folder))),
         );
         if asset.form == Form::Zip {
@@ -137,6 +151,7 @@ impl Wanted<'_> {
                     && os::is_executable(found) == file.executable
             }
             Self::Archive(_) => is_old_file,
+            Self::AsItIs => true,
         }
     }
 
@@ -158,6 +173,7 @@ impl Wanted<'_> {
             Self::Copy(Content::File(file)) => {
                 fs::copy(&file.source, draft).and_then(|_| file.ensure_unchanged())?
             }
+            Self::AsItIs => return Ok(()),
             Self::Archive(entries) => libraries::write_zip(entries, draft)?,
         }
         fs::rename(draft, target)

@@ -9,4 +9,5 @@ pub(crate) mod hashes;
 mod libraries;
 pub(crate) mod mirror;
 mod os;
+pub(crate) mod recipe;
 pub(crate) mod scan;

@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use cdk_project::assets::Needs;
 use cdk_project::files::real_path;
 use cdk_project::{Problem, Project, Record, credential_files};
 
@@ -20,12 +21,21 @@ pub(crate) struct Selection {
     pub includes: Vec<String>,
 }
 
+impl Selection {
+    pub fn new(form: Form, source: PathBuf) -> Self {
+        Self { form, source, excludes: Vec::new(), includes: Vec::new() }
+    }
+}
+
 /// What is kept while the sources of one app's assets are read.
 #[derive(Default)]
 pub(crate) struct Scanner {
     pub project_dir: PathBuf,
     pub output_dir: PathBuf,
     pub hashes: Hashes,
+    pub needs: Needs,
+    /// Whether the output folder is used at all, which it is not in a unit test.
+    pub has_output: bool,
 }
 
 /// What was found in the source of an asset.

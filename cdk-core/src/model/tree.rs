@@ -149,7 +149,13 @@ impl Tree {
     pub fn new(settings: &Settings) -> Self {
         let (project_dir, output_dir) =
             (settings.project.root.clone(), settings.output_dir.clone());
-        let scanner = Scanner { project_dir, output_dir, ..Scanner::default() };
+        let scanner = Scanner {
+            needs: settings.assets.clone(),
+            has_output: settings.writes,
+            project_dir,
+            output_dir,
+            ..Scanner::default()
+        };
         Self { scanner, context: settings.project.config.context.clone(), ..Self::default() }
     }
 

@@ -328,6 +328,7 @@ impl<'a> Renderer<'a> {
                 (Term::Text(text), _) => push_text(flat, text),
                 (_, Some(Kind::ProjectPath(path))) => push_path(flat, &names.project_path(path)),
                 (_, Some(Kind::Asset(asset))) => {
+                    let asset = &asset.current();
                     names.uses_asset(asset);
                     push_path(flat, &asset.path);
                 }

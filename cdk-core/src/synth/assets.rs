@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use cdk_project::Problem;
+use cdk_project::assets::Skipped;
 use cdk_project::files::real_path;
 
 use super::assembly::StackFiles;
 use super::copied_attributes::copies_of;
 use super::graph::{Foreign, crossing_part};
 use super::program::Program;
-use crate::asset_files::data::AssetData;
+use crate::asset_files::data::{Absence, AssetData};
 use crate::model::element::ElementData;
 use crate::model::ids::StackId;
 use crate::model::term::{Kind, Term};
@@ -65,6 +66,7 @@ pub(super) fn of_stack(
 ) -> Vec<Rc<AssetData>> {
     let mut by_folder = BTreeMap::new();
     for asset in program.tree.stacks[stack].assets.iter().chain(&uses) {
+        let asset = &asset.current();
         // Some systems ignore case in the names of folders.
         let first =
             by_folder.entry(asset.folder.to_ascii_lowercase()).or_insert_with(|| asset.clone());
@@ -82,6 +84,35 @@ pub(super) fn of_stack(
         }
     }
     by_folder.into_values().collect()
+}
+
+/// Those of the `assets` of `stack` that were not made. If the stack needs one, that is a fault.
+pub(super) fn skipped(
+    program: &Program<'_>,
+    stack: StackId,
+    assets: &[Rc<AssetData>],
+) -> Vec<Skipped> {
+    let (needs, data) = (&program.tree.scanner.needs, &program.tree.stacks[stack]);
+    let mut skipped = Vec::new();
+    for asset in assets {
+        let is_own = || data.assets.iter().any(|own| Rc::ptr_eq(own, asset));
+        let problem = match &asset.absence {
+            None => continue,
+            Some(_) if !needs.covers(&data.name) => None,
+            Some(Absence::NoSource(problem)) => Some(problem.clone()),
+            // Its own stack's build is not asked for, or has been reported as failed.
+            Some(Absence::Unbuilt { .. }) if !needs.builds || is_own() => None,
+            Some(Absence::Unbuilt { .. }) if !program.tree.faults.is_empty() => None,
+            Some(Absence::Unbuilt { .. }) => Some(Problem::new(
+                format!("the stack {} uses this asset, which its own stack builds", data.name),
+                "choose both stacks, or add the asset to the one that uses it",
+            )),
+        };
+        problem.into_iter().for_each(|it| program.report_at(&asset.construct_path, asset.at, it));
+        let (construct_path, path) = (asset.construct_path.clone(), asset.path.clone());
+        skipped.push(Skipped { construct_path, path });
+    }
+    skipped
 }
 
 /// Reports each asset that holds local state. Only state under its usual names is left out when a

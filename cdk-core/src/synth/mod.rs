@@ -1,11 +1,12 @@
 //! Synthesis: checks the construct tree and turns it into files.
 //!
-//! [`assemble`] does all the work in memory, and goes on after a fault so that it can report them
-//! all. Only [`write`] changes anything on disk.
+//! [`assemble`] does its work in memory, and goes on after a fault so that it can report them all.
+//! Only [`write`] changes the output folder.
 
 mod analysis;
 mod assembly;
 mod assets;
+mod builds;
 mod copied_attributes;
 mod cross_stack;
 mod cycles;
@@ -70,7 +71,14 @@ pub(crate) fn assemble(shared: &SharedTree, settings: &Settings, synth_at: At) -
     if let Some(problem) = settings.format.problem() {
         return Err(Error::Faults(vec![problem.at("the app", synth_at)]));
     }
-    visitors::with_visitors(shared, || assemble_tree(shared, settings, synth_at))
+    visitors::with_visitors(shared, || {
+        let earlier_faults = shared.borrow().faults.len();
+        builds::run(&mut shared.borrow_mut());
+        let assembly = assemble_tree(shared, settings, synth_at);
+        // The next synthesis builds again.
+        shared.borrow_mut().faults.truncate(earlier_faults);
+        assembly
+    })
 }
 
 fn assemble_tree(shared: &SharedTree, settings: &Settings, synth_at: At) -> Result<Assembly> {

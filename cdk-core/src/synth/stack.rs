@@ -191,6 +191,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let mut used_assets = names.assets.take();
     used_assets.extend(super::assets::in_foreign_values(program, names.foreign.keys().copied()));
     let assets = super::assets::of_stack(program, id, used_assets);
+    entry.skipped_assets = super::assets::skipped(program, id, &assets);
     let requirements = super::version_gates::files(linked, id, &generated);
     StackFiles {
         recorded: excerpt.into_entry(&entry, linked.settings),

@@ -69,7 +69,10 @@ impl<'a> Rollout<'_, 'a> {
             })
         };
         self.moves.affects(stack)
-            || plan.changes.iter().any(|change| is_addition(change.action))
+            || plan
+                .changes
+                .iter()
+                .any(|change| is_addition(change.action) && !stack.is_due_to_skipped_asset(change))
             || plan.outputs.iter().any(|output| is_addition(output.action) && is_read(&output.name))
     }
 

@@ -73,6 +73,8 @@ impl Example {
     fn command(&self, project: &Project, hcl: bool) -> Command {
         let mut command = Command::new(&self.program);
         command.env("CARGO_MANIFEST_DIR", project.root()).env(env::HCL_OUTPUT, hcl.to_string());
+        // A plan does not read a function's archive, and the copy has no workspace to build one in.
+        command.env(env::ASSETS, r#"{"stacks": null, "builds": false}"#);
         command
     }
 

@@ -75,6 +75,9 @@ fn dev_deploys_plans_clean_and_is_destroyed() {
     let container = &deployed.json("dev-app/api/task", "container_definitions")[0];
     let mut variables = container["environment"].as_array().unwrap().iter();
     let arn = &variables.find(|variable| variable["name"] == "DB_SECRET_ARN").unwrap()["value"];
+    let environment = deployer.environment("dev-app/api").unwrap().variables;
+    assert_eq!(*arn, environment["DB_SECRET_ARN"]);
+    assert_eq!(environment["AWS_REGION"], "us-east-1");
     let secret = moto.call(json!([["secretsmanager", "get_secret_value", { "SecretId": arn }]]));
     let login: Value = secret[0]["SecretString"].as_str().unwrap().parse().unwrap();
     let password = login["password"].to_string();

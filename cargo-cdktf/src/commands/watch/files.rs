@@ -24,6 +24,8 @@ pub struct WatchedFiles {
     /// The project's `watchPattern`. If it is empty, every file is watched.
     patterns: GlobSet,
     var_files: Vec<PathBuf>,
+    /// The sources of what the app builds, which may be anywhere. No pattern narrows them.
+    inputs: BTreeSet<PathBuf>,
 }
 
 /// The size and time of each watched file, by its path from the project folder.
@@ -39,31 +41,47 @@ impl WatchedFiles {
             generated: glob_set(GENERATED)?,
             patterns: glob_set(patterns.map(|glob| glob.trim_start_matches("./")))?,
             var_files: var_files.to_vec(),
+            inputs: BTreeSet::new(),
         })
     }
 
-    pub fn snapshot(&self) -> Snapshot {
-        let (root, output_dir) = (self.root.clone(), self.output_dir.clone());
-        let generated = self.generated.clone();
-        let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.require_git(false).filter_entry(move |entry| {
-            let path = entry.path();
-            path != output_dir && !generated.is_match(path.strip_prefix(&root).unwrap_or(path))
-        });
-        let unignored = walk.build().flatten().map(ignore::DirEntry::into_path);
+    /// Also watches these files and folders from now on. Returns whether any of them is new.
+    pub fn follow(&mut self, inputs: Vec<PathBuf>) -> bool {
+        let known = self.inputs.len();
+        self.inputs.extend(inputs);
+        self.inputs.len() > known
+    }
 
+    pub fn snapshot(&self) -> Snapshot {
         // Files of variables are inputs although git ignores them.
         let in_root = fs::read_dir(&self.root).into_iter().flatten().flatten();
         let variables = in_root.map(|entry| entry.path()).filter(|path| holds_variables(path));
-
+        let is_chosen =
+            |path: &PathBuf| self.patterns.is_empty() || self.patterns.is_match(self.shorten(path));
+        let own = self.walk(&self.root).chain(variables).chain(self.var_files.iter().cloned());
+        let all =
+            own.filter(is_chosen).chain(self.inputs.iter().flat_map(|input| self.walk(input)));
         let describe = |path: PathBuf| {
             let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-            let path = path.strip_prefix(&self.root).unwrap_or(&path);
-            (self.patterns.is_empty() || self.patterns.is_match(path))
-                .then(|| (path.to_owned(), (metadata.len(), metadata.modified().ok())))
+            Some((self.shorten(&path).to_owned(), (metadata.len(), metadata.modified().ok())))
         };
-        let all = unignored.chain(variables).chain(self.var_files.iter().cloned());
         Snapshot(all.filter_map(describe).collect())
+    }
+
+    /// What is at or below `start`, and is neither ignored nor generated.
+    fn walk(&self, start: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+        let (bases, output_dir) = ([self.root.clone(), start.to_owned()], self.output_dir.clone());
+        let generated = self.generated.clone();
+        let mut walk = ignore::WalkBuilder::new(start);
+        walk.require_git(false).filter_entry(move |entry| {
+            let mut relative = bases.iter().filter_map(|base| entry.path().strip_prefix(base).ok());
+            entry.path() != output_dir && !relative.any(|path| generated.is_match(path))
+        });
+        walk.build().flatten().map(ignore::DirEntry::into_path)
+    }
+
+    fn shorten<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
     }
 
     /// Returns once the files differ from `start` and have stopped changing, or on an interrupt.
@@ -82,6 +100,13 @@ impl WatchedFiles {
 }
 
 impl Snapshot {
+    /// Adds the files that only `later` has, if they have not been changed since `start`.
+    pub fn add_unchanged(&mut self, later: &Self, start: SystemTime) {
+        for (path, stamp) in later.0.iter().filter(|(_, (_, modified))| *modified < Some(start)) {
+            self.0.entry(path.clone()).or_insert(*stamp);
+        }
+    }
+
     /// The files that were made, changed or deleted between this snapshot and `later`.
     pub fn changes(&self, later: &Self) -> BTreeSet<PathBuf> {
         let paths = self.0.keys().chain(later.0.keys());

@@ -1,0 +1,11 @@
+use cdk_link::{Links, link};
+
+#[derive(Links)]
+struct Unnamed(link::ReadTable);
+
+#[derive(Links)]
+struct Untyped {
+    bucket: String,
+}
+
+fn main() {}

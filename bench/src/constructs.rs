@@ -55,9 +55,17 @@ fn first_build(fixtures: &Fixtures) -> Result<Comparison> {
         true => fixtures.queues_of_earlier_release(ALL_AWS)?,
         false => fixtures.queues_with_all_aws(Tool::Ours)?,
     };
-    let (with, without) = (build(&with)?, build(&all_aws)?);
-    let note = format!("{:.0}% of the time", 100.0 * with.seconds / without.seconds);
-    Ok(Comparison { with, without, note })
+    let (plain, without) = (build(&with)?, build(&all_aws)?);
+    let core = "cdk-core = { path";
+    let manifest = fs::read_to_string(with.folder.join("Cargo.toml"))?;
+    with.write(
+        "Cargo.toml",
+        manifest.replacen(core, "cdk-core = { features = [\"zip\"], path", 1),
+    )?;
+    with.get()?;
+    let [share, zip_share] = [plain, build(&with)?].map(|it| 100.0 * it.seconds / without.seconds);
+    let note = format!("{share:.0}% of the time; {zip_share:.0}% with the feature `zip`");
+    Ok(Comparison { with: plain, without, note })
 }
 
 fn synthesis(fixtures: &Fixtures) -> Result<Comparison> {

@@ -59,7 +59,7 @@ impl Asset {
     }
 
     /// Starts an asset that is a zip archive of a file, or of what [`folder`](Self::folder) would
-    /// copy. The same content gives the same bytes. It needs the Cargo feature `assets`.
+    /// copy. The same content gives the same bytes. It needs the Cargo feature `zip`.
     pub fn zip(source: impl Into<PathBuf>) -> AssetBuilder {
         AssetBuilder::new(Form::Zip, source.into())
     }
@@ -67,7 +67,7 @@ impl Asset {
     /// Adds a zip archive that holds one program under the name `file_name`, and returns its path.
     ///
     /// Synthesis builds the program by `recipe`, unless the command has no use for it. It needs the
-    /// Cargo feature `assets`.
+    /// Cargo feature `zip`.
     #[track_caller]
     pub fn built(
         scope: &Scope,
@@ -202,12 +202,16 @@ impl AssetBuilder {
     }
 
     fn check(&self) -> Result<(), Problem> {
-        if !cfg!(feature = "assets")
-            && (self.selection.form == Form::Zip || !self.selection.excludes.is_empty())
-        {
+        if !cfg!(feature = "assets") && !self.selection.excludes.is_empty() {
             return Err(Problem::new(
-                "zip archives and excludes need the feature `assets` of cdk-core",
+                "excludes need the feature `assets` of cdk-core",
                 "add `features = [\"assets\"]` to `cdk-core` in Cargo.toml",
+            ));
+        }
+        if !cfg!(feature = "zip") && self.selection.form == Form::Zip {
+            return Err(Problem::new(
+                "zip archives need the feature `zip` of cdk-core",
+                "add `features = [\"zip\"]` to `cdk-core` in Cargo.toml",
             ));
         }
         let is_safe = |hash: &str| {

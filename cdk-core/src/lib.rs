@@ -68,6 +68,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `assets` | Zip archives, and patterns that exclude files from an asset |
+//! | `zip` | Zip archives alone |
 //! | `hcl` | HCL output |
 
 // Lets the macros name this crate by its name, here as elsewhere.

@@ -115,7 +115,8 @@ impl Function {
     ///
     /// Synthesis builds it for Lambda in release mode, unless the command has no use for it. The
     /// function is updated exactly when the binary changes. For another processor than this
-    /// machine's, and on macOS or Windows, the build needs `cargo-zigbuild`.
+    /// machine's, and on macOS or Windows, the build needs `cargo-zigbuild`. The archive needs the
+    /// feature `zip` of `cdk-core`.
     pub fn rust(binary: impl Into<String>) -> FunctionBuilder {
         FunctionBuilder::new(Code::Rust { binary: binary.into() })
     }

@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use cdk_project::{Error, Result, files};
 
 use super::data::{AssetData, Content, Entry, FOLDER, Form};
-use super::{libraries, os};
+use super::{archive, os};
 
 const LEDGER: &str = ".written.json";
 
@@ -174,7 +174,7 @@ impl Wanted<'_> {
                 fs::copy(&file.source, draft).and_then(|_| file.ensure_unchanged())?
             }
             Self::AsItIs => return Ok(()),
-            Self::Archive(entries) => libraries::write_zip(entries, draft)?,
+            Self::Archive(entries) => archive::write_zip(entries, draft)?,
         }
         fs::rename(draft, target)
     }

@@ -1,12 +1,11 @@
 //! The files of assets and of `copy_in`: listing and hashing their sources, and copying them into a
 //! stack's folder.
 
+mod archive;
 pub(crate) mod copy;
-
 pub(crate) mod data;
+mod excludes;
 pub(crate) mod hashes;
-#[cfg_attr(not(feature = "assets"), path = "without_feature.rs")]
-mod libraries;
 pub(crate) mod mirror;
 mod os;
 pub(crate) mod recipe;

@@ -10,7 +10,7 @@ use cdk_project::{Problem, Project, Record, credential_files};
 
 use super::data::{Content, Entry, Form, SourceFile};
 use super::hashes::Hashes;
-use super::{libraries, os};
+use super::{excludes, os};
 
 /// Which files an asset is to hold.
 pub(crate) struct Selection {
@@ -81,7 +81,7 @@ fn walk(
     asset: &Selection,
     scanner: &mut Scanner,
 ) -> Result<Listing, Problem> {
-    let is_excluded = libraries::excluder(&asset.excludes)?;
+    let is_excluded = excludes::excluder(&asset.excludes)?;
     let is_store = credential_files::is_store(root);
     let is_included = |name: &str| {
         is_store || asset.includes.iter().any(|path| Path::new(name).starts_with(path))

@@ -52,7 +52,7 @@ fn environment(app: &App, name: &str, host: &str) -> cdk_core::Result<()> {
     services.tag_all(map! { "Environment" => name });
     services.output("url", api.url());
 
-    let code = Asset::zip("handler").exclude("__pycache__/");
+    let code = Asset::zip("handler/receipts.py");
     let worker = Function::asset(code, "python3.13", "receipts.write").add_to(&services, "worker");
     worker.link("ORDERS", orders.read());
     worker.link("RECEIPTS", receipts.write());

@@ -3,6 +3,7 @@
 //! A command such as `output` needs no asset, and `deploy web` only those of `web`. The app then
 //! builds no other, and goes on if the source of another is missing.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -57,7 +58,8 @@ pub fn report_inputs(inputs: &[PathBuf]) -> io::Result<()> {
     let Some(file) = env::var_os(names::INPUTS_FILE).filter(|file| !file.is_empty()) else {
         return Ok(());
     };
-    let all = [&reported_inputs(file.as_ref()), inputs].concat();
+    let earlier = reported_inputs(file.as_ref());
+    let all = BTreeSet::from_iter(earlier.iter().chain(inputs));
     fs::write(file, serde_json::to_vec(&all)?)
 }
 

@@ -72,6 +72,11 @@ impl Code {
         Self::new(Node::List { open: open.into(), items: items.into_iter().collect(), close })
     }
 
+    /// A struct literal that ends in `rest`, which starts with two dots.
+    pub fn struct_with_rest(name: &str, fields: Vec<Self>, rest: &str) -> Self {
+        Self::list(format!("{name} {{ "), fields.into_iter().chain([rest.into()]), " }")
+    }
+
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
         Self::list(format!("{function}("), arguments, ")")
     }
@@ -358,7 +363,10 @@ impl Page {
         for item in items {
             self.line(indent + INDENT);
             self.code(item, indent + INDENT, 1);
-            self.text.push(',');
+            // No comma may follow the rest of a struct.
+            if !matches!(&*item.0, Node::Word(word) if word.starts_with("..")) {
+                self.text.push(',');
+            }
         }
         self.line(indent);
         self.text.push_str(close.trim_start());

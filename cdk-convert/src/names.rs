@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use cdk_gen::model::names;
+use cdk_hcl::Item;
 use heck::ToSnakeCase;
 
 /// Names that a variable cannot have: those that every function uses, the values and modules of the
@@ -121,6 +122,14 @@ impl Names {
             });
         self.taken.extend([name.clone(), format!("{name}{companion}")]);
         name
+    }
+}
+
+/// What `item` is, in a word: the last of its type's name, such as `rule`, or else its own name.
+pub fn noun(item: &Item) -> &str {
+    match &item.labels[..] {
+        [type_name, _] => type_name.rsplit('_').next().unwrap_or(type_name),
+        _ => item.name(),
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cdk_hcl::{Checked, File, Item, ItemKind, Location, Module};
 
-use crate::names::{Names, singular};
+use crate::names::{Names, noun, singular};
 use crate::rewrite::loops::NativeLoops;
 
 /// The compiler's time grows faster than a function does. A file of more expressions than this gets
@@ -19,6 +19,7 @@ const PART_SIZE: usize = 1200;
 type Section = (usize, usize);
 
 /// One function of the program.
+#[derive(Clone)]
 pub struct Part {
     pub module: String,
     pub function: String,
@@ -30,6 +31,7 @@ pub struct Part {
     pub names: Names,
 }
 
+#[derive(Clone)]
 pub struct Outline {
     /// In the order in which they are called.
     pub parts: Vec<Part>,
@@ -94,13 +96,15 @@ impl Outline {
                 paths.value(&[stem, &format!("{stem}_resources")])
             });
             let is_whole = runs.iter().filter(|other| file_of(other) == file).count() == 1;
-            let subject = if is_whole {
-                module.clone()
-            } else {
-                subject(config, run, sections[run[0]], module)
+            let mut subjects = match is_whole {
+                true => vec![module.clone()],
+                false => subjects(config, run, sections[run[0]], module),
             };
-            let variable =
-                variables.value(&[if subject == "variables" { "var" } else { &subject }]);
+            let subject = subjects[0].clone();
+            if subject == "variables" {
+                subjects[0] = "var".into();
+            }
+            let variable = variables.value(&Vec::from_iter(subjects.iter().map(String::as_str)));
             parts.push(Part {
                 module: module.clone(),
                 function: if is_whole {
@@ -120,7 +124,16 @@ impl Outline {
         for (index, part) in parts.iter_mut().enumerate() {
             part.names = if is_inline { Names::default() } else { variables.clone() };
             for &item in &part.items {
-                let candidates = variable_names(&config.items()[item], loops);
+                let mut candidates = variable_names(&config.items()[item], loops);
+                // Other parts read it as a field of this one, so its name need not say that again.
+                let prefix = format!("{}_", part.variable);
+                let rest = candidates.first().and_then(|name| name.strip_prefix(&prefix));
+                if let Some(rest) = rest.filter(|rest| rest.starts_with(char::is_alphabetic))
+                    && !is_inline
+                    && config.items()[item].kind != ItemKind::Variable
+                {
+                    candidates.insert(0, rest.into());
+                }
                 let candidates = Vec::from_iter(candidates.iter().map(String::as_str));
                 places[item] = (
                     index,
@@ -171,23 +184,40 @@ fn variable_names(item: &Item, loops: &NativeLoops) -> Vec<String> {
     }
 }
 
-/// What a part of a file is about: the heading of its section, or else its one kind of block.
-fn subject(config: &Module, run: &[usize], (file, line): Section, module: &str) -> String {
-    if let Some(heading) = config.comments.heading(Location { file, line, last_line: line }) {
-        return Vec::from_iter(heading.split_whitespace().take(3)).join(" ").to_lowercase();
-    }
-    let items = || run.iter().map(|item| &config.items()[*item]).filter(|item| item.at.line > 0);
-    match items()
-        .next()
-        .map(|first| first.kind)
-        .filter(|kind| items().all(|item| item.kind == *kind))
-    {
-        Some(ItemKind::Data) => "data".into(),
+/// Names for a part of a file, best first: the title of its section, its one kind of block, the
+/// file's `module`, and its largest blocks.
+fn subjects(config: &Module, run: &[usize], (file, line): Section, module: &str) -> Vec<String> {
+    let heading = config.comments.heading(Location { file, line, last_line: line });
+    let mut names = Vec::from_iter(heading.and_then(title));
+    let items = run.iter().map(|item| &config.items()[*item]).filter(|item| item.at.line > 0);
+    let mut items = Vec::from_iter(items);
+    let kind = items.first().map(|first| first.kind);
+    let kind = match kind.filter(|kind| items.iter().all(|item| item.kind == *kind)) {
+        Some(ItemKind::Data) => Some("data".into()),
         Some(kind @ (ItemKind::Local | ItemKind::Variable | ItemKind::Provider)) => {
-            format!("{}s", kind.keyword())
+            Some(format!("{}s", kind.keyword()))
         }
-        _ => module.into(),
+        _ => None,
+    };
+    names.extend(kind.clone().or_else(|| Some(module.into())));
+    names.extend(kind.map(|kind| format!("{module}_{kind}")));
+    items.retain(|item| item.kind.has_type() || item.kind == ItemKind::Module);
+    items.sort_by_key(|item| std::cmp::Reverse(size(item)));
+    names.extend(items.into_iter().map(|item| noun(item).into()));
+    names
+}
+
+/// A heading as a name, unless it is a sentence, whose first words would be only a scrap of it.
+fn title(heading: &str) -> Option<String> {
+    const VERBS: [&str; 7] = ["add", "allow", "configure", "create", "get", "manage", "set"];
+    const LINKS: [&str; 9] = ["a", "an", "for", "from", "in", "of", "the", "to", "with"];
+    let heading = heading.to_lowercase();
+    let mut words = Vec::from_iter(heading.split_whitespace());
+    if words.first().is_some_and(|first| VERBS.contains(first)) {
+        words.remove(0);
     }
+    let is_title = (1..=4).contains(&words.len()) && !words.iter().any(|word| LINKS.contains(word));
+    is_title.then(|| words.join(" "))
 }
 
 /// How many expressions `item` has.
@@ -357,4 +387,14 @@ fn visit(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_title_names_a_function() {
+        let headings = ["IAM Role", "Create Container Cluster", "Get ID of created cluster", "Set"];
+        let expected = [Some("iam role"), Some("container cluster"), None, None];
+        assert_eq!(headings.map(super::title), expected.map(|title| title.map(String::from)));
+    }
 }

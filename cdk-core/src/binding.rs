@@ -2,17 +2,17 @@
 //! generator, so programs do not use it.
 
 pub use core::primitive::bool;
-use std::marker::PhantomData;
 pub use std::string::String;
 
-pub use cdk_macros::fix_number;
+pub use cdk_macros::{list_of, map_of};
 
 pub use crate::builder::{Block, Builder, Draft, Given, IsGiven, Textual};
 pub use crate::construct::{Definition, Digest, Element, kind};
 pub use crate::expr::{
     Constraint, Dynamic, Expr, Field, IntoExpr, IntoOptional, List, Map, Number, ObjectType, Set,
 };
-use crate::expr::{Fits, OptionalValue, Ref, Type, Value};
+pub use crate::expr::{Extend, OnlyBlock, Parts};
+use crate::expr::{Fits, OptionalValue, Ref, Value};
 pub use crate::model::term::Term;
 use crate::model::term::{Call, Kind};
 
@@ -177,41 +177,4 @@ pub fn field(value: &impl OptionalValue, default: Option<Term>) -> Term {
 /// The fields of a struct.
 pub fn entries(entries: Vec<(Term, Term)>) -> Term {
     Term::object(entries)
-}
-
-/// The `Part`s that `list!` or `map!` has so far. Its first value has the type `T`.
-pub struct Parts<T, Part>(Vec<Part>, PhantomData<T>);
-
-impl<T: Type> Parts<T, Term> {
-    /// Starts a `list!`.
-    pub fn list(first: impl Value<Ty = T>) -> Self {
-        Self(vec![first.to_term()], PhantomData)
-    }
-
-    /// Adds an item, converted to the type of the first.
-    pub fn add_item(&mut self, item: impl IntoExpr<T>) {
-        self.0.push(item.into_expr().term);
-    }
-
-    /// The result of `list!`.
-    pub fn take_list(&mut self) -> Expr<List<T>> {
-        Expr::wrap(Term::list(std::mem::take(&mut self.0)))
-    }
-}
-
-impl<T: Type> Parts<T, (Term, Term)> {
-    /// Starts a `map!`.
-    pub fn map(key: impl IntoExpr<String>, first: impl Value<Ty = T>) -> Self {
-        Self(vec![(text(key), first.to_term())], PhantomData)
-    }
-
-    /// Adds an entry, whose value is converted to the type of the first.
-    pub fn add_entry(&mut self, key: impl IntoExpr<String>, value: impl IntoExpr<T>) {
-        self.0.push((text(key), value.into_expr().term));
-    }
-
-    /// The result of `map!`.
-    pub fn take_map(&mut self) -> Expr<Map<T>> {
-        Expr::wrap(Term::object(std::mem::take(&mut self.0)))
-    }
 }

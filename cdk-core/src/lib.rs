@@ -51,7 +51,7 @@
 //! | Text, lists and maps that hold such values | [`template!`], [`list!`], [`map!`], [`object!`] |
 //! | Inputs, locals and outputs | [`Variable`], [`Scope::local`], [`Output`] |
 //! | Structs and enums as values | [`derive(Value)`](macro@Value) |
-//! | `for_each`, `count` and dynamic blocks | [`Builder::for_each`], [`ElementBuilder::count`] |
+//! | `for_each`, `count` and dynamic blocks | [`Builder::for_each`], [`Builder::only_if`], [`ElementBuilder::count`] |
 //! | `depends_on`, `lifecycle`, provisioners | [`ElementBuilder`], [`ResourceBuilder`] |
 //! | Pre- and postconditions | [`ConditionBuilder`] |
 //! | Renaming without destroying | [`Scope::moved_from`], [`Former`] |
@@ -109,7 +109,9 @@ pub use blocks::{
     ModuleCallBuilder, OnFailure, Output, ProviderConfigBuilder, Provisioner, RemoteExec, Removal,
     ResourceBuilder, TerraformData, TerraformDataBuilder, TopLevelBuilder, Variable,
 };
-pub use builder::{Block, Blocks, Builder, BuilderType, Counted, IsGiven, Keyed, Repeated};
+pub use builder::{
+    Block, Blocks, Builder, BuilderType, Conditional, Counted, IsGiven, Keyed, Repeated,
+};
 /// Makes a struct a Terraform object, or an enum a Terraform string.
 ///
 /// The type can then be that of a variable, a local, an output or a `for_each` item. A struct

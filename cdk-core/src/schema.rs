@@ -56,6 +56,8 @@ pub struct ModuleSchema {
     pub ephemeral_inputs: &'static str,
     /// The provider configurations that a call must pass, such as `aws.replica`.
     pub provider_aliases: &'static str,
+    /// If it has a map of strings called `tags`, the entries of that variable's default.
+    pub tags: Option<&'static [(&'static str, &'static str)]>,
 }
 
 /// The provider that is part of the engine.

@@ -1,6 +1,7 @@
 //! The procedural macros of cdktf-rs. `cdk-core` re-exports and documents them.
 
 mod build_notes;
+mod collection;
 mod derive;
 mod number;
 mod object;
@@ -21,11 +22,18 @@ pub fn object(input: TokenStream) -> TokenStream {
     object::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// The same expression, with a type if it is a number. `list!` and `map!` use it.
+/// What `list!` stands for, once it has parsed its items.
 #[doc(hidden)]
 #[proc_macro]
-pub fn fix_number(input: TokenStream) -> TokenStream {
-    number::fix(input.into()).into()
+pub fn list_of(input: TokenStream) -> TokenStream {
+    collection::expand(input.into(), false).into()
+}
+
+/// What `map!` stands for, once it has parsed its entries.
+#[doc(hidden)]
+#[proc_macro]
+pub fn map_of(input: TokenStream) -> TokenStream {
+    collection::expand(input.into(), true).into()
 }
 
 /// Its helper attribute is `#[value(..)]`.

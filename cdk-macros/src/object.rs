@@ -53,7 +53,7 @@ fn object(input: TokenStream) -> Result<TokenStream> {
 }
 
 /// A reference to what the function `finish` makes of the `additions`. Each is a statement, for the
-/// reason that `list!` gives.
+/// same reason as in a long `list!`.
 fn collection(
     finish: TokenStream,
     additions: impl Iterator<Item = Result<TokenStream>>,

@@ -33,7 +33,10 @@ impl<'a> Translator<'a> {
         // type.
         let value = value.or_dynamic(|ty| ty.name().matches('<').count() < 16);
         let id = Code::string(&self.local_id(self.item));
-        self.define(Code::from("stack").method("local", [id, value.argument()]), value.ty);
+        let local =
+            Value::call(Code::from("stack").method("local", [id, value.argument()]), value.ty);
+        let Value { code, ty, .. } = self.with_guessed_type(&item.labels[0], local);
+        self.define(code, ty);
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use cdk_hcl::{Checked, Location};
 use super::Translator;
 use super::references::suggestion;
 use super::types::{Schema, Type};
+use super::value::Value;
 use crate::code::Code;
 
 /// The name of the builder in every closure.
@@ -199,13 +200,32 @@ impl<'a> Translator<'a> {
             None => name,
         };
         let key = block.attribute("labels").map(Expr::items).transpose()?.and_then(<[Expr]>::first);
-        let collection = self.expr(block.required("for_each")?)?.collection();
+        let items = block.required("for_each")?;
+        let constants =
+            |expr: &Expr| expr.items().ok().filter(|_| is_literal(expr)).map(<[Expr]>::len);
+        let mut reads_item = false;
+        block.walk(&mut |expr| {
+            reads_item |= matches!(&expr.kind, Kind::Reference(root, _) if root == iterator)
+        });
+        let condition = if reads_item { None } else { self.condition_for_one(items, constants)? };
+        let collection =
+            condition.is_none().then(|| self.expr(items)).transpose()?.map(Value::collection);
         let was_in_dynamic = std::mem::replace(&mut self.in_dynamic, true);
-        let (body, each) =
-            self.each_parameter(iterator, &collection.ty, |this| fill(this, name, content, key))?;
+        let mut blocks = match collection {
+            Some(collection) => {
+                let body = |this: &mut Self| {
+                    this.viewing_item(block.at, iterator, |this| fill(this, name, content, key))
+                };
+                let (body, each) = self.each_parameter(iterator, &collection.ty, body)?;
+                let repeat = Code::closure(format!("{BUILDER}, {each}"), body);
+                Code::from(BUILDER).method("for_each", [collection.argument(), repeat])
+            }
+            None => {
+                let build = Code::closure(BUILDER, fill(self, name, content, key)?);
+                Code::from(BUILDER).method("only_if", condition.into_iter().chain([build]))
+            }
+        };
         self.in_dynamic = was_in_dynamic;
-        let repeat = Code::closure(format!("{BUILDER}, {each}"), body);
-        let mut blocks = Code::from(BUILDER).method("for_each", [collection.argument(), repeat]);
         // With no items, HCL leaves such an attribute alone, where a plain `for_each` empties it.
         if let Some(Form::Object { .. }) = form {
             blocks = blocks.method("keep_when_empty", []);

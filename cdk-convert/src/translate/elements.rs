@@ -1,16 +1,18 @@
 //! Resources, data sources, ephemeral resources, actions, module calls and provider configurations.
 
 use cdk_gen::model::{self, Docs, Field, Kind, Presence, Shape};
-use cdk_hcl::syntax::Entry;
+use cdk_hcl::constant::integer;
+use cdk_hcl::syntax::{self, Entry, Expr};
 use cdk_hcl::{BUILT_IN_PROVIDER, Checked, Item, ItemKind};
 
 use super::body::{BUILDER, Target, missing};
+use super::loops::collection_name;
 use super::references::suggestion;
 use super::types::{Members, Schema, Type};
 use super::value::Value;
 use super::{Bound, Translator};
 use crate::code::Code;
-use crate::names::is_kept_as_id;
+use crate::names::{is_kept_as_id, noun};
 
 /// What the bindings have for one type of element.
 pub(super) struct Bindings<'a> {
@@ -161,6 +163,13 @@ impl<'a> Translator<'a> {
                 return count.at.refuse("a block takes `count` or `for_each`, but not both");
             }
             (None, None) => (self.configure(start.clone(), item, &bindings)?, handle),
+            (Some(count), None)
+                if let Some(condition) = self.condition_of_count(item, count)? =>
+            {
+                let build =
+                    Code::closure(BUILDER, self.configure(BUILDER.into(), item, &bindings)?);
+                (start.method("only_if", [condition, build]), handle.list())
+            }
             (Some(count), None) => {
                 let count = self.argument(count, &Type::Number)?;
                 let body = self.with_name(&["index", "count_index"], |this, index| {
@@ -184,7 +193,10 @@ impl<'a> Translator<'a> {
                     |ty: &Type<'a>| matches!(ty, Type::Map(_)) || *ty == Type::String.set();
                 let over = self.expr(collection)?.or_dynamic(is_keyed);
                 let body = self.each_parameter("each", &over.ty, |this| {
-                    this.configure(BUILDER.into(), item, &bindings)
+                    let subject = collection_name(collection).unwrap_or_else(|| noun(item));
+                    this.viewing_item(item.at, subject, |this| {
+                        this.configure(BUILDER.into(), item, &bindings)
+                    })
                 })?;
                 (repeat("for_each", over.argument(), body), handle.map())
             }
@@ -195,6 +207,18 @@ impl<'a> Translator<'a> {
         };
         self.define(builder.method("add_to", [self.stack(), Code::string(name)]), ty);
         Ok(())
+    }
+
+    /// The condition in a `count` that is one or zero, unless `item` reads its index.
+    fn condition_of_count(&mut self, item: &Item, count: &Expr) -> Checked<Option<Code>> {
+        let mut reads_index = false;
+        item.walk(&mut |expr| {
+            reads_index |= matches!(&expr.kind, syntax::Kind::Reference(root, _) if root == "count")
+        });
+        if reads_index {
+            return Ok(None);
+        }
+        self.condition_for_one(count, |number| integer(number)?.try_into().ok())
     }
 
     /// Calls the setters and the meta-arguments of one instance.

@@ -136,19 +136,55 @@ impl<'a> Translator<'a> {
     fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Checked<Value<'a>> {
         let condition = self.expr(condition)?.cast_to(&Type::Bool);
         let (first, second) = (self.expr(then)?, self.expr(otherwise)?);
-        Ok(match (&then.kind, &otherwise.kind) {
-            (_, Kind::Null) => condition.method("then_or_null", [first.argument()], first.ty),
-            (Kind::Null, _) => {
-                unary("!", condition).method("then_or_null", [second.argument()], second.ty)
-            }
+        let (value, alternatives) = match (&then.kind, &otherwise.kind) {
+            (_, Kind::Null) => (
+                condition.method("then_or_null", [first.argument()], first.ty.clone()),
+                vec![first],
+            ),
+            (Kind::Null, _) => (
+                unary("!", condition).method(
+                    "then_or_null",
+                    [second.argument()],
+                    second.ty.clone(),
+                ),
+                vec![second],
+            ),
             (_, Kind::Text(text)) if text.is_empty() && first.ty == Type::String => {
-                condition.method("text_if", [first.argument()], Type::String)
+                (condition.method("text_if", [first.argument()], Type::String), Vec::new())
             }
             _ => {
-                let (first, second) = with_common_type(first, second);
-                condition.method("then_else", [first.argument(), second.argument()], first.ty)
+                // The first alternative sets the type, so one that has none goes second.
+                let (condition, (first, second)) =
+                    match first.ty.is_empty_collection() && second.ty.is_castable() {
+                        true => (unary("!", condition), with_common_type(second, first)),
+                        false => (condition, with_common_type(first, second)),
+                    };
+                let arguments = [first.argument(), second.argument()];
+                (condition.method("then_else", arguments, first.ty.clone()), vec![first, second])
             }
-        })
+        };
+        Ok(value.one_of(&Vec::from_iter(&alternatives)))
+    }
+
+    /// The condition under which `expr` gives one instance, if it otherwise gives none. `size` says
+    /// how many a constant stands for.
+    pub(super) fn condition_for_one(
+        &mut self,
+        expr: &Expr,
+        size: impl Fn(&Expr) -> Option<usize>,
+    ) -> Checked<Option<Code>> {
+        let Kind::Conditional(parts) = &expr.kind else { return Ok(None) };
+        let [condition, then, otherwise] = &**parts;
+        let is_negated = match (size(then), size(otherwise)) {
+            (Some(1), Some(0)) => false,
+            (Some(0), Some(1)) => true,
+            _ => return Ok(None),
+        };
+        let was_in_branch = std::mem::replace(&mut self.in_branch, true);
+        let condition = self.expr(condition);
+        self.in_branch = was_in_branch;
+        let condition = condition?.cast_to(&Type::Bool);
+        Ok(Some(if is_negated { unary("!", condition) } else { condition }.argument()))
     }
 }
 
@@ -156,7 +192,9 @@ impl<'a> Translator<'a> {
 pub(super) fn with_common_type<'a>(first: Value<'a>, second: Value<'a>) -> (Value<'a>, Value<'a>) {
     if second.ty.fits(&first.ty, Place::Operand) {
         (first, second)
-    } else if first.ty.is_primitive() && second.ty == Type::Dynamic {
+    } else if first.ty.is_primitive() && second.ty == Type::Dynamic
+        || matches!(first.ty, Type::Object(_)) && second.ty.is_empty_collection()
+    {
         let second = second.cast_to(&first.ty);
         (first, second)
     } else if first.ty.fits(&second.ty, Place::Operand) && second.ty.is_castable() {

@@ -9,6 +9,7 @@ use super::expression::with_common_type;
 use super::literals::list;
 use super::references::suggestion;
 use super::types::{Place, Type};
+use super::usage::Usage;
 use super::value::Value;
 use crate::code::Code;
 
@@ -82,13 +83,26 @@ impl<'a> Translator<'a> {
                 .cast_to(&type_of(result, &Type::Dynamic)));
         }
 
+        let (mut searched, mut usages) = (None, Vec::new());
+        if let ("lookup", [map, key, default]) = (name, &call.arguments[..]) {
+            let map = self.expr(map)?;
+            if let Some(attribute) = self.lookup_of_attribute(&map, key, default)? {
+                return Ok(attribute);
+            }
+            usages = map.usages_under(key.as_text());
+            usages.iter().for_each(Usage::note_may_be_missing);
+            searched = Some(Value { usages: Vec::new(), ..map });
+        }
         let (mut values, mut subject) = (Vec::<Value<'a>>::new(), Type::Dynamic);
         for (word, argument) in parameters.iter().zip(&call.arguments) {
             let value = match *word {
                 "path" => self.path_argument(argument)?,
                 "dynamic" => self.expr(argument)?.cast_to(&Type::Dynamic),
                 "sequence" | "indexed" | "mapping" | "sized" | "same" => {
-                    let collection = self.expr(argument)?.or_dynamic(|ty| is_kind(word, ty));
+                    let collection = searched
+                        .take()
+                        .map_or_else(|| self.expr(argument), Ok)?
+                        .or_dynamic(|ty| is_kind(word, ty));
                     subject = collection.ty.clone();
                     collection
                 }
@@ -105,6 +119,9 @@ impl<'a> Translator<'a> {
                     };
                     values[0] = values[0].clone().or_dynamic(|_| is_typed);
                     subject = values[0].ty.clone();
+                    if name == "lookup" && subject.item() == Type::Dynamic {
+                        usages.extend(sought.usages.clone());
+                    }
                     sought.fit_to(&subject.item(), Place::Operand)
                 }
                 _ => self.typed(argument, &type_of(word, &subject), Place::Operand)?,
@@ -130,7 +147,7 @@ impl<'a> Translator<'a> {
         if let Some((_, method)) =
             METHODS.iter().find(|(function, _)| *function == name && has_methods(&values[0]))
         {
-            return Ok(values[0].method(method, arguments.skip(1), result));
+            return Ok(Value { usages, ..values[0].method(method, arguments.skip(1), result) });
         }
         Ok(Value::call(Code::call(&format!("fns::{}", rust_name(name)), arguments), result))
     }
@@ -155,7 +172,10 @@ impl<'a> Translator<'a> {
             ("try", [attempt, fallback]) => {
                 let (attempt, fallback) =
                     with_common_type(self.expr(attempt)?, self.expr(fallback)?);
-                attempt.method("or_on_error", [fallback.argument()], attempt.ty.clone())
+                attempt.usages.iter().for_each(Usage::note_may_be_missing);
+                attempt
+                    .method("or_on_error", [fallback.argument()], attempt.ty.clone())
+                    .one_of(&[&attempt, &fallback])
             }
             ("join", [separator, items]) if !matches!(items.kind, Kind::Tuple(_)) => {
                 let is_typed = |ty: &Type<'a>| is_kind("sequence", ty) && ty.item().is_primitive();

@@ -1,7 +1,7 @@
 //! `for` expressions.
 
 use cdk_hcl::Checked;
-use cdk_hcl::syntax::{Expr, For, ForResult, Kind};
+use cdk_hcl::syntax::{Expr, For, ForResult, Kind, Step};
 
 use super::types::{Place, Type};
 use super::value::Value;
@@ -18,6 +18,19 @@ enum Given {
 
 fn is_name(expr: &Expr, name: Option<&str>) -> bool {
     matches!(&expr.kind, Kind::Reference(root, steps) if steps.is_empty() && Some(&**root) == name)
+}
+
+/// What the items of a loop are called: after its variable, unless that is only a letter or two.
+fn subject(each: &For) -> &str {
+    collection_name(&each.collection)
+        .filter(|_| each.value_name.len() < 3)
+        .unwrap_or(&each.value_name)
+}
+
+/// The last name in `collection`, if it is a reference.
+pub(super) fn collection_name(collection: &Expr) -> Option<&str> {
+    let Kind::Reference(_, steps) = &collection.kind else { return None };
+    steps.iter().rev().find_map(Step::name).filter(|name| *name != "value")
 }
 
 impl<'a> Translator<'a> {
@@ -124,27 +137,23 @@ impl<'a> Translator<'a> {
                     (Some(each.value_name.as_str().into()), &each.value_name),
                     over.item(),
                     |this, item| {
-                        let own = [index, item];
-                        let first = key
-                            .map(|key| this.typed(key, &Type::String, Place::Argument))
-                            .transpose()?;
-                        let value = this.typed(
-                            result,
-                            wanted.as_ref().unwrap_or(&Type::Dynamic),
-                            Place::Argument,
-                        )?;
-                        let last = returned(&value, &own, false);
-                        let Some((first, key)) = first.zip(key) else {
-                            return Ok((last, value.ty));
-                        };
-                        let is_shared = key_name
-                            .into_iter()
-                            .chain([&*each.value_name])
-                            .any(|name| key.mentions(name) && result.mentions(name));
-                        Ok((
-                            Code::list("(", [returned(&first, &own, is_shared), last], ")"),
-                            value.ty,
-                        ))
+                        let (own, mut ty) = ([index, item], Type::Dynamic);
+                        let body = this.viewing_item(result.at, subject(each), |this| {
+                            let first = key
+                                .map(|key| this.typed(key, &Type::String, Place::Argument))
+                                .transpose()?;
+                            let wanted = wanted.as_ref().unwrap_or(&Type::Dynamic);
+                            let value = this.typed(result, wanted, Place::Argument)?;
+                            let last = returned(&value, &own, false);
+                            ty = value.ty;
+                            let Some((first, key)) = first.zip(key) else { return Ok(last) };
+                            let is_shared = key_name
+                                .into_iter()
+                                .chain([&*each.value_name])
+                                .any(|name| key.mentions(name) && result.mentions(name));
+                            Ok(Code::list("(", [returned(&first, &own, is_shared), last], ")"))
+                        })?;
+                        Ok((body, ty))
                     },
                 )
             },

@@ -7,6 +7,7 @@
 mod blocks;
 mod body;
 pub mod core_api;
+mod defaults;
 mod elements;
 mod expression;
 mod functions;
@@ -18,8 +19,10 @@ mod records;
 mod references;
 mod settings;
 mod types;
+mod usage;
 mod value;
 mod variables;
+mod views;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +33,7 @@ pub use elements::built_in_shape;
 
 use types::Type;
 use value::{Form, Value};
+use views::Views;
 
 use crate::code::Code;
 use crate::outline::Outline;
@@ -122,13 +126,14 @@ struct Bound<'a> {
 
 struct Translator<'a> {
     input: Input<'a>,
-    outline: &'a mut Outline,
+    outline: Outline,
     out: Translation,
     defined: Vec<Option<Defined<'a>>>,
     /// The item that is being translated.
     item: usize,
     /// Innermost last.
     scope: Vec<Bound<'a>>,
+    views: Views<'a>,
     /// Whether the item has read anything in which synthesis might find a secret.
     has_read_secret: bool,
     /// Whether it has read anything that [may hold a copy](Defined::may_hold_copy) of one.
@@ -142,7 +147,17 @@ struct Translator<'a> {
     in_dynamic: bool,
 }
 
-pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Translation> {
+/// Translates every item, and claims in `outline` the names that this takes.
+pub fn translate(input: Input<'_>, outline: &mut Outline) -> Checked<Translation> {
+    let mut translator = run(input, outline.clone(), Views::default())?;
+    if let Some(views) = std::mem::take(&mut translator.views).learned() {
+        translator = run(input, outline.clone(), views)?;
+    }
+    *outline = translator.outline;
+    Ok(translator.out)
+}
+
+fn run<'a>(input: Input<'a>, outline: Outline, views: Views<'a>) -> Checked<Translator<'a>> {
     let items = input.module.items();
     let order = Vec::from_iter(outline.parts.iter().flat_map(|part| part.items.clone()));
     let statements = items.iter().map(|_| Statement::default()).collect();
@@ -157,6 +172,7 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
         defined: vec![None; items.len()],
         item: 0,
         scope: Vec::new(),
+        views,
         has_read_secret: false,
         has_read_copy: false,
         in_constant: false,
@@ -164,7 +180,7 @@ pub fn translate<'a>(input: Input<'a>, outline: &'a mut Outline) -> Checked<Tran
         in_dynamic: false,
     };
     order.into_iter().try_for_each(|item| translator.item(item))?;
-    Ok(translator.out)
+    Ok(translator)
 }
 
 impl<'a> Translator<'a> {
@@ -303,6 +319,12 @@ impl<'a> Translator<'a> {
 impl<'a> Bound<'a> {
     fn whole(name: Option<BoundName>, value: Value<'a>) -> Self {
         Self { name, whole: Some(value), members: Vec::new(), is_used: false }
+    }
+
+    /// The item, if this is a loop's.
+    fn item_mut(&mut self) -> Option<&mut Value<'a>> {
+        let member = self.members.iter_mut().find(|(name, _)| *name == "value");
+        self.whole.as_mut().or(member.map(|(_, value)| value))
     }
 
     fn members(name: &str, members: Vec<(&'static str, Value<'a>)>) -> Self {

@@ -98,13 +98,7 @@ impl<'a> Translator<'a> {
         for attribute in attributes {
             let values = Vec::from_iter(rows.iter().filter_map(|row| field(row, attribute)));
             let Column { ty, spelling, cells } = self.column(&values)?;
-            fields.push(Field {
-                name: attribute.into(),
-                ty,
-                spelling,
-                default: None,
-                comments: Vec::new(),
-            });
+            fields.push(Field::new(attribute, spelling, ty));
             columns
                 .push(Vec::from_iter(cells.into_iter().zip(values.iter().map(|value| value.at))));
         }

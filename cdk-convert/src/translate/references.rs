@@ -129,13 +129,9 @@ impl<'a> Translator<'a> {
         let defined = self.defined[item].clone();
         self.has_read_secret |= defined.as_ref().is_some_and(|defined| defined.is_secret);
         self.has_read_copy |= defined.as_ref().is_some_and(|defined| defined.may_hold_copy);
-        (
-            Value::named(
-                &path,
-                defined.as_ref().map_or(Type::Dynamic, |defined| defined.ty.clone()),
-            ),
-            defined,
-        )
+        let ty = defined.as_ref().map_or(Type::Dynamic, |defined| defined.ty.clone());
+        let usages = Vec::from_iter(self.usage_of_item(item, &ty));
+        (Value { usages, ..Value::named(&path, ty) }, defined)
     }
 
     /// An item that comes later, because it is in a cycle that Terraform allows.
@@ -175,38 +171,42 @@ impl<'a> Translator<'a> {
 
     pub(super) fn follow(&mut self, start: Value<'a>, steps: &[Step]) -> Checked<Value<'a>> {
         steps.iter().try_fold(start, |base, step| {
-            if let Some(member) = step.name().and_then(|name| self.member(&base, name)) {
+            let Some(name) = step.name() else { return self.step(base, step) };
+            if let Some(member) = self.viewed(&base, name).or_else(|| self.member(&base, name)) {
                 return Ok(member);
             }
-            self.has_read_secret |= matches!(base.ty, Type::Object(_)) && base.ty.holds_secret();
-            match (step, &base.ty) {
-                (Step::Attribute(name), Type::Map(_)) => {
-                    Ok(base.method("at", [Code::string(name)], base.ty.item()))
-                }
-                (Step::Attribute(name), _) => Ok(Value::call(
-                    base.receiver().method("attr", [Code::string(name)]),
-                    Type::Dynamic,
-                )),
-                (Step::Index(key), _) => {
-                    // A set has no index, and Terraform must go on saying so to `try`.
-                    let base = base.or_dynamic(|ty| matches!(ty, Type::List(_) | Type::Map(_)));
-                    let key = self.typed(key, &base.ty.key(), Place::Operand)?;
-                    Ok(base.method("at", [key.argument()], base.ty.item()))
-                }
-                (Step::Splat(inner), _) => {
-                    let base = base.or_dynamic(|ty| matches!(ty, Type::List(_) | Type::Set(_)));
-                    self.with_name(&["item"], |this, name| {
-                        let each = this.follow(Value::named(name, base.ty.item()), inner)?;
-                        let closure = Code::closure(name, returned(&each, &[name], false));
-                        Ok(base.method("splat", [closure], each.ty.list()))
-                    })
-                }
-            }
+            let usages = base.usages_under(Some(name));
+            Ok(Value { usages, ..self.step(Value { usages: Vec::new(), ..base }, step)? })
         })
     }
 
+    /// A step for which `base` has no getter.
+    fn step(&mut self, base: Value<'a>, step: &Step) -> Checked<Value<'a>> {
+        self.has_read_secret |= matches!(base.ty, Type::Object(_)) && base.ty.holds_secret();
+        match (step, &base.ty) {
+            (Step::Attribute(name), Type::Map(_)) => {
+                Ok(base.method("at", [Code::string(name)], base.ty.item()))
+            }
+            (Step::Attribute(name), _) => Ok(base.attribute(name)),
+            (Step::Index(key), _) => {
+                // A set has no index, and Terraform must go on saying so to `try`.
+                let base = base.or_dynamic(|ty| matches!(ty, Type::List(_) | Type::Map(_)));
+                let key = self.typed(key, &base.ty.key(), Place::Operand)?;
+                Ok(base.method("at", [key.argument()], base.ty.item()))
+            }
+            (Step::Splat(inner), _) => {
+                let base = base.or_dynamic(|ty| matches!(ty, Type::List(_) | Type::Set(_)));
+                self.with_name(&["item"], |this, name| {
+                    let each = this.follow(Value::named(name, base.ty.item()), inner)?;
+                    let closure = Code::closure(name, returned(&each, &[name], false));
+                    Ok(base.method("splat", [closure], each.ty.list()))
+                })
+            }
+        }
+    }
+
     /// The attribute `name`, if `base` has a getter or a field for it.
-    fn member(&mut self, base: &Value<'a>, name: &str) -> Option<Value<'a>> {
+    pub(super) fn member(&mut self, base: &Value<'a>, name: &str) -> Option<Value<'a>> {
         let Type::Object(object) = &base.ty else { return None };
         let (getter, ty) = match &object.members {
             Members::Unknown => return None,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use cdk_gen::model::names::TypeNames;
 use cdk_gen::model::{self, Shape, ShapeId};
+use cdk_hcl::syntax::Expr;
 
 #[derive(Clone, PartialEq)]
 pub enum Type<'a> {
@@ -55,6 +56,10 @@ pub struct Member<'a> {
     pub name: String,
     pub getter: String,
     pub ty: Type<'a>,
+    /// Whether the field is an `Option`.
+    pub is_option: bool,
+    /// Its value when it is left out, as plain data.
+    pub default: Option<Expr>,
 }
 
 /// Whether a place converts what it is given by itself. Elsewhere, `cdk-core` would spell the
@@ -129,6 +134,34 @@ impl<'a> Type<'a> {
         matches!(self, Self::String | Self::Number | Self::Bool)
     }
 
+    /// Whether no struct and no generated type is in it.
+    pub fn has_only_built_in_parts(&self) -> bool {
+        match self {
+            Self::List(item) | Self::Set(item) | Self::Map(item) => item.has_only_built_in_parts(),
+            Self::Object(_) | Self::Tuple(_) | Self::Unchecked => false,
+            _ => true,
+        }
+    }
+
+    /// Whether it may be an object, and says nothing of its attributes one by one.
+    pub fn has_untyped_attributes(&self) -> bool {
+        matches!(self, Self::Dynamic)
+            || matches!(self, Self::Map(item) if item.is_primitive() || **item == Self::Dynamic)
+    }
+
+    /// Whether it is the type of `[]` or `{}`.
+    pub fn is_empty_collection(&self) -> bool {
+        matches!(self, Self::List(item) | Self::Map(item) if **item == Self::Unchecked)
+    }
+
+    /// Whether it is dynamic, or a collection of nothing but dynamic values.
+    fn is_untyped(&self) -> bool {
+        match self {
+            Self::List(item) | Self::Set(item) | Self::Map(item) => item.is_untyped(),
+            _ => *self == Self::Dynamic,
+        }
+    }
+
     /// The type of each item, which for anything but a collection only Terraform knows.
     pub fn item(&self) -> Self {
         match self {
@@ -167,6 +200,7 @@ impl<'a> Type<'a> {
     pub fn fits(&self, wanted: &Self, place: Place) -> bool {
         match (self, wanted) {
             (Self::Unchecked, _) | (_, Self::Dynamic) => true,
+            (Self::Dynamic, _) => place == Place::Argument && wanted.is_untyped(),
             (Self::Number | Self::Bool, Self::String) => place == Place::Argument,
             (Self::List(item), Self::List(other))
             | (Self::Set(item), Self::Set(other))
@@ -226,6 +260,11 @@ impl<'a> Type<'a> {
             Self::Tuple(items) => tuple(items.iter().map(Self::field_name).collect()),
             _ => self.name(),
         }
+    }
+
+    /// Like [`field_name`](Self::field_name), in an `Option` if it `may_be_null`.
+    pub fn spelling(&self, may_be_null: bool) -> String {
+        if may_be_null { format!("Option<{}>", self.field_name()) } else { self.field_name() }
     }
 
     /// Whether a cast can name it.

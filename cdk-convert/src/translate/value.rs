@@ -1,6 +1,7 @@
 //! A translated expression, and the ways to use it that leave its meaning to Terraform unchanged.
 
 use super::types::{Place, Type};
+use super::usage::Usage;
 use crate::code::{Code, row};
 
 #[derive(Clone)]
@@ -10,6 +11,8 @@ pub struct Value<'a> {
     pub form: Form,
     /// How `object!` writes it, if it is a literal that has a shorter spelling there.
     pub in_object: Option<Code>,
+    /// The untyped values that it may be. They learn what it is cast to.
+    pub usages: Vec<Usage<'a>>,
 }
 
 /// What kind of Rust expression a value is.
@@ -29,7 +32,7 @@ pub enum Form {
 
 impl<'a> Value<'a> {
     pub fn new(code: impl Into<Code>, ty: Type<'a>, form: Form) -> Self {
-        Self { code: code.into(), ty, form, in_object: None }
+        Self { code: code.into(), ty, form, in_object: None, usages: Vec::new() }
     }
 
     pub fn call(code: Code, ty: Type<'a>) -> Self {
@@ -87,6 +90,25 @@ impl<'a> Value<'a> {
         Self::call(receiver.method(name, arguments), result)
     }
 
+    /// An attribute that has no getter.
+    pub fn attribute(&self, name: &str) -> Self {
+        Self::call(self.receiver().method("attr", [Code::string(name)]), Type::Dynamic)
+    }
+
+    /// The usages of its attribute `name`, or of what a computed key finds in it.
+    pub fn usages_under(&self, name: Option<&str>) -> Vec<Usage<'a>> {
+        let part = |usage: &Usage<'a>| match name {
+            Some(name) => cdk_hcl::syntax::is_identifier(name).then(|| usage.attribute(name)),
+            None => Some(usage.entries()),
+        };
+        self.usages.iter().filter(|_| self.ty.has_untyped_attributes()).filter_map(part).collect()
+    }
+
+    /// The same, known to be one of `alternatives`.
+    pub fn one_of(self, alternatives: &[&Self]) -> Self {
+        Self { usages: alternatives.iter().flat_map(|one| one.usages.clone()).collect(), ..self }
+    }
+
     /// With exactly the type `wanted`. A cast is only for the compiler: Terraform never sees it.
     pub fn cast_to(self, wanted: &Type<'a>) -> Self {
         match wanted {
@@ -95,7 +117,10 @@ impl<'a> Value<'a> {
                 Self::object(self.content())
             }
             Type::Dynamic => self.method("dynamic", [], Type::Dynamic),
-            _ => self.method(&format!("cast::<{}>", wanted.name()), [], wanted.clone()),
+            _ => {
+                self.usages.iter().for_each(|usage| usage.note_cast(wanted));
+                self.method(&format!("cast::<{}>", wanted.name()), [], wanted.clone())
+            }
         }
     }
 
@@ -106,6 +131,7 @@ impl<'a> Value<'a> {
 
     /// Unchanged if `accepts` takes its type, and otherwise cast to a dynamic value.
     pub fn or_dynamic(self, accepts: impl FnOnce(&Type<'a>) -> bool) -> Self {
+        self.usages.iter().for_each(Usage::note_use_as_collection);
         if accepts(&self.ty) { self } else { self.cast_to(&Type::Dynamic) }
     }
 

@@ -7,6 +7,7 @@ use cdk_hcl::{Checked, Constraint, Item, Module, ObjectAttribute};
 
 use super::lifecycle::append;
 use super::types::{Member, Members, Place, Type};
+use super::value::Value;
 use super::{BoundName, Translator};
 use crate::code::{Code, row};
 use crate::names::{self, singular};
@@ -17,8 +18,15 @@ pub(super) struct Field<'a> {
     pub ty: Type<'a>,
     /// Its type as the struct spells it.
     pub spelling: String,
-    pub default: Option<Code>,
+    /// Its value when it is left out, as plain data and as code.
+    pub default: Option<(Expr, Code)>,
     pub comments: Vec<String>,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(name: &str, spelling: String, ty: Type<'a>) -> Self {
+        Self { name: name.into(), ty, spelling, default: None, comments: Vec::new() }
+    }
 }
 
 impl<'a> Translator<'a> {
@@ -71,6 +79,7 @@ impl<'a> Translator<'a> {
                 .method(&format!("variable::<{}>", ty.name()), [Code::string(name)]),
             false => builder.method("add_to", [self.stack(), Code::string(name)]),
         };
+        let Value { code, ty, .. } = self.with_guessed_type(name, Value::call(code, ty));
         self.define(code, ty);
         Ok(())
     }
@@ -78,6 +87,9 @@ impl<'a> Translator<'a> {
     /// A value for a place that Terraform does not evaluate in JSON.
     pub(super) fn constant(&mut self, expr: &Expr, ty: &Type<'a>) -> Checked<Code> {
         let data = plain_data(expr)?;
+        if let Some(literal) = self.struct_literals(&data, ty) {
+            return Ok(literal);
+        }
         self.in_constant = true;
         let value = self.typed(&data, ty, Place::Argument);
         self.in_constant = false;
@@ -130,12 +142,13 @@ impl<'a> Translator<'a> {
         around: cdk_hcl::Location,
     ) -> Checked<Field<'a>> {
         let ty = self.declared_type(&attribute.constraint, attribute.name, owner)?;
-        let default = attribute.default.map(|default| self.constant(default, &ty)).transpose()?;
-        let may_be_null = attribute.is_optional && default.is_none();
-        let spelling =
-            if may_be_null { format!("Option<{}>", ty.field_name()) } else { ty.field_name() };
+        let default = attribute
+            .default
+            .map(|default| Ok((plain_data(default)?, self.constant(default, &ty)?)));
+        let default = default.transpose()?;
+        let spelling = ty.spelling(attribute.is_optional && default.is_none());
         let comments = self.comments(attribute.at, around);
-        Ok(Field { name: attribute.name.into(), ty, spelling, default, comments })
+        Ok(Field { default, comments, ..Field::new(attribute.name, spelling, ty) })
     }
 
     /// Adds a struct to the program.
@@ -145,6 +158,7 @@ impl<'a> Translator<'a> {
         for (Field { name, ty, spelling, default, comments }, getter) in
             fields.into_iter().zip(getters)
         {
+            let (is_option, (data, default)) = (spelling.starts_with("Option<"), default.unzip());
             let rename = (name != getter).then(|| row!["rename = ", Code::string(&name)]);
             let options = Vec::from_iter(
                 rename.into_iter().chain(default.map(|value| row!["default = ", value])),
@@ -159,12 +173,14 @@ impl<'a> Translator<'a> {
                 )
                 .with_comments(comments),
             );
-            members.push(Member { name, getter, ty });
+            members.push(Member { name, getter, ty, is_option, default: data });
         }
         let declaration = Code::list(format!("pub struct {path} {{ "), lines, " }");
-        self.out
-            .structs
-            .push((path.clone(), Code::lines(vec!["#[derive(Value)]".into(), declaration])));
+        let derive = match members.iter().all(|member| member.is_option) {
+            true => "#[derive(Default, Value)]",
+            false => "#[derive(Value)]",
+        };
+        self.out.structs.push((path.clone(), Code::lines(vec![derive.into(), declaration])));
         Type::object(path, Members::Declared(members))
     }
 }

@@ -62,9 +62,7 @@ impl Area<'_> {
     #[track_caller]
     fn tag_all(self, tags: impl IntoExpr<Map<String>>) {
         let tags = tags.into_expr();
-        self.each(Phase::Aspect, move |node: &mut Node<crate::untyped::Resource>| {
-            node.merge_defaults("tags", &tags);
-        });
+        self.each(Phase::Aspect, move |node: &mut Node| node.merge_tags(&tags));
     }
 }
 
@@ -116,7 +114,7 @@ macro_rules! visitor_methods {
             }
 
             #[doc = concat!(
-                "Adds `tags` to each resource in ",
+                "Adds `tags` to each resource and module call in ",
                 $place,
                 " whose schema has a map of them."
             )]

@@ -10,7 +10,7 @@ use crate::builder::{Builder, body_of, builder_of};
 use crate::construct::{Definition, Element, Scope, kind};
 use crate::expr::{Expr, IntoExpr, Map, OptionalValue, Ref};
 use crate::model::body::Body;
-use crate::model::element::{ElementData, Source};
+use crate::model::element::{ElementData, ElementKind, Source};
 use crate::model::ids::ElementId;
 use crate::model::term::{ForResult, Kind, Term};
 use crate::model::tree::{Reference, SharedTree};
@@ -128,6 +128,26 @@ impl<E> Node<E> {
             });
         }
         is_map
+    }
+
+    /// Like [`merge_defaults`](Self::merge_defaults) for the `tags` of a resource or a module call.
+    pub(super) fn merge_tags(&mut self, tags: &Expr<Map<String>>) {
+        let of_module = self.read(|data| match data.source {
+            Source::Module(schema) => schema.tags,
+            _ => None,
+        });
+        if let Some(default) = of_module {
+            // Setting the input would otherwise drop the tags that the module has by default.
+            let default = Expr::from_entries(default.iter().copied()).term;
+            let at = self.read(|data| data.at);
+            self.write(|body| {
+                let at = body.entry("tags").map_or(at, |own| own.at);
+                let own = body.value("tags").filter(|own| !matches!(own, Term::Null));
+                body.set("tags", Some(merged(tags.term.clone(), own.or(Some(&default)))), at);
+            });
+        } else if self.read(|data| data.kind == ElementKind::Resource) {
+            self.merge_defaults("tags", tags);
+        }
     }
 
     /// Attaches a message, which synthesis prints with the place where the element was added.

@@ -101,7 +101,7 @@ impl<B: Builder<Target: Element<Kind: kind::Named>>> ElementBuilder for B {}
 
 impl<T, C> Repeated<T, C> {
     /// Adds the instances to `scope`, and returns them: a map for `for_each`, and a list for
-    /// `count`.
+    /// `count` and `only_if`.
     #[track_caller]
     // With `C::Of<T>` as the result, the compiler would drop the message of `Keyed`.
     pub fn add_to<Instances>(self, scope: &Scope, id: impl AsRef<str>) -> Expr<Instances>
@@ -110,7 +110,8 @@ impl<T, C> Repeated<T, C> {
         C: Keyed<Of<T> = Instances>,
     {
         let Self { mut body, binder, over, at, .. } = self;
-        body.meta_mut().repetition = Some(Repetition { binder, over, counted: C::COUNTED, at });
+        body.meta_mut().repetition =
+            Some(Repetition { binder, over: C::instances(over), counted: C::COUNTED, at });
         Expr::wrap(scope.add_element::<T>(id.as_ref(), body))
     }
 }

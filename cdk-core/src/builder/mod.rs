@@ -9,7 +9,7 @@ use std::panic::Location;
 use std::ptr;
 
 pub use nested::{Block, Blocks};
-pub use repeated::{Counted, Keyed, Repeated, Textual};
+pub use repeated::{Conditional, Counted, Keyed, Repeated, Textual};
 
 use crate::error::At;
 use crate::expr::{Collection, Each, IntoExpr, IntoOptional, OptionalValue, Value, convert};
@@ -215,6 +215,17 @@ pub trait Builder: BuilderType {
         if condition { build(self) } else { self }
     }
 
+    /// Applies `build` to this one builder for each item of a Rust iterator. For one block for each
+    /// item, see [`repeat`](Self::repeat).
+    #[must_use]
+    fn with_each<I: IntoIterator>(
+        self,
+        items: I,
+        build: impl FnMut(Self, I::Item) -> Self,
+    ) -> Self {
+        items.into_iter().fold(self, build)
+    }
+
     /// Sets an argument by its Terraform name, whatever the schema says. `None` leaves it out.
     #[must_use]
     #[track_caller]
@@ -235,7 +246,7 @@ pub trait Builder: BuilderType {
     }
 
     /// One nested block for each item of a Rust iterator. Each starts from the arguments set so
-    /// far.
+    /// far. To add to one block for each item, see [`with_each`](Self::with_each).
     #[track_caller]
     fn repeat<I: IntoIterator, R: Block<Self::Target>>(
         self,
@@ -260,6 +271,17 @@ pub trait Builder: BuilderType {
         let binder = Binder::default();
         let body = body_of(build(self, Each::of(&binder)));
         Repeated::new(body, binder, collection.to_term())
+    }
+
+    /// One or none, by a condition that only Terraform knows: a `dynamic` block inside a nested
+    /// block's closure, and `count` on a resource, a data source or a module.
+    #[track_caller]
+    fn only_if<R: Builder<Target = Self::Target, State: IsGiven>>(
+        self,
+        condition: impl IntoExpr<bool>,
+        build: impl FnOnce(Self) -> R,
+    ) -> Repeated<Self::Target, Conditional> {
+        Repeated::new(body_of(build(self)), Binder::default(), condition.to_term())
     }
 
     /// Gives a nested block its key, where the schema has a map of them.

@@ -23,6 +23,9 @@ pub struct Repeated<T, C> {
 /// What `count` repeats over.
 pub enum Counted {}
 
+/// What `only_if` repeats over, once or never.
+pub enum Conditional {}
+
 /// What a resource, a data source or a module can be repeated over.
 #[diagnostic::on_unimplemented(
     message = "`for_each` needs a map or a set of strings, and a `{Self}` has no keys",
@@ -35,6 +38,12 @@ pub trait Keyed {
 
     #[doc(hidden)]
     const COUNTED: bool = false;
+
+    /// The value of `for_each` or `count`.
+    #[doc(hidden)]
+    fn instances(over: Term) -> Term {
+        over
+    }
 }
 
 impl<Item> Keyed for Map<Item> {
@@ -60,6 +69,34 @@ impl Keyed for Counted {
     const COUNTED: bool = true;
 }
 
+impl Keyed for Conditional {
+    type Of<T> = List<T>;
+    const COUNTED: bool = true;
+
+    fn instances(condition: Term) -> Term {
+        Term::conditional(condition, Term::Int(1), Term::Int(0))
+    }
+}
+
+/// What a nested block can be repeated over.
+#[diagnostic::on_unimplemented(message = "a nested block cannot be repeated over a `{Self}`")]
+pub trait Iterated {
+    /// The value of the `dynamic` block's `for_each`.
+    #[doc(hidden)]
+    fn items(over: Term) -> Term {
+        over
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<C: Collection> Iterated for C {}
+
+impl Iterated for Conditional {
+    fn items(condition: Term) -> Term {
+        Term::conditional(condition, Term::list(vec![Term::Int(1)]), Term::list(Vec::new()))
+    }
+}
+
 impl<T, C> Repeated<T, C> {
     #[track_caller]
     pub(crate) fn new(body: Body, binder: Binder, over: Term) -> Self {
@@ -67,7 +104,7 @@ impl<T, C> Repeated<T, C> {
     }
 }
 
-impl<T, C: Collection> Repeated<T, C> {
+impl<T, C: Iterated> Repeated<T, C> {
     /// Leaves an attribute that is written like blocks, such as a security group's `ingress`,
     /// unmanaged while the collection is empty, as a `dynamic` block does in HCL. Whatever exists
     /// then stays, even the last rule that this loop made.
@@ -79,12 +116,12 @@ impl<T, C: Collection> Repeated<T, C> {
     }
 
     fn blocks(self, when_empty: WhenEmpty) -> Blocks<T> {
-        let origin = Origin::ForEach(self.binder, self.over, when_empty);
+        let origin = Origin::ForEach(self.binder, C::items(self.over), when_empty);
         Blocks(vec![Instance { origin, ..Instance::once(self.body, self.at) }], PhantomData)
     }
 }
 
-impl<T, C: Collection> Block<T> for Repeated<T, C> {
+impl<T, C: Iterated> Block<T> for Repeated<T, C> {
     fn into_blocks(this: Self, _: At) -> Blocks<T> {
         this.blocks(WhenEmpty::Remove)
     }

@@ -4,6 +4,7 @@ use super::{Expr, IntoExpr, List, Map, Number, Ref, Set, Type, Value, with_typed
 use crate::model::term::Term;
 
 /// A list of literals and expressions. The first item sets the type, and the others convert to it.
+/// Among the first 32, text makes the numbers or booleans before it text too.
 ///
 /// ```
 /// # use cdk_core::prelude::*;
@@ -12,18 +13,10 @@ use crate::model::term::Term;
 #[macro_export]
 macro_rules! list {
     () => { $crate::Expr::<$crate::List<$crate::Unchecked>>::list([$crate::Null; 0]) };
-    ($first:expr $(, $rest:expr)* $(,)?) => {{
-        // With a statement for each item, its temporaries end there. In one expression they would
-        // take the compiler quadratic time and memory.
-        let parts = &mut $crate::binding::Parts::list(&$crate::binding::fix_number!($first));
-        $($crate::binding::Parts::add_item(parts, &$crate::binding::fix_number!($rest));)*
-        $crate::binding::Parts::take_list(parts)
-
-
-    }};
+    ($($item:expr),+ $(,)?) => { $crate::binding::list_of!(($crate::binding) $(($item))+) };
 }
 
-/// A map of literals and expressions. The first value sets the type, and the others convert to it.
+/// A map of literals and expressions. Its values get their type as those of [`list!`] do.
 ///
 /// ```
 /// # use cdk_core::prelude::*;
@@ -32,17 +25,9 @@ macro_rules! list {
 #[macro_export]
 macro_rules! map {
     () => { $crate::Expr::<$crate::Map<$crate::Unchecked>>::from_entries([("", $crate::Null); 0]) };
-    ($first_key:expr => $first:expr $(, $key:expr => $value:expr)* $(,)?) => {{
-        let parts =
-            &mut $crate::binding::Parts::map(&$first_key, &$crate::binding::fix_number!($first));
-        $($crate::binding::Parts::add_entry(
-            parts,
-            &$key,
-            &$crate::binding::fix_number!($value),
-        );)*
-        $crate::binding::Parts::take_map(parts)
-
-    }};
+    ($($key:expr => $value:expr),+ $(,)?) => {
+        $crate::binding::map_of!(($crate::binding) $((($key) ($value)))+)
+    };
 }
 
 impl<T: Type> Expr<List<T>> {
@@ -119,6 +104,28 @@ mod tests {
 
     use crate::prelude::*;
     use crate::testing;
+
+    #[test]
+    fn text_makes_the_numbers_before_it_text_and_a_long_list_keeps_its_order() {
+        let (stack, size) = (testing::stack(), String::from("512Mi"));
+        let limits: Expr<Map<String>> =
+            map! { "cpu" => 1, "gpu" => Null, "memory" => size, "pods" => 2 };
+        stack.output("limits", limits);
+        stack.output("flags", list![true, "auto"]);
+        #[rustfmt::skip]
+        stack.output("long", list![
+            "0", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23,
+            24, 25, 26, 27, 28, 29, 30, 31, 32, 33,
+        ]);
+        let synthesized = testing::synth(&stack);
+        let value = |name: &str| &synthesized.json()["output"][name]["value"];
+        assert_eq!(
+            *value("limits"),
+            json!({ "cpu": "1", "gpu": null, "memory": "512Mi", "pods": "2" })
+        );
+        assert_eq!(*value("flags"), json!(["true", "auto"]));
+        assert_eq!(*value("long"), json!(Vec::from_iter((0..34).map(|n| n.to_string()))));
+    }
 
     #[test]
     fn a_number_literal_keeps_its_value() {

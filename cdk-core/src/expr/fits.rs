@@ -7,7 +7,11 @@ use crate::model::term::{ForResult, Kind, Term};
 
 /// A type that Terraform converts to `T` without loss: a number to a string, a list to a set,
 /// anything to [`Dynamic`].
-#[diagnostic::on_unimplemented(message = "expected a Terraform `{T}`, found a `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "expected a Terraform `{T}`, found a `{Self}`",
+    label = "this does not convert to `{T}`",
+    note = "for a handle, pass one of its attributes, such as `.id()`"
+)]
 pub trait Fits<T> {
     /// Writes the conversion out. Arguments convert by themselves; `==` and `contains` do not.
     #[doc(hidden)]
@@ -85,10 +89,27 @@ impl<T: ObjectType> Fits<Dynamic> for T {}
 impl Fits<Dynamic> for String {}
 impl Fits<Dynamic> for Number {}
 impl Fits<Dynamic> for bool {}
-impl Fits<Dynamic> for Dynamic {}
 impl<T> Fits<Dynamic> for List<T> {}
 impl<T> Fits<Dynamic> for Set<T> {}
 impl<T> Fits<Dynamic> for Map<T> {}
+
+// A dynamic value fits a collection whose items have no type either, such as `list(map(any))`.
+impl<T: sealed::Untyped> Fits<T> for Dynamic {}
+
+mod sealed {
+    use super::{Dynamic, List, Map, Set};
+
+    #[diagnostic::on_unimplemented(
+        message = "this value is dynamic, so the compiler does not know that it is a `{Self}`",
+        label = "say so with `.cast::<..>()`, or convert it with a function such as `fns::tostring`"
+    )]
+    pub trait Untyped {}
+
+    impl Untyped for Dynamic {}
+    impl<T: Untyped> Untyped for List<T> {}
+    impl<T: Untyped> Untyped for Set<T> {}
+    impl<T: Untyped> Untyped for Map<T> {}
+}
 
 macro_rules! tuples {
     ($(($($item:ident $index:tt),+))*) => {$(

@@ -6,6 +6,7 @@ mod fits;
 mod iteration;
 mod nulls;
 mod operators;
+mod parts;
 pub mod path;
 mod serialize;
 mod types;
@@ -18,9 +19,10 @@ pub(crate) use fits::{convert, for_all_tuples};
 pub use iteration::{Collection, Each, Entries};
 pub(crate) use nulls::with_typed_nulls;
 pub(crate) use operators::comparable;
+pub use parts::{Extend, Parts};
 pub use types::{
-    Constraint, Dynamic, Expr, Field, List, Map, Number, ObjectType, Ref, Set, Type, Unchecked,
-    Value,
+    Constraint, Dynamic, Expr, Field, List, Map, Number, ObjectType, OnlyBlock, Ref, Set, Type,
+    Unchecked, Value,
 };
 pub use value::{IntoExpr, IntoOptional, Null, OptionalValue};
 
@@ -68,6 +70,21 @@ impl<T: Type> Expr<T> {
     /// The same value with its getters, if it is an object.
     pub fn fields(&self) -> T::Ref {
         Ref::from_term(self.term.clone())
+    }
+
+    /// This attribute, or `fallback` if its object has no such attribute, as `lookup` gives it. A
+    /// null that is there stays null.
+    pub fn or_if_missing(&self, fallback: impl IntoExpr<T>) -> T::Ref {
+        let fallback = fallback.into_expr().term;
+        Ref::from_term(match self.term.kind() {
+            Some(Kind::Attribute(object, name)) => {
+                Term::call("lookup", [object.clone(), Term::text(name), fallback])
+            }
+            _ => Term::invalid(
+                "`or_if_missing` was called on a value that is not an attribute",
+                "call it on the result of a getter or of `attr`, or use `lookup` or `or_on_error`",
+            ),
+        })
     }
 
     /// This value, or `fallback` if it is null.

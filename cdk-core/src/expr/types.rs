@@ -1,8 +1,11 @@
 //! Terraform's types, and the typed expression that has one.
 
+use std::any::Any;
+use std::cell::OnceCell;
 use std::convert::Infallible;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
+use std::ops::Deref;
 use std::ptr;
 
 use crate::model::term::Term;
@@ -15,6 +18,8 @@ use crate::model::term::Term;
 /// expression takes `&expr`.
 pub struct Expr<T> {
     pub(crate) term: Term,
+    /// What a list of one [`OnlyBlock`] dereferences to.
+    only_block: OnceCell<Box<dyn Any>>,
     ty: PhantomData<fn() -> T>,
 }
 
@@ -26,7 +31,7 @@ impl<T> Clone for Expr<T> {
 
 impl<T> Expr<T> {
     pub(crate) fn wrap(term: Term) -> Self {
-        Self { term, ty: PhantomData }
+        Self { term, only_block: OnceCell::new(), ty: PhantomData }
     }
 }
 
@@ -40,8 +45,8 @@ impl<T: Type> Ref for Expr<T> {
 /// values, an [`Expr`], a handle, or a type that derives [`Value`](macro@crate::Value).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a Terraform value",
-    note = "a struct or enum becomes one with `#[derive(Value)]`; only optional arguments take an \
-            `Option`"
+    note = "an iterator becomes one with `Expr::list(..)`, and a struct or an enum with \
+            `#[derive(Value)]`; only optional arguments take an `Option`"
 )]
 pub trait Value {
     /// Its Terraform type.
@@ -110,6 +115,20 @@ impl<T: ObjectType> Ref for T {
         let term = ManuallyDrop::new(term);
         // SAFETY: a `T` holds a `Term` and has no room for more. The original is not dropped.
         unsafe { ptr::read(&raw const term as *const T) }
+    }
+}
+
+/// A generated type of a nested block that may be there only once.
+pub trait OnlyBlock: ObjectType {}
+
+/// Terraform has such a block in a list all the same. This gives the list the block's getters, so
+/// that `metadata().name()` is `metadata().at(0).name()`.
+impl<T: OnlyBlock> Deref for Expr<List<T>> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        let block = || Box::new(T::from_term(self.term.index(Term::Int(0)))) as Box<dyn Any>;
+        self.only_block.get_or_init(block).downcast_ref().expect("it was stored as a `T`")
     }
 }
 

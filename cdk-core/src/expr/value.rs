@@ -14,7 +14,7 @@ use crate::render;
 #[diagnostic::on_unimplemented(
     message = "expected a Terraform `{T}`, found `{Self}`",
     label = "this does not convert to `{T}`",
-    note = "a dynamic expression needs `.cast()`; only optional arguments take an `Option`"
+    note = "only optional arguments take an `Option`"
 )]
 pub trait IntoExpr<T>: Value<Ty: Fits<T>> + Sized {
     /// The value as an expression of exactly the type `T`.
@@ -23,13 +23,13 @@ pub trait IntoExpr<T>: Value<Ty: Fits<T>> + Sized {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<T, V: Value<Ty: Fits<T>>> IntoExpr<T> for V {}
 
 /// A [`Value`], or an `Option` of one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a Terraform value",
-    note = "a struct or enum becomes one with `#[derive(Value)]`"
+    note = "an iterator becomes one with `Expr::list(..)`, and a struct or an enum with \
+            `#[derive(Value)]`"
 )]
 pub trait OptionalValue {
     /// The Terraform type of the value, if there is one.
@@ -72,11 +72,10 @@ options!(Option<V>, &Option<V>);
 #[diagnostic::on_unimplemented(
     message = "expected a Terraform `{T}`, found `{Self}`",
     label = "this does not convert to `{T}`",
-    note = "a map is written `map! {{ key => value }}`; a dynamic expression needs `.cast()`"
+    note = "a map is written `map! {{ key => value }}`"
 )]
 pub trait IntoOptional<T>: OptionalValue<Ty: Fits<T>> {}
 
-#[diagnostic::do_not_recommend]
 impl<T, V: OptionalValue<Ty: Fits<T>>> IntoOptional<T> for V {}
 
 /// Terraform's `null`, which fits every type.

@@ -28,6 +28,8 @@ pub fn module_code(module: &Module, source: &str, version: Option<&str>, place: 
     }
     out.define(&root, names, &shape);
 
+    let tags =
+        module.default_tags.as_ref().map_or("None".into(), |tags| format!("Some(&{tags:?})"));
     let listed = |shape: &Shape, is_marked: fn(&Field) -> bool| {
         Vec::from_iter(
             shape.fields.iter().filter(|field| is_marked(field)).map(|field| field.name.as_str()),
@@ -38,7 +40,7 @@ pub fn module_code(module: &Module, source: &str, version: Option<&str>, place: 
         out.code,
         "::cdk_core::module_type!({}, {}, b::ModuleSchema {{ name: {:?}, request: {:?}, \
          source: {source:?}, version: {version:?}, secrets: {:?}, sensitive_inputs: {:?}, \
-         ephemeral_inputs: {:?}, provider_aliases: {:?} }}, {});",
+         ephemeral_inputs: {:?}, provider_aliases: {:?}, tags: {tags} }}, {});",
         names.handle,
         names.builder,
         request.name,

@@ -1,6 +1,7 @@
 //! Handles, builders and the modules of their nested types.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
 
 use super::code::{Code, put};
 use super::docs;
@@ -46,6 +47,8 @@ pub struct Objects<'a> {
     pub required: BTreeSet<&'a str>,
     /// The path of the module that has `missing`, and a provider's description.
     pub common: String,
+    /// The shapes that every list of them holds at most once.
+    pub only_blocks: Rc<BTreeSet<ShapeId>>,
     shapes: &'a Shapes,
     with_docs: bool,
     homes: Homes<'a>,
@@ -53,8 +56,17 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     pub fn new(shapes: &'a Shapes, with_docs: bool, homes: Homes<'a>, common: &str) -> Self {
-        let (code, converts_values, required) = Default::default();
-        Self { code, converts_values, required, common: common.into(), shapes, with_docs, homes }
+        let (code, converts_values, required, only_blocks) = Default::default();
+        Self {
+            code,
+            converts_values,
+            required,
+            only_blocks,
+            common: common.into(),
+            shapes,
+            with_docs,
+            homes,
+        }
     }
 
     /// The documentation of an item: `summary`, then what the provider says.
@@ -111,7 +123,11 @@ impl<'a> Objects<'a> {
                 "/// {}",
                 if shape.writable { "A nested block or object." } else { "An object to read." }
             );
-            return self.define(module, names, shape);
+            self.define(module, names, shape);
+            if self.only_blocks.contains(&object.shape) {
+                put!(self.code, "impl b::OnlyBlock for {} {{}}", names.handle);
+            }
+            return;
         }
         let (home, there) = &self.homes[&object.shape];
         let items = [

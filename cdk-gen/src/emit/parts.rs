@@ -41,8 +41,10 @@ pub fn is_large(provider: &Provider) -> bool {
 pub fn split(provider: &Provider) -> Split {
     let (parts, common) = (divide(provider), format!("::{SHARED}"));
     let shared_homes = shared_homes(provider, &parts);
+    let only_blocks = std::rc::Rc::new(provider.only_blocks());
     let start = |homes| {
         let mut out = Objects::new(provider, provider.request.docs, homes, &common);
+        out.only_blocks = only_blocks.clone();
         put!(out.code, "//! A part of a provider's bindings. Use the crate that re-exports it.");
         out.code.file_header();
         out

@@ -20,6 +20,7 @@ pub fn provider_code_in(provider: &Provider, place: &Place) -> String {
     let (all, root) = (Members::all(provider), place.root());
     let homes = find_homes(provider, all.objects(&root), Homes::new());
     let mut out = Objects::new(provider, provider.request.docs, homes, &root);
+    out.only_blocks = provider.only_blocks().into();
     header(&mut out.code, provider);
     put!(out.code, "{}", description(provider, place));
     all.write(&mut out, provider, &root);

@@ -8,6 +8,7 @@ mod lower;
 mod module;
 pub mod names;
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use cdk_project::ProviderRequest;
@@ -55,6 +56,22 @@ impl Provider {
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Self> {
         lower::provider(request, schema, wanted)
+    }
+
+    /// The shapes of the blocks that may be there only once. One that is also in a longer list
+    /// somewhere is not among them, since reading its first item unasked would hide the others.
+    pub(crate) fn only_blocks(&self) -> BTreeSet<ShapeId> {
+        let shapes = self.shapes.iter().chain(self.elements.iter().map(|element| &element.shape));
+        let (mut single, mut repeated) = (BTreeSet::new(), BTreeSet::new());
+        for field in shapes.flat_map(|shape| &shape.fields) {
+            if let Type::List(item) = &field.ty
+                && let Type::Object(object) = &**item
+            {
+                let is_single = matches!(field.form, Form::Block { max: 1, .. });
+                if is_single { &mut single } else { &mut repeated }.insert(object.shape);
+            }
+        }
+        &single - &repeated
     }
 
     /// The crate's name as Rust code spells it, such as `google_beta`.

@@ -24,6 +24,8 @@ pub struct Module {
     pub outputs: Shape,
     /// The provider configurations that a call must pass, such as `aws.replica`.
     pub provider_aliases: Vec<String>,
+    /// If it has a map of strings called `tags`, the entries of that variable's default.
+    pub default_tags: Option<Vec<(String, String)>>,
     shapes: Vec<Shape>,
 }
 
@@ -64,8 +66,13 @@ impl Module {
             .iter_mut()
             .map(|output| (format!("{}_output", output.name), &mut output.ty));
         name_objects(of_inputs.chain(of_outputs), &[]);
+        let is_map = |tags: &&Field| tags.ty == Type::Map(Box::new(Type::String));
+        let variable = interface.of_kind(ItemKind::Variable).find(|item| item.name() == "tags");
+        let default_tags =
+            inputs.field("tags").filter(is_map).and(variable).and_then(default_entries);
         Ok(Self {
             request: request.clone(),
+            default_tags,
             names: names::types(&[&request.name], &["missing"]).remove(0),
             inputs,
             outputs,
@@ -118,13 +125,29 @@ fn declared<'a>(
     Ok(shape)
 }
 
-/// A constant argument as text, to which Terraform converts any primitive.
+/// A constant argument as text.
 fn text(item: &Item, name: &str) -> Option<String> {
-    let value = constant::evaluate(item.attribute(name)?, &cdk_hcl::Module::default())?;
-    match value.kind {
-        syntax::Kind::Text(text) => Some(text),
+    as_text(&constant::evaluate(item.attribute(name)?, &cdk_hcl::Module::default())?)
+}
+
+/// Terraform converts any primitive to text.
+fn as_text(value: &Expr) -> Option<String> {
+    match &value.kind {
+        syntax::Kind::Text(text) => Some(text.clone()),
         syntax::Kind::Null => None,
         _ => Some(value.to_string()),
+    }
+}
+
+/// The entries of the default of a map of strings, unless they cannot be read.
+fn default_entries(variable: &Item) -> Option<Vec<(String, String)>> {
+    let Some(default) = variable.attribute("default") else { return Some(Vec::new()) };
+    match constant::evaluate(default, &cdk_hcl::Module::default())?.kind {
+        syntax::Kind::Null => Some(Vec::new()),
+        syntax::Kind::Object(entries) => {
+            entries.iter().map(|(key, value)| as_text(key).zip(as_text(value))).collect()
+        }
+        _ => None,
     }
 }
 

@@ -80,16 +80,16 @@ pub(crate) const ROOT_ITEMS: &[&str] = &[
 /// The methods that `cdk-core` puts on a builder: that of an element of `kind`, or else of a nested
 /// object. A generated method of the same name would silently hide one.
 pub fn builder_methods(kind: Option<Kind>) -> Vec<&'static str> {
-    let mut methods = vec!["when", "set_argument", "set_block"];
+    let mut methods = vec!["when", "with_each", "set_argument", "set_block"];
     let Some(kind) = kind else {
-        methods.extend(["repeat", "for_each", "keyed", "none", "whole"]);
+        methods.extend(["repeat", "for_each", "only_if", "keyed", "none", "whole"]);
         return methods;
     };
     methods.extend(["add_to", "logical_id", "add_override", "remove_override"]);
     if kind == Kind::Provider {
         methods.push("alias");
     } else {
-        methods.extend(["for_each", "count", "depends_on", "provider", "pass_provider"]);
+        methods.extend(["for_each", "only_if", "count", "depends_on", "provider", "pass_provider"]);
         methods.extend(["precondition", "postcondition", "moved_from"]);
     }
     if kind == Kind::Resource {

@@ -229,3 +229,35 @@ fn faults_in_a_module_name_their_cause() {
     }
     sandbox.assert_refused("did you mean `db`?", || sandbox.get().upgrade_modules(&["dbs".into()]));
 }
+
+#[test]
+fn tag_all_reaches_a_modules_tags_and_keeps_their_default() {
+    let sandbox = project(json!(["./tagged"]));
+    let module = r#"
+        variable "tags" {
+          type    = map(string)
+          default = { Module = "tagged", Team = "theirs" }
+        }
+        variable "pools" {
+          type    = list(map(any))
+          default = []
+        }
+        output "seen" { value = [var.tags, var.pools] }"#;
+    sandbox.write("tagged/main.tf", module);
+    sandbox.get().run().unwrap();
+    sandbox.set_program(
+        "tagged-modules",
+        r#"app.tag_all(map! { "Team" => "ours", "Env" => "dev" });
+        stack.output("plain", tagged::Tagged::builder().add_to(&stack, "plain").seen());
+        let own = tagged::Tagged::builder().tags(map! { "Env" => "own" });
+        stack.output("own", own.pools(object!([{ "size": 1 }])).add_to(&stack, "own").seen());"#,
+    );
+    sandbox.cargo(&["run"]);
+    let terraform = Terraform::new("terraform", sandbox.root.join("cdktf.out")).init();
+    terraform.apply();
+    let expected = json!({
+        "plain": [{ "Env": "dev", "Module": "tagged", "Team": "theirs" }, []],
+        "own": [{ "Env": "own", "Team": "ours" }, [{ "size": 1 }]],
+    });
+    assert_eq!(terraform.outputs(), expected);
+}

@@ -228,3 +228,33 @@ fn a_name_or_an_address_from_an_override_never_becomes_other_code() {
         ["# default/line break\n", r#"depends_on = ["a]\ninput = [1", "b] # c", "\"d"]"#];
     assert_mentions(&project.read("cdktf.out/cdk.tf"), &expected);
 }
+
+#[test]
+fn text_of_several_lines_is_a_heredoc_with_the_same_value() {
+    let texts = [
+        "#!/bin/sh\n  echo \"${HOME}\" \\\n\t%{ not a directive }\n",
+        "EOT\n  EOT_\n\n\n",
+        "costs 5$\nEOT\n100%\n",
+        "$${a}\n$$${b}\n",
+        "windows\r\nlines\r\n",
+        "no break\nat the end",
+        "\u{feff}marked\n\u{0}\n",
+        "a = b\n}\n# c\n",
+    ];
+    let (project, plan) = same_plan(Project::default(), |stack| {
+        let name = Variable::<String>::builder()
+            .description("Two\nlines\n")
+            .default("a\nb\n")
+            .add_to(stack, "name");
+        for (index, text) in texts.iter().enumerate() {
+            stack.output(format!("plain{index}"), text);
+            let nested = object!({ "a": template!("{name}\n{text}"), "long_key": 1, "c": [text] });
+            stack.output(format!("nested{index}"), nested);
+        }
+    });
+    for (index, text) in texts.iter().enumerate() {
+        assert_eq!(plan["output_changes"][format!("plain{index}")]["after"], *text);
+    }
+    let script = "<<EOT\n#!/bin/sh\n  echo \"$${HOME}\" \\\n";
+    assert_mentions(&project.read("cdktf.out/cdk.tf"), &[script, "<<EOT\n${var.name}\n"]);
+}

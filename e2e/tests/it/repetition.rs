@@ -107,3 +107,50 @@ fn a_literal_for_each_is_computed_once() {
     assert_eq!(config["locals"]["for_each-terraform_data-many"]["k999"], json!(999));
     assert_mentions(&project.terraform().run(&["plan", "-no-color"]), &["1000 to add"]);
 }
+
+#[test]
+fn only_if_follows_a_condition_on_resources_and_on_blocks() {
+    for engine in testkit::ENGINES {
+        let outputs = e2e::applied_outputs(engine, |stack| {
+            tls::Provider::builder().add_to(stack);
+            let key = tls::PrivateKey::builder().algorithm("ED25519").add_to(stack, "key");
+            for (name, holds) in [("on", true), ("off", false)] {
+                let wanted = Variable::<bool>::builder().default(holds).add_to(stack, name);
+                let data = TerraformData::builder().only_if(&wanted, |data| data.input(name));
+                let request = tls::CertRequest::builder()
+                    .private_key_pem(key.private_key_pem())
+                    .subject(|subject| {
+                        subject.only_if(&wanted, |subject| subject.common_name(name))
+                    })
+                    .with_each(["a", "b"], |request, host| request.dns_names([host]))
+                    .add_to(stack, name);
+                let names = request.subject().map(|subject| subject.common_name());
+                let object = stack.local(name, object!({ "here": null }));
+                let found = ["here", "gone"].map(|key| object.attr(key).or_if_missing(1));
+                stack.output(
+                    name,
+                    (data.add_to(stack, name).len(), names, request.dns_names(), found),
+                );
+            }
+        });
+        let expected = serde_json::json!({ "on": [1, ["on"], ["b"], [null, 1]], "off": [0, [], ["b"], [null, 1]] });
+        assert_eq!(outputs, expected);
+    }
+}
+
+#[test]
+fn a_block_that_is_there_only_once_is_read_with_or_without_an_index() {
+    let stack = cdk_core::testing::stack();
+    aws::Provider::builder().add_to(&stack);
+    let disk = aws::Instance::builder().add_to(&stack, "web").root_block_device();
+    stack.output("sizes", [disk.volume_size(), disk.at(0).volume_size(), disk.len()]);
+    let (size, list) = (
+        "${aws_instance.web.root_block_device[0].volume_size}",
+        "${length(aws_instance.web.root_block_device)}",
+    );
+    let synthesized = cdk_core::testing::synth(&stack);
+    assert_eq!(
+        synthesized.json()["output"]["sizes"]["value"],
+        serde_json::json!([size, size, list])
+    );
+}

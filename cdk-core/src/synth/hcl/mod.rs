@@ -5,6 +5,7 @@
 //! hundreds of levels deep. [`layout`] then sets the white space, without adding or removing a
 //! line.
 
+mod heredoc;
 mod layout;
 mod shape;
 mod tokens;
@@ -220,7 +221,8 @@ impl Lines {
     }
 
     fn attribute(&mut self, name: &str, value: &Rendered, context: Context, at: At) -> Attribute {
-        let (code, first) = (verbatim(value, context), self.next);
+        let code = heredoc::of(value, context).map(Ident::new_unchecked);
+        let (code, first) = (code.unwrap_or_else(|| verbatim(value, context)), self.next);
         self.next += 1 + line_breaks(&code);
         self.spans.push((first..self.next, at));
         Attribute::new(self.name(name, at), Expression::Variable(code.into()))
@@ -255,7 +257,10 @@ fn push_value(out: &mut String, value: &Rendered, context: Context) {
                     push_key(out, key);
                 }
                 out.push_str(" = ");
-                push_value(out, value, context);
+                match heredoc::of(value, context) {
+                    Some(lines) => out.push_str(&lines),
+                    None => push_value(out, value, context),
+                }
                 out.push('\n');
             }
             out.push('}');

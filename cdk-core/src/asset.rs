@@ -14,6 +14,7 @@ use crate::asset_files::copy;
 use crate::asset_files::data::{ARCHIVE, Absence, AssetData, Entry, FOLDER, Form, digest};
 use crate::asset_files::recipe::{AnyRecipe, Recipe};
 use crate::asset_files::scan::{self, Listing, Selection};
+use crate::cargo_features::{FeatureAssets, FeatureZip};
 use crate::construct::{Scope, Stack};
 use crate::error::{At, Locate};
 use crate::expr::Expr;
@@ -60,7 +61,7 @@ impl Asset {
 
     /// Starts an asset that is a zip archive of a file, or of what [`folder`](Self::folder) would
     /// copy. The same content gives the same bytes. It needs the Cargo feature `zip`.
-    pub fn zip(source: impl Into<PathBuf>) -> AssetBuilder {
+    pub fn zip(source: impl Into<PathBuf> + FeatureZip) -> AssetBuilder {
         AssetBuilder::new(Form::Zip, source.into())
     }
 
@@ -76,7 +77,7 @@ impl Asset {
         recipe: impl Recipe,
     ) -> Expr<String> {
         let recipe = AnyRecipe::new(recipe, file_name.into());
-        Self::zip("").add(scope, id.as_ref(), Some(recipe)).path()
+        AssetBuilder::new(Form::Zip, PathBuf::new()).add(scope, id.as_ref(), Some(recipe)).path()
     }
 
     /// The path of the copy. Every stack that uses it gets a copy of its own.
@@ -97,7 +98,7 @@ impl AssetBuilder {
 
     /// Leaves out what matches `pattern`, which is read like a line of a `.gitignore` in the source
     /// folder. It needs the Cargo feature `assets`.
-    pub fn exclude(mut self, pattern: impl Into<String>) -> Self {
+    pub fn exclude(mut self, pattern: impl Into<String> + FeatureAssets) -> Self {
         self.selection.excludes.push(pattern.into());
         self
     }
@@ -202,12 +203,7 @@ impl AssetBuilder {
     }
 
     fn check(&self) -> Result<(), Problem> {
-        if !cfg!(feature = "assets") && !self.selection.excludes.is_empty() {
-            return Err(Problem::new(
-                "excludes need the feature `assets` of cdk-core",
-                "add `features = [\"assets\"]` to `cdk-core` in Cargo.toml",
-            ));
-        }
+        // A library calls `Asset::built` and leaves the feature to the app, so it has no bound.
         if !cfg!(feature = "zip") && self.selection.form == Form::Zip {
             return Err(Problem::new(
                 "zip archives need the feature `zip` of cdk-core",

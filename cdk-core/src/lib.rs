@@ -85,6 +85,7 @@ mod backend_config;
 pub mod binding;
 mod blocks;
 mod builder;
+mod cargo_features;
 mod construct;
 mod context;
 mod error;
@@ -112,6 +113,7 @@ pub use blocks::{
 pub use builder::{
     Block, Blocks, Builder, BuilderType, Conditional, Counted, IsGiven, Keyed, Repeated,
 };
+pub use cargo_features::{FeatureAssets, FeatureZip};
 /// Makes a struct a Terraform object, or an enum a Terraform string.
 ///
 /// The type can then be that of a variable, a local, an output or a `for_each` item. A struct

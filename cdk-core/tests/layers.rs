@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Every module, from the bottom up. Each may import only those before it.
-const LAYERS: &str = "error address logical_id schema target_folder settings asset_files model \
-    render backend_config synth expr builder construct binding fns untyped blocks backend asset \
-    app aspect context testing";
+const LAYERS: &str = "error cargo_features address logical_id schema target_folder settings \
+    asset_files model render backend_config synth expr builder construct binding fns untyped \
+    blocks backend asset app aspect context testing";
 
 fn files_in(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {

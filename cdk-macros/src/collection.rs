@@ -33,6 +33,7 @@ pub fn expand(input: TokenStream, has_keys: bool) -> TokenStream {
     let finish = if has_keys { quote!(into_map) } else { quote!(into_list) };
     if rest.len() < LONGEST_CHAIN {
         return quote!({
+            #[allow(unused_imports)]
             use #binding::Extend as _;
             #binding::Parts::new(#first) #(.with(#rest))* .#finish()
         });

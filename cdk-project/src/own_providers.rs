@@ -168,7 +168,7 @@ pub fn advice_on_missing_type(type_name: &str) -> String {
         "put the type back into the program, deploy without its resources so that they are \
          deleted, and only then remove it\n\
          if its struct was renamed, give that `#[resource(name = {short:?})]`\n\
-         to leave the objects as they are, run `cargo cdktf exec -- state rm ADDRESS` for each"
+         to leave the objects as they are, run `cargo cdktf exec STACK -- state rm ADDRESS` for each"
     )
 }
 

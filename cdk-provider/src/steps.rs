@@ -68,6 +68,28 @@ impl Signature {
         }
     }
 
+    /// Fails if `saved` has a value for which there is no field. A colleague's newer program may
+    /// have put it there, and would later take its absence for a change.
+    fn check_nothing_is_dropped(&self, saved: &Data) -> Result<()> {
+        let Data::Map(entries) = saved else { return Ok(()) };
+        let is_unknown = |(name, value): (&String, &Data)| {
+            let attribute = Data::object([(name.as_str(), value.clone())]);
+            let is_argument = self.arguments.iter().any(|field| field.name == name);
+            let fields = if is_argument { self.arguments } else { self.outputs };
+            Shape::Object(fields).unknown_attribute(&attribute)
+        };
+        let Some(path) = entries.iter().find_map(is_unknown) else { return Ok(()) };
+        Err(Error::own(Problem::new(
+            format_args!("the state has a value for `{path}`, which the struct would lose"),
+            format_args!(
+                "if a newer program has deployed it, use that program\n\
+                 if the field was removed or renamed, add `#[resource(version = {})]` to the \
+                 struct, and convert the state in `Lifecycle::upgrade`",
+                u64::from(self.version) + 1
+            ),
+        )))
+    }
+
     /// What may be saved of a state that the user's code has returned.
     fn accept(&self, state: &Data) -> Result<Data> {
         let state = self.storable(state);
@@ -203,6 +225,9 @@ impl ResourceType {
         // The parser's own message may quote a value.
         let saved = Data::from_json(json).map_err(|_| Error::own("the state is not JSON"))?;
         self.signature.learn_secrets(&saved);
+        if version == current {
+            self.signature.check_nothing_is_dropped(&saved)?;
+        }
         let mut saved = OldState(saved);
         call::run(None, || (version..current).try_for_each(|it| (self.upgrade)(it, &mut saved)))?;
         // A field that is new must not look changed, which could replace the object.

@@ -1,6 +1,7 @@
 //! One copy of each provider, for all stacks and projects.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -100,6 +101,11 @@ fn projects_share_one_copy_that_is_fetched_once_and_mended() {
         fs::write(copy.join("terraform-provider-null"), "damaged").unwrap();
         projects[0].ok("diff a --detailed-exitcode");
         assert!(!copy.join("terraform-provider-null").exists());
+        // A backup or a CI cache may bring the files back without their permissions.
+        for file in fs::read_dir(&copy).unwrap() {
+            fs::set_permissions(file.unwrap().path(), PermissionsExt::from_mode(0o644)).unwrap();
+        }
+        projects[0].ok("diff a --detailed-exitcode");
         fs::remove_dir_all(machine.path("cache")).unwrap();
         projects[1].ok("diff a --detailed-exitcode");
         assert_eq!(machine.installed(&projects[1], "a"), copy);

@@ -285,6 +285,19 @@ fn errors_are_shown_at_the_rust_that_caused_them() {
     }
 }
 
+#[test]
+fn the_compiler_names_the_feature_that_an_asset_needs() {
+    let sandbox = Sandbox::rust("terraform", "--providers local");
+    for (asset, feature) in
+        [(r#"Asset::zip("src")"#, "zip"), (r#"Asset::folder("src").exclude("*.md")"#, "assets")]
+    {
+        let program = format!(r#"{asset}.add_to(&app.default_stack(), "code");"#);
+        sandbox.write("src/main.rs", &main_rs(&program));
+        let error = sandbox.fails("synth");
+        assert_has(&error, &["error[E0277]", &format!("add `features = [{feature:?}]`")]);
+    }
+}
+
 const FOR_HCL: &str = r#"
 let stack = app.default_stack();
 local::Provider::builder().add_to(&stack);

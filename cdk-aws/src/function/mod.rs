@@ -117,7 +117,7 @@ impl Function {
     /// function is updated exactly when the binary changes. For another processor than this
     /// machine's, and on macOS or Windows, the build needs `cargo-zigbuild`. The archive needs the
     /// feature `zip` of `cdk-core`.
-    pub fn rust(binary: impl Into<String>) -> FunctionBuilder {
+    pub fn rust(binary: impl Into<String> + cdk_core::FeatureZip) -> FunctionBuilder {
         FunctionBuilder::new(Code::Rust { binary: binary.into() })
     }
 

@@ -48,8 +48,8 @@ impl<'a> Translator<'a> {
         let (name, value) =
             (Code::string(&item.labels[0]), self.expr(item.required("value")?)?.argument());
         let mut calls = Vec::new();
-        // Synthesis would mark an output that might hold a secret, and the plan would change. A copy
-        // of a secret is left for it to mark, although Terraform showed it.
+        // Synthesis would mark an output that might hold a secret, and the plan would change. A
+        // copy of a secret is left for it to mark, although Terraform showed it.
         if self.has_read_secret && !self.has_read_copy && item.attribute("sensitive").is_none() {
             calls.push(("sensitive", vec!["false".into()]));
         }

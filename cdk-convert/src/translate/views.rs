@@ -1,7 +1,7 @@
 //! Types for values that the configuration leaves untyped, such as the items of a `list(any)`.
 //!
-//! A first translation notes the [`Usage`] of each local, variable and loop item. A second one casts
-//! each once to the type that its uses suggest, and reads its attributes with getters.
+//! A first translation notes the [`Usage`] of each local, variable and loop item. A second one
+//! casts each once to the type that its uses suggest, and reads its attributes with getters.
 
 use std::collections::HashMap;
 

@@ -16,7 +16,7 @@ fn main() -> cdk_core::Result<()> {
 
     let servers = Variable::<Map<Server>>::builder()
         .description("What to run.")
-        .default(object!({ "web": {} }).cast::<Map<Server>>())
+        .default(map! { "web" => Server { port: 80.0, tags: None } })
         .validation(|value| (value.len().gt(0), "Name a server."))
         .add_to(&stack, "servers");
 

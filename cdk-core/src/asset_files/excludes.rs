@@ -2,7 +2,7 @@
 
 use cdk_project::Problem;
 
-/// Without the feature, an asset that has a pattern is a fault when it is added.
+/// Without the feature, a call that adds a pattern does not compile.
 #[cfg(not(feature = "assets"))]
 pub(super) fn excluder(_: &[String]) -> Result<impl Fn(&str, bool) -> bool, Problem> {
     Ok(|_: &str, _| false)

@@ -10,7 +10,7 @@ use crate::model::term::{ForResult, Kind, Term};
 #[diagnostic::on_unimplemented(
     message = "expected a Terraform `{T}`, found a `{Self}`",
     label = "this does not convert to `{T}`",
-    note = "for a handle, pass one of its attributes, such as `.id()`"
+    note = "if it is a handle, pass one of its attributes, such as `.id()`"
 )]
 pub trait Fits<T> {
     /// Writes the conversion out. Arguments convert by themselves; `==` and `contains` do not.

@@ -14,6 +14,8 @@ use crate::render;
 #[diagnostic::on_unimplemented(
     message = "expected a Terraform `{T}`, found `{Self}`",
     label = "this does not convert to `{T}`",
+    note = "if it is a handle, pass one of its attributes, such as `.id()`",
+    note = "an iterator becomes a list with `Expr::list(..)`, and a map with `Expr::from_entries(..)`",
     note = "only optional arguments take an `Option`"
 )]
 pub trait IntoExpr<T>: Value<Ty: Fits<T>> + Sized {
@@ -72,6 +74,8 @@ options!(Option<V>, &Option<V>);
 #[diagnostic::on_unimplemented(
     message = "expected a Terraform `{T}`, found `{Self}`",
     label = "this does not convert to `{T}`",
+    note = "if it is a handle, pass one of its attributes, such as `.id()`",
+    note = "an iterator becomes a list with `Expr::list(..)`, and a map with `Expr::from_entries(..)`",
     note = "a map is written `map! {{ key => value }}`"
 )]
 pub trait IntoOptional<T>: OptionalValue<Ty: Fits<T>> {}

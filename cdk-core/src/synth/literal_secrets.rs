@@ -103,7 +103,7 @@ pub(super) fn find<'a>(
 }
 
 /// Calls `visit` with each argument that holds a secret by definition. It gets the name of one that
-/// a schema calls sensitive.
+/// a schema calls sensitive or write-only.
 fn for_each_secret_argument<'a>(
     data: &'a ElementData,
     visit: &mut dyn FnMut(Option<String>, &'a Term, At),
@@ -124,8 +124,9 @@ fn for_each_secret_argument<'a>(
         return;
     }
     data.body.for_each_argument(&mut Vec::new(), &mut |names, value, at| match names {
-        _ if covers(sensitive, names) => visit(Some(names.join(".")), value, at),
-        _ if covers(write_only, names) => visit(None, value, at),
+        _ if covers(sensitive, names) || covers(write_only, names) => {
+            visit(Some(names.join(".")), value, at)
+        }
         [.., "connection", name] if CONNECTION_SECRETS.contains(name) => visit(None, value, at),
         _ => {}
     });

@@ -121,10 +121,13 @@ impl Required<'_> {
                     "the library `{name}` works with {} {range}, but this stack has {version}",
                     schema.source
                 );
+                let command = match self.settings.project.config.provider(&provider.name) {
+                    Some(_) => format!("upgrade \"{}@{range}\"", provider.name),
+                    None => format!("add \"{}@{range}\"", schema.source),
+                };
                 let fix = format!(
-                    "run `cargo cdktf provider upgrade \"{}@{range}\"`, or use a release of \
-                     `{name}` that works with {version}",
-                    provider.name
+                    "run `cargo cdktf provider {command}`, or use a release of `{name}` that \
+                     works with {version}"
                 );
                 self.report(element, cause, fix);
             }

@@ -29,8 +29,12 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(ring::digest::digest(&SHA256, bytes.as_ref()))
 }
 
+/// The length of a [`digest`].
+const CHECKSUM_BYTES: usize = 64;
+
 /// Files that save work, of which only the most recently used are kept. Any run may add or drop one
-/// at any time, and a folder that cannot be written only costs time.
+/// at any time, and a folder that cannot be written only costs time. Each file starts with the
+/// checksum of its content, so that a damaged one counts as missing.
 pub struct Memo {
     folder: Option<PathBuf>,
     capacity: usize,
@@ -44,7 +48,10 @@ impl Memo {
     pub fn read(&self, key: &str) -> Option<Vec<u8>> {
         let path = self.folder.as_ref()?.join(digest(key));
         let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
-        fs::read(path).ok()
+        let mut checksum = fs::read(path).ok()?;
+        let content =
+            (checksum.len() >= CHECKSUM_BYTES).then(|| checksum.split_off(CHECKSUM_BYTES))?;
+        (checksum == digest(&content).as_bytes()).then_some(content)
     }
 
     pub fn write(&self, key: &str, content: &[u8]) {
@@ -52,6 +59,7 @@ impl Memo {
         let write = || -> std::io::Result<()> {
             files::create_private_dir(folder)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(digest(content).as_bytes())?;
             file.write_all(content)?;
             file.persist(folder.join(digest(key)))?;
             let dated =
@@ -61,5 +69,25 @@ impl Memo {
             entries.iter().rev().skip(self.capacity).try_for_each(|(_, path)| fs::remove_file(path))
         };
         let _ = write();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_memo_counts_as_missing() {
+        let cache = tempfile::tempdir().unwrap();
+        let memo = Memo::new(Some(cache.path()), "schemas", 1);
+        memo.write("key", b"sensitive: true");
+        assert_eq!(memo.read("key").unwrap(), b"sensitive: true");
+
+        let path = cache.path().join("schemas").join(digest("key"));
+        let whole = fs::read_to_string(&path).unwrap();
+        for damaged in [&whole.replace("true", "null"), &whole[..70], &whole[..9], ""] {
+            fs::write(&path, damaged).unwrap();
+            assert_eq!(memo.read("key"), None);
+        }
     }
 }

@@ -58,14 +58,16 @@ impl Package {
         paths.filter(|path| fits(path) && !path.is_dir()).min()
     }
 
-    /// Its `h1:` checksum, if the lock file allows it. As with the engine, an entry with no
-    /// checksums allows any.
+    /// Its `h1:` checksum, if it can be run and the lock file allows it. As with the engine, an
+    /// entry with no checksums allows any.
     ///
     /// The checksum is remembered in `cache` until one of the files is touched.
     pub fn verify(&self, cache: Option<&Path>) -> Option<String> {
+        // No checksum covers the permission to run it.
+        fs::metadata(self.program()?).ok().filter(|it| it.mode() & 0o100 != 0)?;
         let (memo, identity) = (Memo::new(cache, "checksums", 500), self.identity().ok()?);
         let remembered = memo.read(&identity).and_then(|text| String::from_utf8(text).ok());
-        let checksum = match remembered.filter(|text| text.starts_with("h1:")) {
+        let checksum = match remembered {
             Some(checksum) => checksum,
             None => {
                 let checksum = self.checksum().ok()?;

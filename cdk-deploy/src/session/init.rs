@@ -180,7 +180,7 @@ impl<'a> Session<'a> {
 /// The engine has no code for this. A wrong guess costs only an `init`, or shows its own advice.
 fn asks_for_init(error: &Error) -> bool {
     let text = error.to_string();
-    ["terraform init", "tofu init", "Required plugins are not installed"]
+    ["terraform init", "tofu init", "Required plugins are not installed", "fork/exec .terraform"]
         .iter()
         .any(|sign| text.contains(sign))
 }

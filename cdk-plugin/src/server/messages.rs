@@ -120,6 +120,8 @@ pub struct SchemaResponse {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct ServerCapabilities {
+    #[prost(bool, tag = "1")]
+    pub plan_destroy: bool,
     #[prost(bool, tag = "2")]
     pub get_provider_schema_optional: bool,
 }
@@ -190,6 +192,9 @@ pub struct ChangeRequest {
     pub planned_state: Option<DynamicValue>,
     #[prost(message, optional, tag = "4")]
     pub config: Option<DynamicValue>,
+    /// For an apply, this is the plan's `private`.
+    #[prost(bytes, tag = "5")]
+    pub private: Vec<u8>,
 }
 
 #[derive(Message)]
@@ -222,6 +227,9 @@ pub struct PlanResponse {
     pub planned_state: Option<DynamicValue>,
     #[prost(message, repeated, tag = "2")]
     pub requires_replace: Vec<AttributePath>,
+    /// What the engine keeps with the plan, and hands back to apply it.
+    #[prost(bytes, tag = "3")]
+    pub private: Vec<u8>,
     #[prost(message, repeated, tag = "4")]
     pub diagnostics: Vec<Diagnostic>,
 }

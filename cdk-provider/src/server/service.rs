@@ -85,7 +85,10 @@ impl Service {
             provider: Some(schema::of_provider(self.provider.description, self.provider.fields)),
             resource_schemas: former.chain(resources).collect(),
             data_source_schemas: self.data_sources.values().map(|it| entry(it.signature)).collect(),
-            server_capabilities: Some(ServerCapabilities { get_provider_schema_optional: true }),
+            server_capabilities: Some(ServerCapabilities {
+                plan_destroy: true,
+                get_provider_schema_optional: true,
+            }),
         }
     }
 
@@ -166,6 +169,7 @@ impl Service {
             Ok(Plan { state, replacing }) => PlanResponse {
                 planned_state: encode(&state),
                 requires_replace: replacing.into_iter().map(AttributePath::of).collect(),
+                private: version_mark(resource),
                 diagnostics: Vec::new(),
             },
             Err(error) => PlanResponse {
@@ -177,6 +181,16 @@ impl Service {
 
     fn apply(&self, request: ChangeRequest) -> Answer<ApplyResponse> {
         let resource = self.resource(&request.type_name)?;
+        // The engine upgrades a state when it plans, and not when it applies a saved plan.
+        if !request.private.is_empty() && request.private != version_mark(resource) {
+            let error = Error::own(Problem::new(
+                "the plan was made with another `version` of the struct",
+                "make a new plan",
+            ));
+            let diagnostics = report(&format!("Cannot change {}", request.type_name), [error]);
+            // With no state in the answer, the engine keeps the one that it has.
+            return Ok(ApplyResponse { new_state: None, diagnostics });
+        }
         let decode = |value| decode_for(resource.signature, value);
         let (prior, planned) = (decode(request.prior_state)?, decode(request.planned_state)?);
         let verb = match (&prior, &planned) {
@@ -256,4 +270,9 @@ fn report(summary: &str, errors: impl IntoIterator<Item = Error>) -> Vec<Diagnos
         attribute: error.argument().map(AttributePath::of),
     };
     errors.into_iter().map(diagnostic).collect()
+}
+
+/// What a plan keeps of the struct that made it.
+fn version_mark(resource: &ResourceType) -> Vec<u8> {
+    resource.signature.version.to_string().into_bytes()
 }

@@ -148,9 +148,12 @@ fn an_earlier_state_gains_defaults_or_is_refused() {
         (harness.state.get("shard"), harness.state.get("dropped")),
         (&7.to_data(), &Data::Null)
     );
+    harness.load(1, r#"{"text": "a", "id": 1, "length": 1, "unset": null}"#).unwrap();
     for (version, json, expected) in [
         (1, r#"{"id": 1, "length": 1}"#, "add `#[resource(version = 2)]`"),
         (0, r#"{"words": 5, "id": 1, "length": 1}"#, "`text`: expected a string"),
+        (1, r#"{"text": "a", "id": 1, "length": 1, "tier": "gold"}"#, "a value for `tier`"),
+        (1, r#"{"text": "a", "id": 1, "disk": {"zone": "z", "iops": 3}}"#, "for `disk.iops`"),
         (0, r#"{"text": "a"}"#, "the state has no attribute `words`"),
     ] {
         let error = harness.load(version, json).unwrap_err().to_string();

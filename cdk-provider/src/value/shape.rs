@@ -122,6 +122,26 @@ impl Shape {
         if mode == Mode::Single { fill(value) } else { value.map_items(fill) }
     }
 
+    /// The path of an attribute that has a value in `value`, but no field in this type.
+    pub(crate) fn unknown_attribute(self, value: &Data) -> Option<String> {
+        match (self, value) {
+            (Self::Object(fields), Data::Map(entries)) => {
+                entries.iter().find_map(|(name, value)| {
+                    match fields.iter().find(|field| field.name == name) {
+                        Some(field) => {
+                            Some(format!("{name}.{}", field.shape.unknown_attribute(value)?))
+                        }
+                        None => (!value.is_null()).then(|| name.clone()),
+                    }
+                })
+            }
+            (Self::List(item) | Self::Set(item) | Self::Map(item), _) => {
+                value.items().find_map(|it| item.unknown_attribute(it))
+            }
+            _ => None,
+        }
+    }
+
     /// What is wrong with the known parts of `value`.
     pub(crate) fn problems(self, value: &Data) -> Vec<Error> {
         match (self, value) {

@@ -68,6 +68,13 @@ fn a_row_goes_through_its_whole_life() {
         project.synth(FIRST, json!({}));
         assert_has(&terraform.fail(&["apply", "-auto-approve"]), &["cannot delete it"]);
 
+        // A plan of the first edition has a state that the second would misread.
+        project.synth(FIRST, json!({}));
+        terraform.run(&["plan", "-out=old.plan"]);
+        project.synth(SECOND, json!({}));
+        terraform.fail(&["apply", "old.plan"]);
+        assert_eq!(api.only_row()["label"], "stubborn");
+
         project.synth(SECOND, json!({"title": "STUBBORN"}));
         assert_has(&terraform.apply(), &["0 added, 0 changed, 0 destroyed"]);
         assert_has(&project.read(STATE), &["\"title\":", "STUBBORN"]);

@@ -9,6 +9,10 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
+/// Helm reads the first. Some charts keep one of the others, and make the first from it.
+const HELM_SCHEMA_FILES: [&str; 3] =
+    ["values.schema.json", "values.schema.yaml", "values.schema.yml"];
+
 /// A provider that `cdktf.json` asks for.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
@@ -103,6 +107,14 @@ impl ModuleRequest {
     /// noticed.
     pub fn fingerprint(&self) -> String {
         fingerprint(&serde_json::json!([self.source, self.version]))
+    }
+}
+
+impl JsonSchemaRequest {
+    /// Whether the file's name says that it describes the values of a Helm chart.
+    pub fn is_helm_values(&self) -> bool {
+        let source = self.source.to_lowercase();
+        HELM_SCHEMA_FILES.iter().any(|name| source.ends_with(name))
     }
 }
 
@@ -227,12 +239,27 @@ impl TryFrom<Entry<JsonSchemaFields>> for JsonSchemaRequest {
             ));
         }
         let source = source.replace('\\', "/");
-        let (folder, file) = source.rsplit_once('/').unwrap_or(("", &source));
-        let name = name.unwrap_or_else(|| match file.eq_ignore_ascii_case("values.schema.json") {
-            true => format!("{}-values", last_part(folder)),
-            false => file.split('.').next().unwrap_or(file).into(),
-        });
+        let name = name.unwrap_or_else(|| schema_name(&source));
         Ok(Self { name: crate_name(&name, &source)?, source })
+    }
+}
+
+/// What a file of JSON Schemas is called: its chart's values, its custom resource, or its name up
+/// to the first dot.
+fn schema_name(source: &str) -> String {
+    let source = source.to_lowercase();
+    let (folder, file) = source.rsplit_once('/').unwrap_or(("", &source));
+    if HELM_SCHEMA_FILES.contains(&file) {
+        return format!("{}-values", last_part(folder));
+    }
+    let start = file.split('.').next().unwrap_or(file);
+    // Operators publish each definition as `GROUP_PLURAL.yaml`, so one group's files start alike.
+    let stem = file.strip_suffix(".yaml").or(file.strip_suffix(".yml"));
+    match stem.and_then(|stem| stem.rsplit_once('_')) {
+        Some((group, plural)) if group.contains('.') && !plural.contains('.') => {
+            format!("{start}-{plural}")
+        }
+        _ => start.into(),
     }
 }
 
@@ -317,8 +344,8 @@ struct ModuleFields {
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct JsonSchemaFields {
-    /// The name of the generated crate. By default the file's, or `CHART-values` for
-    /// `CHART/values.schema.json`.
+    /// The name of the generated crate. By default the file's, `CHART-values` for
+    /// `CHART/values.schema.json`, or `GROUP-PLURAL` for `GROUP.DOMAIN_PLURAL.yaml`.
     name: Option<String>,
     /// The path of a JSON Schema, or of CustomResourceDefinitions in YAML or JSON.
     source: String,
@@ -431,6 +458,24 @@ mod tests {
         assert!("./3tier".parse::<ModuleRequest>().unwrap_err().contains("starts with a letter"));
         let versioned = from_value::<ModuleRequest>(json!({ "source": "./vpc", "version": "1.0" }));
         assert!(versioned.unwrap_err().to_string().contains("only a module from a registry"));
+    }
+
+    #[test]
+    fn a_file_of_schemas_is_named_after_what_it_describes() {
+        for (source, name, is_helm_values) in [
+            ("charts/shop/values.schema.json", "shop-values", true),
+            ("charts/shop/Values.schema.YAML", "shop-values", true),
+            ("charts/shop/values.schema.yml", "shop-values", true),
+            ("shop.values.schema.yaml", "shop", true),
+            ("crds/cert-manager.io_issuers.yaml", "cert-manager-issuers", false),
+            ("crds/monitoring.coreos.com_probes.yml", "monitoring-probes", false),
+            ("crds/issuers.cert-manager.io.yaml", "issuers", false),
+            ("my_app.schema.yaml", "my-app", false),
+            ("app.config_schema.json", "app", false),
+        ] {
+            let request: JsonSchemaRequest = from_value(json!(source)).unwrap();
+            assert_eq!((&*request.name, request.is_helm_values()), (name, is_helm_values));
+        }
     }
 
     #[test]

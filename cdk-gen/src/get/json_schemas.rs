@@ -16,7 +16,7 @@ const LIMIT_MIB: u64 = 64;
 /// The crate of each file. Notes them in `lock`, so that the next run knows of one that is dropped.
 pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
     let mut crates = Vec::new();
-    for JsonSchemaRequest { name, source } in &run.config.json_schemas {
+    for request @ JsonSchemaRequest { name, source } in &run.config.json_schemas {
         let (package, path) = (names::package(name), run.get.schemas.root.join(source));
         let text = files::read_text(&path, LIMIT_MIB)?.replace("\r\n", "\n");
         let inputs = serde_json::json!([name, source, digest(&text)]).to_string();
@@ -24,7 +24,7 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
             Some(code) => code,
             None => {
                 let _step = (run.get.schemas.progress)("Generating", &package);
-                let roots = json::roots(&path, &text, name).map_err(|problem| {
+                let roots = json::roots(request, &text).map_err(|problem| {
                     cdk_project::Error::Invalid { path: path.clone(), problem }
                 })?;
                 let documents = Documents::new(roots)

@@ -1,8 +1,11 @@
 //! Rust names for Terraform names. One that is a keyword, or is taken, gains trailing underscores.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
+use regex::{Captures, Regex};
 
 use super::Kind;
 
@@ -214,8 +217,26 @@ fn snake(name: &str) -> String {
     if is_plain(name) {
         name.to_owned()
     } else {
-        identifier(ascii(name).to_snake_case(), "unnamed")
+        identifier(with_whole_acronyms(&ascii(name)).to_snake_case(), "unnamed")
     }
+}
+
+/// Rewrites `IPs` and `IPv6` so that a change of case does not split them into `I` and a word.
+fn with_whole_acronyms(name: &str) -> Cow<'_, str> {
+    static ACRONYM: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("([A-Z]{2,})(v[0-9]+|[a-z]+)").expect("the pattern is valid"));
+    ACRONYM.replace_all(name, |found: &Captures<'_>| {
+        let (capitals, ending) = (&found[1], &found[2]);
+        // In `useTLSAsDefault` and `DNSIsReady`, the last capital does start a word.
+        let is_as_or_is = capitals.ends_with(['A', 'I'])
+            && found.get_match().end() < name.len()
+            && !["AMI", "API", "CA", "URI"].iter().any(|acronym| capitals.ends_with(acronym));
+        if (ending == "s" && !is_as_or_is) || ending.ends_with(|c: char| c.is_ascii_digit()) {
+            found[0].to_uppercase() + "_"
+        } else {
+            found[0].to_owned()
+        }
+    })
 }
 
 fn camel(name: &str) -> String {
@@ -248,6 +269,12 @@ mod tests {
             ("self", "self_"),
             ("3des", "_3des"),
             ("x.io/y", "x_io_y"),
+            ("trustedIPs", "trusted_ips"),
+            ("podCIDRsByZone", "pod_cidrs_by_zone"),
+            ("rootCAsFile", "root_cas_file"),
+            ("enableIPv6DNS", "enable_ipv6_dns"),
+            ("useTLSAsDefault", "use_tls_as_default"),
+            ("HTTPServer", "http_server"),
             ("when", "when_"),
             ("_", "unnamed"),
             ("é", "unnamed_"),

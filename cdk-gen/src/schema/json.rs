@@ -1,9 +1,7 @@
 //! The JSON Schemas in a file: one of its own, a Helm chart's, or those of Kubernetes custom
 //! resources.
 
-use std::path::Path;
-
-use cdk_project::Problem;
+use cdk_project::{JsonSchemaRequest, Problem};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -26,8 +24,8 @@ pub enum Purpose {
     },
 }
 
-/// The schemas in `text`, which is the content of `path`. A plain one is called `name`.
-pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, Problem> {
+/// The schemas in `text`, which is the content of the file that `request` names.
+pub fn roots(request: &JsonSchemaRequest, text: &str) -> Result<Vec<Root>, Problem> {
     let documents: Vec<Value> = if text.trim_start().starts_with('{') {
         vec![serde_json::from_str(text).map_err(|cause| Problem::new(cause, ""))?]
     } else {
@@ -46,11 +44,10 @@ pub fn roots(path: &Path, text: &str, name: &str) -> Result<Vec<Root>, Problem> 
     if let [schema] = &documents[..]
         && schema.get("apiVersion").is_none()
     {
-        let file_name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let (name, purpose) = if file_name.ends_with("values.schema.json") {
+        let (name, purpose) = if request.is_helm_values() {
             ("values", Purpose::HelmValues)
         } else {
-            (name, Purpose::Plain)
+            (request.name.as_str(), Purpose::Plain)
         };
         return Ok(vec![Root { name: name.into(), schema: schema.clone(), purpose }]);
     }

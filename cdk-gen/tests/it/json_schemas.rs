@@ -126,6 +126,7 @@ fn helm_values_are_required_only_where_the_chart_cannot_supply_them() {
         ["merged", "replaced"].map(|name| code.contains(&format!("pub struct {name};")))
     };
     assert_eq!(required("chart/values.schema.json"), [false, true]);
+    assert_eq!(required("chart/values.schema.yaml"), [false, true]);
     assert_eq!(required("other.schema.json"), [true, true]);
 }
 
@@ -151,6 +152,17 @@ fn a_manifest_gives_each_served_version_of_each_definition() {
     assert_eq!(Vec::from_iter(types), expected);
     assert!(code.contains("pub fn on("));
     assert_eq!(generated("install.yaml", &format!("\u{feff}{}", yaml.replace('\n', "\r\n"))), code);
+}
+
+#[test]
+fn two_files_of_one_api_group_get_a_crate_each() {
+    let files = ["example.com_gates.yaml", "example.com_routes.yaml"];
+    let sandbox = project(files[0], &definition("Gate", &[("v1", true)]).to_string());
+    sandbox.write(files[1], &definition("Route", &[("v1", true)]).to_string());
+    sandbox.write("cdktf.json", &json!({ "jsonSchemas": files }).to_string());
+    sandbox.get().run().unwrap();
+    assert!(sandbox.read("bindings/example-gates/src/lib.rs").contains("pub struct Gate("));
+    assert!(sandbox.read("bindings/example-routes/src/lib.rs").contains("pub struct Route("));
 }
 
 #[test]

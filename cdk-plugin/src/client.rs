@@ -2,19 +2,25 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use prost::Message;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use tokio::net::UnixStream;
 use tokio::process::Child;
 use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 
-use crate::Protocol;
 use crate::grpc::{Channel, Status};
 use crate::handshake::{self, Handshake};
+use crate::messages::{
+    ClientCapabilities, Diagnostic, DiagnosticsResponse, DynamicValue, StateResponse,
+    ValidateProviderRequest, ValidateResourceRequest,
+};
+use crate::outline::{Kind, Type};
+use crate::{Method, Protocol};
 
 /// How long a provider may take to start, and to stop. The engine allows the same.
 const START_LIMIT: Duration = Duration::from_secs(60);
@@ -22,6 +28,18 @@ const STOP_LIMIT: Duration = Duration::from_secs(2);
 
 /// How much of a crash report is kept. The cause and the innermost calls come first.
 const REPORT_BYTES: usize = 4096;
+
+/// The program in the package `folder` of the provider called `type_name`, such as `aws`. As for
+/// the engine, that is the first file with a fitting name.
+pub fn program_in(folder: &Path, type_name: &str) -> Option<PathBuf> {
+    let prefix = format!("terraform-provider-{type_name}");
+    let fits = |path: &PathBuf| {
+        let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
+    };
+    let paths = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+    paths.filter(|path| fits(path) && !path.is_dir()).min()
+}
 
 /// A provider's process, which is killed when this is dropped.
 ///
@@ -81,6 +99,32 @@ impl Provider {
     /// The connection to it.
     pub fn channel(&self) -> &Channel {
         &self.channel
+    }
+
+    /// What the provider says of a configuration of `ty`, given in MessagePack. It need not be
+    /// configured for this.
+    pub async fn validate(&self, ty: &Type, msgpack: Vec<u8>) -> Result<Vec<Diagnostic>, Status> {
+        let ask = async |method, request: Vec<u8>| {
+            self.channel.ask(&self.protocol.path(method), &request).await
+        };
+        let config = Some(DynamicValue { msgpack });
+        let method = match ty.kind {
+            Kind::Provider => {
+                let request = ValidateProviderRequest { config }.encode_to_vec();
+                let answer = ask(Method::ValidateProviderConfig, request).await?;
+                return Ok(StateResponse::decode(answer).map_err(Status::internal)?.diagnostics);
+            }
+            Kind::Resource => Method::ValidateResourceConfig,
+            Kind::DataSource => Method::ValidateDataResourceConfig,
+            Kind::Ephemeral => Method::ValidateEphemeralResourceConfig,
+            Kind::Action => Method::ValidateActionConfig,
+        };
+        let client_capabilities = (ty.kind == Kind::Resource)
+            .then_some(ClientCapabilities { write_only_attributes_allowed: true });
+        let request =
+            ValidateResourceRequest { type_name: ty.name.clone(), config, client_capabilities };
+        let answer = ask(method, request.encode_to_vec()).await?;
+        Ok(DiagnosticsResponse::decode(answer).map_err(Status::internal)?.diagnostics)
     }
 
     /// Whether the process has ended, or is about to.

@@ -9,6 +9,8 @@
 //! | Calls over any byte stream, with messages as bytes | [`grpc`] |
 //! | The names of the calls in versions 5 and 6 | [`Protocol`] and [`Method`] |
 //! | A provider's schema, as it is sent | [`schema`] |
+//! | The fields of its types | [`outline`] |
+//! | The requests and answers about one type | [`messages`] |
 //! | Starting and stopping a provider, on Unix | `client`, with the feature of that name |
 //! | Being a provider | `server`, with the feature of that name |
 //!
@@ -21,6 +23,10 @@ pub mod client;
 pub mod grpc;
 #[cfg(feature = "library")]
 pub mod handshake;
+#[cfg(feature = "library")]
+pub mod messages;
+#[cfg(feature = "library")]
+pub mod outline;
 #[cfg(feature = "library")]
 mod protocol;
 #[cfg(feature = "library")]

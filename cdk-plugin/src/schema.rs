@@ -56,9 +56,9 @@ impl Schema {
     /// Asks a provider. An answer with a diagnostic is a failure, since it may not be the whole
     /// schema.
     pub async fn ask(channel: &Channel, protocol: Protocol) -> Result<Self, Status> {
-        let ask = async |method| channel.ask(&protocol.path(method), &[]).await;
-        let types = ask(Method::GetProviderSchema).await?;
-        let identities = match ask(Method::GetResourceIdentitySchemas).await {
+        let types = Self::ask_types(channel, protocol).await?.types;
+        let path = protocol.path(Method::GetResourceIdentitySchemas);
+        let identities = match channel.ask(&path, &[]).await {
             Err(status) if status.code == Status::UNIMPLEMENTED => Bytes::new(),
             answer => answer?,
         };
@@ -70,6 +70,12 @@ impl Schema {
             return Err(Status::internal("the provider's schema comes with diagnostics"));
         }
         Ok(Self { protocol, types, identities })
+    }
+
+    /// Asks a provider for its types alone, and takes whatever it answers.
+    pub async fn ask_types(channel: &Channel, protocol: Protocol) -> Result<Self, Status> {
+        let types = channel.ask(&protocol.path(Method::GetProviderSchema), &[]).await?;
+        Ok(Self { protocol, types, identities: Bytes::new() })
     }
 
     /// Whether each process of the provider has to be asked for its schema before any other call.

@@ -86,6 +86,7 @@ pub fn show(project: &Project, outcome: &Outcome, whole_report: bool) {
     for one in &outcome.crates {
         let verb = if one.changed { "Generated" } else { "Fresh" };
         ui::status(verb, format_args!("{} from {}", shown(project, &one.folder), one.origin));
+        one.warning.iter().for_each(ui::warning);
         if one.changed && one.dependency != one.package {
             ui::status(
                 "Named",

@@ -49,13 +49,7 @@ impl Package {
 
     /// Its program, chosen as the engine does: the first file with a fitting name.
     pub fn program(&self) -> Option<PathBuf> {
-        let prefix = format!("terraform-provider-{}", self.address.rsplit('/').next()?);
-        let fits = |path: &PathBuf| {
-            let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
-        };
-        let paths = fs::read_dir(&self.folder).ok()?.flatten().map(|entry| entry.path());
-        paths.filter(|path| fits(path) && !path.is_dir()).min()
+        cdk_plugin::client::program_in(&self.folder, self.address.rsplit('/').next()?)
     }
 
     /// Its `h1:` checksum, if it can be run and the lock file allows it. As with the engine, an

@@ -1,6 +1,7 @@
 //! The bindings of one file of JSON Schemas.
 
 use super::code::{Place, put};
+use super::constants::Constants;
 use super::docs;
 use super::objects::{Homes, Objects, find_homes};
 use crate::model::documents::{Document, Documents};
@@ -19,6 +20,8 @@ pub fn documents_code(documents: &Documents, source: &str, place: &Place) -> Str
     });
     let mut out = Objects::new(documents, true, find_homes(documents, nested, Homes::new()), &root);
     out.converts_values = true;
+    out.constants = Constants::new(&documents.values);
+    out.constants.lists_values = false;
     put!(out.code, "//! Builders for what {} describes.", docs::code_span(source));
     out.code.file_header();
 
@@ -39,7 +42,7 @@ pub fn documents_code(documents: &Documents, source: &str, place: &Place) -> Str
 fn document<'a>(
     out: &mut Objects<'a>,
     module: &str,
-    Document { name, names, purpose, shape, docs }: &'a Document,
+    Document { name, names, purpose, shape, docs, values }: &'a Document,
 ) {
     let (summary, constants) = match purpose {
         Purpose::Plain => ("A document that follows the schema.".into(), vec![]),
@@ -58,7 +61,7 @@ fn document<'a>(
         }
     };
     out.document(&summary, docs);
-    out.define(module, names, shape);
+    out.define(module, names, shape, *values);
     let (handle, builder) = (&names.handle, &names.builder);
     out.code.open(format_args!("impl<S> {builder}<S>"));
     put!(out.code, "/// The finished value, which has only the fields that were set.");

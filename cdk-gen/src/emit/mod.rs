@@ -5,6 +5,7 @@
 //! [`crate::model::names`], as escaped string literals, and through [`docs`].
 
 mod code;
+mod constants;
 mod docs;
 mod documents;
 mod module;

@@ -3,6 +3,7 @@
 use super::code::{Place, identity, put};
 use super::docs;
 use super::objects::{Homes, Objects, find_homes};
+use crate::model::values::ValuesId;
 use crate::model::{Field, Module, Shape};
 
 /// The code for `module`, whose calls ask Terraform for exactly `source` and `version`.
@@ -26,7 +27,7 @@ pub fn module_code(module: &Module, source: &str, version: Option<&str>, place: 
             Vec::from_iter(provider_aliases.iter().map(|alias| docs::code_span(alias))).join(", ");
         out.code.doc(&format!("\nIt needs `pass_provider` for {aliases}."));
     }
-    out.define(&root, names, &shape);
+    out.define(&root, names, &shape, ValuesId::NONE);
 
     let tags =
         module.default_tags.as_ref().map_or("None".into(), |tags| format!("Some(&{tags:?})"));

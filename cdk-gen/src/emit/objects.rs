@@ -1,11 +1,13 @@
 //! Handles, builders and the modules of their nested types.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::rc::Rc;
 
 use super::code::{Code, put};
+use super::constants::Constants;
 use super::docs;
 use crate::model::names::TypeNames;
+use crate::model::values::ValuesId;
 use crate::model::{Docs, Field, Form, Object, Presence, Shape, ShapeId, Type};
 
 /// The longest tuple of required arguments that `cdk-core` checks. Longer ones are nested.
@@ -49,23 +51,32 @@ pub struct Objects<'a> {
     pub common: String,
     /// The shapes that every list of them holds at most once.
     pub only_blocks: Rc<BTreeSet<ShapeId>>,
+    pub constants: Constants<'a>,
+    /// The address of the page that describes each shape.
+    pub pages: Rc<HashMap<ShapeId, String>>,
     shapes: &'a Shapes,
     with_docs: bool,
     homes: Homes<'a>,
+    /// For a shape whose allowed values differ by place, the first module with each set of them.
+    variants: HashMap<(ShapeId, ValuesId), String>,
 }
 
 impl<'a> Objects<'a> {
     pub fn new(shapes: &'a Shapes, with_docs: bool, homes: Homes<'a>, common: &str) -> Self {
-        let (code, converts_values, required, only_blocks) = Default::default();
+        let (code, converts_values, required, only_blocks, constants, pages, variants) =
+            Default::default();
         Self {
             code,
             converts_values,
             required,
-            only_blocks,
             common: common.into(),
+            only_blocks,
+            constants,
+            pages,
             shapes,
             with_docs,
             homes,
+            variants,
         }
     }
 
@@ -95,51 +106,79 @@ impl<'a> Objects<'a> {
 
     /// Defines a type in the current module, whose path is `module`. Its documentation has been
     /// written.
-    pub fn define(&mut self, module: &str, names: &TypeNames, shape: &'a Shape) {
-        self.handle(names, shape);
-        if shape.writable {
-            self.builder(names, shape);
-        }
-        let nested = shape.objects();
-        if nested.is_empty() {
-            return;
-        }
-        put!(self.code, "/// The blocks and objects of `{}`.", names.handle);
-        self.code.open(format_args!("pub mod {}", names.module));
-        let inner = format!("{module}::{}", names.module);
-        if nested.iter().any(|object| self.is_home(&inner, object)) {
-            self.code.import_binding();
-        }
-        nested.into_iter().for_each(|object| self.nested(&inner, object));
-        self.code.close();
+    pub fn define(&mut self, module: &str, names: &TypeNames, shape: &'a Shape, values: ValuesId) {
+        self.types(names, shape, &[values]);
+        self.inner_module(module, names, shape, values);
     }
 
     /// Defines or re-exports a nested object in the current module, whose path is `module`.
-    pub fn nested(&mut self, module: &str, object: &Object) {
+    /// `values` is what it allows here.
+    pub fn nested(&mut self, module: &str, object: &Object, values: ValuesId) {
         let (shape, names) = (&self.shapes[object.shape], &object.names);
+        let uses = self.constants.table.uses(object.shape);
         if self.is_home(module, object) {
-            put!(
-                self.code,
-                "/// {}",
-                if shape.writable { "A nested block or object." } else { "An object to read." }
-            );
-            self.define(module, names, shape);
+            let what =
+                if shape.writable { "A nested block or object" } else { "An object to read" };
+            match self.pages.get(&object.shape) {
+                Some(page) => put!(self.code, "/// {what}, described at <{page}>."),
+                None => put!(self.code, "/// {what}."),
+            }
+            self.types(names, shape, uses);
+            self.inner_module(module, names, shape, values);
             if self.only_blocks.contains(&object.shape) {
                 put!(self.code, "impl b::OnlyBlock for {} {{}}", names.handle);
             }
             return;
         }
+        let has_module = !shape.objects().is_empty() || self.constants.has_any(shape, values);
         let (home, there) = &self.homes[&object.shape];
         let items = [
             (true, &there.handle, &names.handle),
             (shape.writable, &there.builder, &names.builder),
-            (!shape.objects().is_empty(), &there.module, &names.module),
+            (has_module && uses.len() <= 1, &there.module, &names.module),
         ];
         let rename = |(_, from, to): (_, &String, &String)| {
             if from == to { to.clone() } else { format!("{from} as {to}") }
         };
         let items = Vec::from_iter(items.into_iter().filter(|(exists, ..)| *exists).map(rename));
         put!(self.code, "pub use {home}::{{{}}};", items.join(", "));
+        if !has_module || uses.len() <= 1 {
+            return;
+        }
+        // The type is the same everywhere, but its constants are not.
+        if let Some(first) = self.variants.get(&(object.shape, values)) {
+            return put!(self.code, "pub use {first} as {};", names.module);
+        }
+        self.variants.insert((object.shape, values), format!("{module}::{}", names.module));
+        self.inner_module(module, names, shape, values);
+    }
+
+    /// The handle and the builder, whose arguments allow each of `uses` somewhere.
+    fn types(&mut self, names: &TypeNames, shape: &'a Shape, uses: &[ValuesId]) {
+        self.handle(names, shape);
+        if shape.writable {
+            self.builder(names, shape, uses);
+        }
+    }
+
+    /// The module with a type's nested types and constants, if it has any.
+    fn inner_module(&mut self, module: &str, names: &TypeNames, shape: &Shape, values: ValuesId) {
+        let nested = self.constants.table[values].objects(shape);
+        let content = match (!nested.is_empty(), self.constants.has_any(shape, values)) {
+            (false, false) => return,
+            (true, false) => "blocks and objects",
+            (false, true) => "allowed values",
+            (true, true) => "blocks, objects and allowed values",
+        };
+        put!(self.code, "/// The {content} of `{}`.", names.handle);
+        self.code.open(format_args!("pub mod {}", names.module));
+        let inner = format!("{module}::{}", names.module);
+        if nested.iter().any(|(object, _)| self.is_home(&inner, object)) {
+            self.code.import_binding();
+        }
+        self.constants.write(&mut self.code, &inner, shape, values);
+        nested.into_iter().for_each(|(object, values)| self.nested(&inner, object, values));
+        self.code.close();
     }
 
     /// Ends the file with the markers that name a missing argument in compiler messages.
@@ -179,7 +218,12 @@ impl<'a> Objects<'a> {
         self.code.close();
     }
 
-    fn builder(&mut self, names @ TypeNames { handle, builder, .. }: &TypeNames, shape: &'a Shape) {
+    fn builder(
+        &mut self,
+        names @ TypeNames { handle, builder, .. }: &TypeNames,
+        shape: &'a Shape,
+        uses: &[ValuesId],
+    ) {
         let required = shape.fields.iter().filter(|field| field.presence == Presence::Required);
         let required = Vec::from_iter(required.flat_map(|field| field.setter.as_deref()));
         self.required.extend(&required);
@@ -201,12 +245,20 @@ impl<'a> Objects<'a> {
                 slots[index] = "b::Given".into();
                 state(slots)
             });
+            let summary = if self.with_docs {
+                let values = self.constants.note(&names.module, shape, field, uses);
+                format!("{} {values}", usage(field))
+            } else {
+                String::new()
+            };
+            self.document(summary.trim(), &field.docs);
             self.setter(names, field, setter, next_state);
         }
         self.code.close();
     }
 
-    /// `next_state` is the builder's state after a required argument.
+    /// `next_state` is the builder's state after a required argument. The documentation has been
+    /// written.
     fn setter(
         &mut self,
         TypeNames { builder, module, .. }: &TypeNames,
@@ -241,7 +293,6 @@ impl<'a> Objects<'a> {
             }
             _ => (value("IntoOptional"), format!("set{converted}({name:?}, value)")),
         };
-        self.document(&if self.with_docs { usage(field) } else { String::new() }, &field.docs);
         self.alias(name, setter);
         let (returned, constructor) = match next_state {
             Some(state) => (format!("{builder}<{state}>"), builder.as_str()),

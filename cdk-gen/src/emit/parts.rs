@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::code::{Code, Place, put};
-use super::objects::{Homes, Objects, find_homes};
-use super::provider::{Members, description, header, open_module};
+use super::objects::{Homes, find_homes};
+use super::provider::{Members, description, file_starter, header, open_module};
+use crate::model::values::ValuesId;
 use crate::model::{Object, Provider, Shape, ShapeId, names};
 
 /// The name of the crate that the parts depend on.
@@ -41,10 +42,9 @@ pub fn is_large(provider: &Provider) -> bool {
 pub fn split(provider: &Provider) -> Split {
     let (parts, common) = (divide(provider), format!("::{SHARED}"));
     let shared_homes = shared_homes(provider, &parts);
-    let only_blocks = std::rc::Rc::new(provider.only_blocks());
+    let new_file = file_starter(provider, &common);
     let start = |homes| {
-        let mut out = Objects::new(provider, provider.request.docs, homes, &common);
-        out.only_blocks = only_blocks.clone();
+        let mut out = new_file(homes);
         put!(out.code, "//! A part of a provider's bindings. Use the crate that re-exports it.");
         out.code.file_header();
         out
@@ -62,7 +62,8 @@ pub fn split(provider: &Provider) -> Split {
         let module = home.rsplit(':').next().unwrap_or_default();
         shared.code.open(format_args!("pub mod {module}"));
         shared.code.import_binding();
-        shared.nested(home, &Object { shape: *shape, names: (*names).clone() });
+        let values = provider.values.uses(*shape).first().copied().unwrap_or(ValuesId::NONE);
+        shared.nested(home, &Object { shape: *shape, names: (*names).clone() }, values);
         shared.code.close();
     }
     crates.push((SHARED, shared.finish()));

@@ -1,11 +1,16 @@
 //! The bindings of one provider.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use cdk_project::providers::without_default_host;
 
 use super::code::{Code, Place, identity, put};
+use super::constants::Constants;
 use super::objects::{Homes, Objects, find_homes, reference_type, rust_type};
 use super::{docs, tables};
-use crate::model::{Element, Function, Kind, Object, Provider, names};
+use crate::model::values::ValuesId;
+use crate::model::{Element, Function, Kind, Object, Provider, ShapeId, names};
 
 /// The module of a provider's functions.
 const FUNCTIONS: &str = "functions";
@@ -19,12 +24,25 @@ pub fn provider_code(provider: &Provider) -> String {
 pub fn provider_code_in(provider: &Provider, place: &Place) -> String {
     let (all, root) = (Members::all(provider), place.root());
     let homes = find_homes(provider, all.objects(&root), Homes::new());
-    let mut out = Objects::new(provider, provider.request.docs, homes, &root);
-    out.only_blocks = provider.only_blocks().into();
+    let mut out = file_starter(provider, &root)(homes);
     header(&mut out.code, provider);
     put!(out.code, "{}", description(provider, place));
     all.write(&mut out, provider, &root);
     out.finish()
+}
+
+/// A function that starts a file of `provider`. `common` is the path of the module with `missing`.
+pub(super) fn file_starter<'a>(
+    provider: &'a Provider,
+    common: &str,
+) -> impl Fn(Homes<'a>) -> Objects<'a> {
+    let (only_blocks, pages) = (Rc::new(provider.only_blocks()), Rc::new(nested_pages(provider)));
+    move |homes| {
+        let mut out = Objects::new(provider, provider.request.docs, homes, common);
+        out.constants = Constants::new(&provider.values);
+        (out.only_blocks, out.pages) = (only_blocks.clone(), pages.clone());
+        out
+    }
 }
 
 /// Some of a provider's types and functions.
@@ -113,22 +131,9 @@ pub(super) fn description(provider: &Provider, place: &Place) -> String {
 
 fn element<'a>(out: &mut Objects<'a>, provider: &Provider, element: &'a Element, root: &str) {
     let Element { kind, type_name, names, shape, .. } = element;
-    let section = match kind {
-        Kind::Provider => None,
-        Kind::Resource => Some("resources"),
-        Kind::DataSource => Some("data-sources"),
-        Kind::Ephemeral => Some("ephemeral-resources"),
-        Kind::Action => Some("actions"),
-    };
-    let page = section.map(|section| {
-        format!("/{section}/{}", names::without_prefix(type_name, provider.request.type_name()))
-    });
-    out.document(
-        &summary(provider, kind.noun(), type_name, &page.unwrap_or_default()),
-        &element.docs,
-    );
+    out.document(&summary(kind.noun(), type_name, element_page(provider, element)), &element.docs);
     out.alias(type_name, &names.handle);
-    out.define(&module_of(*kind, root), names, shape);
+    out.define(&module_of(*kind, root), names, shape, element.values);
 
     let arguments = tables::arguments(shape);
     let secrets = tables::paths(provider, shape, |field| field.sensitive);
@@ -169,7 +174,8 @@ fn function(
             described.description += &format!("\n\n- `{ident}`: {}", parameter.description);
         }
     }
-    out.document(&summary(provider, "function", name, &format!("/functions/{name}")), &described);
+    let page = page(provider, &format!("/functions/{name}"));
+    out.document(&summary("function", name, page), &described);
     out.alias(name, ident);
     let (parameters, fixed, returned) =
         (parameters.join(", "), fixed.join(", "), reference_type(&function.returns, "self"));
@@ -180,18 +186,57 @@ fn function(
         out.common
     );
     let module = format!("{root}::{FUNCTIONS}");
-    function.returns.objects().into_iter().for_each(|object| out.nested(&module, object));
+    function
+        .returns
+        .objects()
+        .into_iter()
+        .for_each(|object| out.nested(&module, object, ValuesId::NONE));
 }
 
-/// Names the item, linked to its `page` of the provider's manual if that is on the public registry.
-fn summary(provider: &Provider, noun: &str, name: &str, page: &str) -> String {
-    let (name, source) = (docs::code_span(name), without_default_host(&provider.request.source));
-    let path = format!("{source}/{}/docs{page}", provider.version.as_deref().unwrap_or("latest"));
+/// Names the item, linked to its `page` of the provider's manual.
+fn summary(noun: &str, name: &str, page: Option<String>) -> String {
+    let name = docs::code_span(name);
+    match page {
+        Some(page) => format!("The [{name}]({page}) {noun}."),
+        None => format!("The {name} {noun}."),
+    }
+}
+
+fn element_page(provider: &Provider, Element { kind, type_name, .. }: &Element) -> Option<String> {
+    let section = match kind {
+        Kind::Provider => return page(provider, ""),
+        Kind::Resource => "resources",
+        Kind::DataSource => "data-sources",
+        Kind::Ephemeral => "ephemeral-resources",
+        Kind::Action => "actions",
+    };
+    let name = names::without_prefix(type_name, provider.request.type_name());
+    page(provider, &format!("/{section}/{name}"))
+}
+
+/// The address of a page of the provider's manual, if `docs` is on and that is on the public
+/// registry.
+fn page(provider: &Provider, below: &str) -> Option<String> {
+    let source = without_default_host(&provider.request.source);
+    let path = format!("{source}/{}/docs{below}", provider.version.as_deref().unwrap_or("latest"));
     let is_public = source.split('/').count() == 2
         && path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-    if provider.request.docs && is_public {
-        format!("The [{name}](https://registry.terraform.io/providers/{path}) {noun}.")
-    } else {
-        format!("The {name} {noun}.")
+    (provider.request.docs && is_public)
+        .then(|| format!("https://registry.terraform.io/providers/{path}"))
+}
+
+/// For each nested shape, the page of the first type that uses it.
+fn nested_pages(provider: &Provider) -> HashMap<ShapeId, String> {
+    let mut pages = HashMap::new();
+    for element in &provider.elements {
+        let Some(page) = element_page(provider, element) else { continue };
+        let mut pending = element.shape.objects();
+        while let Some(object) = pending.pop() {
+            pages.entry(object.shape).or_insert_with(|| {
+                pending.extend(provider[object.shape].objects());
+                page.clone()
+            });
+        }
     }
+    pages
 }

@@ -32,7 +32,7 @@ pub fn stage(
 
 fn stage_one(
     get: &Get,
-    Generated { package, origin, code, upgrade }: Generated,
+    Generated { package, origin, code, upgrade, warning }: Generated,
     manifest: &mut CargoManifest,
     changes: &mut Changes,
 ) -> Result<CrateOutcome> {
@@ -77,7 +77,7 @@ fn stage_one(
     changes.write_if_different(&folder.manifest_path(), Some(cargo_toml));
     let (dependency, changed) =
         (manifest.depend_on(&package, &folder.0)?, changes.paths.len() > earlier_changes);
-    Ok(CrateOutcome { package, dependency, origin, folder: folder.0, changed, upgrade })
+    Ok(CrateOutcome { package, dependency, origin, folder: folder.0, changed, upgrade, warning })
 }
 
 /// Adds the `Cargo.toml` of each part of `package`. Returns the lines that depend on them all.

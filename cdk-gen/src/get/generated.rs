@@ -7,6 +7,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use cdk_project::Problem;
 use toml_edit::InlineTable;
 
 use super::Upgrade;
@@ -24,6 +25,7 @@ pub struct Generated {
     pub origin: String,
     pub code: Code,
     pub upgrade: Option<Upgrade>,
+    pub warning: Option<Problem>,
 }
 
 /// The state of a crate's `lib.rs`.

@@ -32,7 +32,13 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
                 Code::New(stamp(&inputs, &documents_code(&documents, source, &run.place(&package))))
             }
         };
-        crates.push(Generated { package, origin: source.clone(), code, upgrade: None });
+        crates.push(Generated {
+            package,
+            origin: source.clone(),
+            code,
+            upgrade: None,
+            warning: None,
+        });
         lock.json_schemas.insert(name.clone(), source.clone());
     }
     Ok(crates)

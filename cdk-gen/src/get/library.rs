@@ -40,7 +40,7 @@ pub fn stage(
     let mut index =
         "//! This library's own bindings.\n#![cfg_attr(rustfmt, rustfmt::skip)]\n".to_owned();
     let mut outcomes = Vec::new();
-    for Generated { package, origin, code, upgrade } in modules {
+    for Generated { package, origin, code, upgrade, warning } in modules {
         let (path, earlier_changes) = (file(root, &package), changes.paths.len());
         check_replaceable(&path)?;
         match code {
@@ -51,7 +51,15 @@ pub fn stage(
         }
         index += &format!("pub mod {};\n", module(&package));
         let (dependency, changed) = (package.clone(), changes.paths.len() > earlier_changes);
-        outcomes.push(CrateOutcome { package, dependency, origin, folder: path, changed, upgrade });
+        outcomes.push(CrateOutcome {
+            package,
+            dependency,
+            origin,
+            folder: path,
+            changed,
+            upgrade,
+            warning,
+        });
     }
     let index_file = root.join(FOLDER).join("mod.rs");
     check_replaceable(&index_file)?;

@@ -18,7 +18,7 @@ mod requests;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use cdk_project::{Config, LockFile, Project, files};
+use cdk_project::{Config, LockFile, Problem, Project, files};
 use path_clean::PathClean;
 
 use crate::emit::Place;
@@ -71,6 +71,8 @@ pub struct CrateOutcome {
     pub changed: bool,
     /// Present if it moved to another version.
     pub upgrade: Option<Upgrade>,
+    /// Present if it was just generated, and lacks the provider's allowed values.
+    pub warning: Option<Problem>,
 }
 
 /// A move from one version of a provider to another.

@@ -46,7 +46,7 @@ pub fn plan(run: &Run<'_>, lock: &mut LockFile) -> Result<Vec<Generated>> {
         let resolved = locked.version.as_ref().or(locked.commit.as_ref());
         let origin = resolved
             .map_or_else(|| request.source.clone(), |at| format!("{} {at}", request.source));
-        crates.push(Generated { package, origin, code, upgrade: None });
+        crates.push(Generated { package, origin, code, upgrade: None, warning: None });
         lock.modules.insert(request.name.clone(), locked);
     }
     Ok(crates)

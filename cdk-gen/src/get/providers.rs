@@ -1,12 +1,13 @@
 //! The generated crates of `terraformProviders`.
 
-use cdk_project::{LockFile, LockedProvider, ProviderRequest};
+use cdk_project::{LockFile, LockedProvider, Problem, ProviderRequest};
 
 use super::generated::{Code, Generated, stamp};
 use super::{Run, Upgrade};
 use crate::emit::{Place, parts, provider_code_in};
 use crate::model::{Provider, names};
 use crate::report::Report;
+use crate::schema::allowed::Unasked;
 use crate::{Error, Result, digest, schema};
 
 /// The crate of each provider, all worked on at once. Records the chosen versions in `lock`.
@@ -51,7 +52,7 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
             request.schema.as_deref().or(is_overridden.then_some("(dev_overrides)")).or(version);
         let origin =
             format!("{} {}", request.source, detail.unwrap_or_default()).trim_end().to_owned();
-        Generated { package: package.clone(), origin, code, upgrade }
+        Generated { package: package.clone(), origin, code, upgrade, warning: None }
     };
 
     // The built-in provider is the engine's own, and has no version to record.
@@ -74,7 +75,8 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
     let upgrade = upgrade(run, &provider);
     // A development build is one person's, so what the team has recorded stays.
     let to_record = if is_overridden { run.lock.version_for(request) } else { version };
-    Ok((generated(version, code, upgrade), to_record.map(Into::into)))
+    let warning = missing_values(&provider);
+    Ok((Generated { warning, ..generated(version, code, upgrade) }, to_record.map(Into::into)))
 }
 
 fn generate(provider: &Provider, place: &Place, inputs: &str) -> Result<Code> {
@@ -96,6 +98,20 @@ fn generate(provider: &Provider, place: &Place, inputs: &str) -> Result<Code> {
     let parts::Split { facade, crates } = parts::split(provider);
     let crates = crates.into_iter().map(|(name, code)| (name, stamp(inputs, &code)));
     Ok(Code::Split(stamp(inputs, &facade), crates.collect()))
+}
+
+/// Says so if these bindings lack constants that they have on other machines.
+fn missing_values(provider: &Provider) -> Option<Problem> {
+    let Some(Unasked::Failed(cause)) = &provider.values.unasked else { return None };
+    let (name, cause) = (&provider.request.name, cause.lines().next().unwrap_or_default());
+    Some(Problem::new(
+        format!(
+            "the bindings of `{name}` have no constants, because the provider could not be asked \
+             for its allowed values: {cause}"
+        ),
+        "if the program uses any, try again with `cargo cdktf get --force`, or commit bindings \
+         that another machine has generated, or write the strings",
+    ))
 }
 
 /// What changed, if the project had recorded another version of this provider.

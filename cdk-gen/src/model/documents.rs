@@ -10,8 +10,10 @@ use std::ops::Index;
 use serde_json::{Value, from_value};
 use typify_impl::{TypeDetails, TypeId, TypeSpace, TypeStruct};
 
+use super::enums;
 use super::lower::{Shapes, collect, field, name_fields};
 use super::names::{self, TypeNames};
+use super::values::{ValueTable, ValuesId};
 use super::{Docs, Field, Form, Mode, Presence, Shape, ShapeId, Type};
 use crate::schema::json::{Purpose, Root};
 use crate::schema::structure::Structure;
@@ -23,6 +25,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Documents {
     /// By the module that holds them, which is the version for a custom resource. The root is "".
     pub modules: BTreeMap<String, Vec<Document>>,
+    pub values: ValueTable,
     shapes: Vec<Shape>,
 }
 
@@ -34,6 +37,7 @@ pub struct Document {
     pub purpose: Purpose,
     pub shape: Shape,
     pub docs: Docs,
+    pub values: ValuesId,
 }
 
 impl Documents {
@@ -48,9 +52,11 @@ impl Documents {
 
     fn lower(roots: Vec<Root>) -> Result<Self, String> {
         let (mut shapes, mut modules) = (Shapes::default(), BTreeMap::<_, Vec<_>>::new());
+        let mut table = ValueTable::default();
         for Root { name, schema, purpose } in roots {
             let shape = root_shape(&mut shapes, &schema, purpose == Purpose::HelmValues)
                 .map_err(|cause| format!("in `{name}`, {cause}"))?;
+            let values = table.add(&shapes.named, &shape, &enums::Schemas::of(&schema));
             let module = match &purpose {
                 Purpose::CustomResource { version, .. } => {
                     names::types(&[version], &["missing"]).remove(0).module
@@ -64,6 +70,7 @@ impl Documents {
                 purpose,
                 shape,
                 docs,
+                values,
             });
         }
         for documents in modules.values_mut() {
@@ -76,7 +83,7 @@ impl Documents {
                 .zip(all_names)
                 .for_each(|(document, names)| document.names = names);
         }
-        Ok(Self { modules, shapes: shapes.named })
+        Ok(Self { modules, values: table, shapes: shapes.named })
     }
 }
 

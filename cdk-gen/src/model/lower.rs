@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use cdk_project::ProviderRequest;
 
 use super::names::{self, TypeNames};
+use super::values::{self, ValueTable, ValuesId};
 use super::{
     Docs, Element, Field, Form, Function, Kind, LONGEST_TUPLE, Mode, Object, Parameter, Presence,
     Provider, Shape, ShapeId, Type,
@@ -57,11 +58,21 @@ pub fn provider(
         }
     }
     let functions = shapes.functions(schema)?;
+    let mut values = ValueTable::default();
+    values.unasked = schema.answers.as_ref().err().cloned();
+    if let Ok(answers) = &schema.answers {
+        for element in &mut elements {
+            let answers = answers.get(element.kind, &element.type_name);
+            element.values =
+                values::add_answers(&mut values, &shapes.named, &element.shape, answers);
+        }
+    }
     Ok(Provider {
         request: request.clone(),
         version: schema.version.clone(),
         elements,
         functions,
+        values,
         shapes: shapes.named,
     })
 }
@@ -93,7 +104,14 @@ impl Shapes {
         }
         let (mut shape, docs) = self.block(raw.block);
         name_fields(&mut shape, Some(kind));
-        Element { kind, type_name: type_name.to_owned(), names, shape, docs }
+        Element {
+            kind,
+            type_name: type_name.to_owned(),
+            names,
+            shape,
+            docs,
+            values: ValuesId::NONE,
+        }
     }
 
     fn block(&mut self, block: raw::Block) -> (Shape, Docs) {

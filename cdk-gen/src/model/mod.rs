@@ -3,10 +3,12 @@
 //! A name depends on the schema alone, never on `include`.
 
 pub(crate) mod documents;
+mod enums;
 mod include;
 mod lower;
 mod module;
 pub mod names;
+pub(crate) mod values;
 
 use std::collections::BTreeSet;
 use std::ops::Index;
@@ -15,8 +17,10 @@ use cdk_project::ProviderRequest;
 
 use crate::Result;
 use crate::schema::Schema;
+pub use crate::schema::allowed::{Allowed, Numbers};
 pub use module::Module;
 use names::TypeNames;
+use values::{ValueTable, ValuesId};
 
 /// The longest tuple that `cdk-core` has a type for.
 pub const LONGEST_TUPLE: usize = 8;
@@ -32,6 +36,7 @@ pub struct Provider {
     pub elements: Vec<Element>,
     /// The provider's functions, by name. They live in the module `functions`.
     pub functions: Vec<Function>,
+    pub(crate) values: ValueTable,
     shapes: Vec<Shape>,
 }
 
@@ -86,6 +91,14 @@ impl Provider {
             .elements
             .binary_search_by_key(&(kind, type_name), |element| (element.kind, &element.type_name));
         found.ok().map(|index| &self.elements[index])
+    }
+
+    /// What the provider allows for the argument of `element` at `path`, as in
+    /// `["rule", "action"]`.
+    pub fn allowed(&self, element: &Element, path: &[&str]) -> Option<&Allowed> {
+        let (name, blocks) = path.split_last()?;
+        let inside = |values, block: &&str| self.values[values].nested.get(*block).copied();
+        self.values[blocks.iter().try_fold(element.values, inside)?].arguments.get(*name)
     }
 }
 
@@ -148,6 +161,7 @@ pub struct Element {
     pub shape: Shape,
     /// What the schema says of it.
     pub docs: Docs,
+    pub(crate) values: ValuesId,
 }
 
 impl Element {

@@ -1,10 +1,10 @@
 //! Rust names for Terraform names. One that is a keyword, or is taken, gains trailing underscores.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
 
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use regex::{Captures, Regex};
 
 use super::Kind;
@@ -161,6 +161,32 @@ pub fn types(names: &[&str], reserved: &[&str]) -> Vec<TypeNames> {
     triples.map(|((handle, builder), module)| TypeNames { handle, builder, module }).collect()
 }
 
+/// Distinct names for modules of constants, in the order of `names`.
+pub(crate) fn modules(names: &[&str], reserved: &[&str]) -> Vec<String> {
+    Namespace::new(&[KEYWORDS, CRATES, reserved]).claim(names, snake)
+}
+
+/// The constants for `values`, by name.
+///
+/// Where different values would have one name, only one that is spelt like the name gets it. A
+/// trailing underscore would move from one value to another when a provider adds a third.
+pub(crate) fn constants(values: &BTreeSet<String>) -> Vec<(String, &str)> {
+    let mut candidates = BTreeMap::<String, Vec<&str>>::new();
+    for value in values.iter().filter(|value| value.contains(|c: char| c.is_ascii_alphanumeric())) {
+        let signed = value.strip_prefix('-').map_or(value.clone(), |rest| format!("minus_{rest}"));
+        let words = ascii(&signed.replace('+', "_plus_"));
+        let name = identifier(with_whole_acronyms(&words).to_shouty_snake_case(), "");
+        candidates.entry(name).or_default().push(value);
+    }
+    let chosen = candidates.into_iter().filter_map(|(name, values)| {
+        let are_alike = values.iter().all(|value| value.eq_ignore_ascii_case(values[0]));
+        let value =
+            *values.iter().find(|value| **value == name).or(are_alike.then(|| &values[0]))?;
+        Some((name, value))
+    });
+    chosen.collect()
+}
+
 /// `type_name` without the provider's prefix, if it has it. The types of `google-beta` start with
 /// `google_`.
 pub(crate) fn without_prefix<'a>(type_name: &'a str, provider_type: &str) -> &'a str {
@@ -302,6 +328,18 @@ mod tests {
                 "_3d _3dBuilder _3d_",
                 "S3Bucket S3BucketBuilder s3_bucket",
             ]
+        );
+    }
+
+    #[test]
+    fn awkward_constant_names() {
+        let values = "* -1 1.2 C# C++ C~ Enabled IPv4 TLS1.2 TLS1_2 enabled gp3 m5.large readOnly";
+        let values = values.split(' ').map(Into::into).collect();
+        let all = constants(&values).into_iter().map(|(name, value)| format!("{name}={value}"));
+        assert_eq!(
+            Vec::from_iter(all).join(" "),
+            "C_PLUS_PLUS=C++ ENABLED=Enabled GP3=gp3 IPV4=IPv4 M5_LARGE=m5.large MINUS_1=-1 \
+             READ_ONLY=readOnly TLS1_2=TLS1_2 _1_2=1.2"
         );
     }
 

@@ -1,8 +1,10 @@
 //! Provider schemas: from Terraform, from the cache, or from a saved file.
 
+pub(crate) mod allowed;
 pub(crate) mod json;
-
 mod overrides;
+#[cfg(unix)]
+mod probe;
 pub(crate) mod raw;
 mod source;
 pub(crate) mod structure;
@@ -18,6 +20,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use crate::{Error, Result};
+use allowed::{Answers, Unasked};
 pub use source::{Progress, Schemas};
 pub(crate) use workspace::Workspace;
 
@@ -30,6 +33,8 @@ pub struct Schema {
     /// The provider's version. A saved schema or a development build has none.
     pub version: Option<String>,
     pub(crate) raw: raw::Provider,
+    /// What the provider said of the values that its arguments allow.
+    pub(crate) answers: std::result::Result<Answers, Unasked>,
     origin: String,
 }
 
@@ -71,7 +76,12 @@ impl Schema {
             let held = Vec::from_iter(providers.into_keys()).join(", ");
             return Err(unusable(origin, format!("it does not describe {source}, but [{held}]")));
         };
-        Ok(Self { version: None, raw, origin: origin.to_owned() })
+        Ok(Self {
+            version: None,
+            raw,
+            answers: Err(Unasked::SavedSchema),
+            origin: origin.to_owned(),
+        })
     }
 
     /// Reads the provider at `source` from a saved `providers schema -json` file.

@@ -1,4 +1,4 @@
-//! Asking the engine for schemas, and caching its answers.
+//! Asking the engine for schemas and providers for their allowed values, and caching both.
 
 use std::any::Any;
 use std::fs;
@@ -10,8 +10,11 @@ use cdk_hcl::ProviderLocks;
 use cdk_project::{ProviderRequest, env, files};
 use serde_json::json;
 
+use super::allowed::{Answers, Unasked};
 use super::{Schema, Workspace, overrides};
 use crate::{Error, Result, digest};
+
+const NOT_ON_THIS_SYSTEM: &str = "that needs Linux or macOS";
 
 /// Told of each long step, as a verb and its subject. What it returns is dropped when the step
 /// ends.
@@ -53,45 +56,64 @@ impl Schemas {
             return Schema::read(&self.root.join(path), &request.source);
         }
         let engine = self.engine()?;
-        let is_overridden = overrides::is_overridden(&engine, &request.source);
+        if let Some(folder) = overrides::folder(&engine, &request.source) {
+            // A development build has no version, and `init` would look for it in a registry.
+            let installation = Installation::new(self, request, None)?;
+            return Ok(installation.read(Some(&self.root.join(folder)))?.0);
+        }
         let exact = request.exact_version();
         let version = version.or(exact.as_deref());
-        if let Some(schema) = version
-            .filter(|_| !is_overridden)
-            .and_then(|known| self.cached(&engine, request, known))
-        {
-            return Ok(schema);
+        let cached = version.and_then(|known| self.cached(&engine, request, known));
+        match cached {
+            Some(schema) if is_complete(&schema) => Ok(schema),
+            // The allowed values are not worth failing for, as when there is no network.
+            Some(schema) => self.fetch(&engine, request, version).or_else(|cause| {
+                Ok(Schema { answers: Err(Unasked::Failed(cause.to_string())), ..schema })
+            }),
+            None => self.fetch(&engine, request, version.or(request.version.as_deref())),
         }
+    }
 
-        // A development build has no version, and `init` would look for it in a registry.
-        let constraint = version.or(request.version.as_deref()).filter(|_| !is_overridden);
+    /// Installs the provider, and reads it unless the cache has the version that the engine chose.
+    fn fetch(
+        &self,
+        engine: &Engine,
+        request: &ProviderRequest,
+        constraint: Option<&str>,
+    ) -> Result<Schema> {
         let installation = Installation::new(self, request, constraint)?;
-        let version = if is_overridden { None } else { installation.install()? };
-        let entry = version.as_ref().map(|version| self.cache_entry(&engine, request, version));
-        let _only_writer = entry
-            .as_ref()
-            .map(|entry| files::lock(&entry.with_extension("lock")))
-            .transpose()
-            .map_err(Error::cache)?;
-        if let Some(schema) =
-            version.as_ref().and_then(|version| self.cached(&engine, request, version))
-        {
-            return Ok(schema);
+        let Some((version, package)) = installation.install()? else {
+            return Ok(installation.read(None)?.0);
+        };
+        let entry = self.cache_entry(engine, request, &version);
+        let _only_writer = files::lock(&entry.with_extension("lock")).map_err(Error::cache)?;
+        let store = |path: &Path, text: &str| {
+            files::write_if_changed(path, text.as_bytes()).map_err(Error::cache)
+        };
+        let schema = match self.cached(engine, request, &version) {
+            Some(schema) if is_complete(&schema) => return Ok(schema),
+            Some(schema) => Schema { answers: probe(&package, request), ..schema },
+            None => {
+                let (schema, json) = installation.read(Some(&package))?;
+                store(&entry, &json)?;
+                schema
+            }
+        };
+        // A failure is not stored, because it may pass.
+        if let Ok(answers) = &schema.answers {
+            let json = serde_json::to_string(answers).expect("the keys are strings");
+            store(&entry.with_extension(Answers::EXTENSION), &json)?;
         }
-        let json = installation.schema()?;
-        let schema =
-            Schema::parse(&json, &request.source, &format!("the answer of {}", request.source))?;
-        if let Some(entry) = entry {
-            files::write_if_changed(&entry, json.as_bytes()).map_err(Error::cache)?;
-        }
-        Ok(Schema { version, ..schema })
+        Ok(Schema { version: Some(version), ..schema })
     }
 
     /// Whether `request` is served by a build under `dev_overrides`, whose schema may change at any
     /// time.
     pub(crate) fn is_overridden(&self, request: &ProviderRequest) -> bool {
         request.schema.is_none()
-            && self.engine().is_ok_and(|engine| overrides::is_overridden(&engine, &request.source))
+            && self
+                .engine()
+                .is_ok_and(|engine| overrides::folder(&engine, &request.source).is_some())
     }
 
     pub(crate) fn engine(&self) -> Result<Engine> {
@@ -101,10 +123,11 @@ impl Schemas {
     /// A damaged entry counts as none, and is written again.
     fn cached(&self, engine: &Engine, request: &ProviderRequest, version: &str) -> Option<Schema> {
         let entry = (!self.refresh).then(|| self.cache_entry(engine, request, version))?;
-        Some(Schema {
-            version: Some(version.to_owned()),
-            ..Schema::read(&entry, &request.source).ok()?
-        })
+        let schema = Schema::read(&entry, &request.source).ok()?;
+        let answers = super::read_file(&entry.with_extension(Answers::EXTENSION)).ok();
+        let answers = answers.and_then(|json| serde_json::from_str(&json).ok());
+        let answers = answers.ok_or_else(|| Unasked::Failed(NOT_ON_THIS_SYSTEM.into()));
+        Some(Schema { version: Some(version.to_owned()), answers, ..schema })
     }
 
     fn cache_entry(&self, engine: &Engine, request: &ProviderRequest, version: &str) -> PathBuf {
@@ -116,9 +139,29 @@ impl Schemas {
     }
 }
 
+/// Whether installing the provider could add nothing to this cached schema.
+fn is_complete(schema: &Schema) -> bool {
+    schema.answers.is_ok() || !cfg!(unix)
+}
+
+/// Asks the provider in the folder `package` for its allowed values.
+#[cfg(unix)]
+fn probe(package: &Path, request: &ProviderRequest) -> std::result::Result<Answers, Unasked> {
+    // On a thread of its own, since the caller may be in an async runtime already.
+    let mut answers =
+        crate::in_parallel(&[package], |package| super::probe::probe(package, request.type_name()));
+    answers.remove(0).map_err(Unasked::Failed)
+}
+
+#[cfg(not(unix))]
+fn probe(_: &Path, _: &ProviderRequest) -> std::result::Result<Answers, Unasked> {
+    Err(Unasked::Failed(NOT_ON_THIS_SYSTEM.into()))
+}
+
 /// A temporary configuration that requires one provider.
 struct Installation<'a> {
     schemas: &'a Schemas,
+    request: &'a ProviderRequest,
     /// The source and constraint, for messages.
     provider: String,
     folder: Workspace<'a>,
@@ -127,7 +170,7 @@ struct Installation<'a> {
 impl<'a> Installation<'a> {
     fn new(
         schemas: &'a Schemas,
-        request: &ProviderRequest,
+        request: &'a ProviderRequest,
         constraint: Option<&str>,
     ) -> Result<Self> {
         let folder = Workspace::new(schemas)?;
@@ -140,24 +183,44 @@ impl<'a> Installation<'a> {
         let config =
             json!({ "terraform": { "required_providers": { &request.name: requirement } } });
         folder.configure(&config)?;
-        Ok(Self { schemas, provider, folder })
+        Ok(Self { schemas, request, provider, folder })
     }
 
-    /// Returns the version that the engine chose. Its built-in provider has none.
-    fn install(&self) -> Result<Option<String>> {
+    /// Returns the version that the engine chose, and the folder of its package. The built-in
+    /// provider has neither.
+    fn install(&self) -> Result<Option<(String, PathBuf)>> {
         let _step = (self.schemas.progress)("Installing", &self.provider);
         self.run(&["init", "-backend=false", "-no-color"])?;
         let locks = ProviderLocks::read(self.folder.path())?;
-        let version = locks.providers().first().map(|provider| provider.version.clone());
+        let installed = locks.providers().first().map(|lock| {
+            let providers = self.folder.path().join(".terraform/providers");
+            let platforms = providers.join(&lock.address).join(&lock.version);
+            // The folder is new, so it has only this machine's platform.
+            let entries = fs::read_dir(&platforms).into_iter().flatten().flatten();
+            let package = entries.map(|entry| entry.path()).find(|path| path.is_dir());
+            (lock.version.clone(), package.unwrap_or(platforms))
+        });
         // `init` has just verified the package. Without checksums the next command does not read
         // all of it again.
         locks.drop_hashes()?;
-        Ok(version)
+        Ok(installed)
     }
 
-    fn schema(&self) -> Result<String> {
+    /// The schema, and the engine's JSON of it. The provider in `package` is probed meanwhile.
+    fn read(&self, package: Option<&Path>) -> Result<(Schema, String)> {
         let _step = (self.schemas.progress)("Reading", &format!("the schema of {}", self.provider));
-        self.run(&["providers", "schema", "-json", "-no-color"])
+        let request = self.request;
+        std::thread::scope(|scope| {
+            let probing = scope.spawn(move || match package {
+                Some(package) => probe(package, request),
+                None => Ok(Answers::default()),
+            });
+            let json = self.run(&["providers", "schema", "-json", "-no-color"])?;
+            let origin = format!("the answer of {}", request.source);
+            let schema = Schema::parse(&json, &request.source, &origin)?;
+            let answers = probing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok((Schema { answers, ..schema }, json))
+        })
     }
 
     fn run(&self, args: &[&str]) -> Result<String> {

@@ -74,11 +74,7 @@ impl<'a> Structure<'a> {
     }
 
     fn reference(&mut self, address: &str, depth: usize) -> Result<Reduced, String> {
-        let pointer = address
-            .strip_prefix('#')
-            .filter(|pointer| pointer.is_empty() || pointer.starts_with('/'));
-        let Some(pointer) = pointer else { return Ok(Reduced::any()) };
-        let pointer = percent_decode_str(pointer).decode_utf8_lossy().into_owned();
+        let Some(pointer) = pointer(address) else { return Ok(Reduced::any()) };
         if let Some(known) = self.references.get(&pointer) {
             return Ok(known.clone());
         }
@@ -107,14 +103,7 @@ impl<'a> Structure<'a> {
         if let Some(address) = schema["$ref"].as_str() {
             parts.push(self.reference(address, depth)?);
         }
-        // A choice between one type and null is that type.
-        let only_choices = ["anyOf", "oneOf"].into_iter().filter_map(|keyword| {
-            let choices = Vec::from_iter(
-                list(&schema[keyword]).iter().filter(|choice| choice["type"] != "null"),
-            );
-            (choices.len() == 1).then(|| choices[0])
-        });
-        for part in list(&schema["allOf"]).iter().chain(only_choices) {
+        for part in merged_parts(schema) {
             parts.push(self.reduce(part, depth + 1)?);
         }
         parts.retain(|part| {
@@ -180,6 +169,23 @@ impl<'a> Structure<'a> {
     }
 }
 
+/// The JSON pointer in a `$ref`, unless it leads to another file or to an anchor.
+pub fn pointer(address: &str) -> Option<String> {
+    let pointer = address.strip_prefix('#').filter(|it| it.is_empty() || it.starts_with('/'))?;
+    Some(percent_decode_str(pointer).decode_utf8_lossy().into_owned())
+}
+
+/// The schemas inside `schema` that apply to the same value.
+pub fn merged_parts(schema: &Value) -> impl Iterator<Item = &Value> {
+    // A choice between one type and null is that type.
+    let only_choices = ["anyOf", "oneOf"].into_iter().filter_map(|keyword| {
+        let choices =
+            Vec::from_iter(list(&schema[keyword]).iter().filter(|choice| choice["type"] != "null"));
+        (choices.len() == 1).then(|| choices[0])
+    });
+    list(&schema["allOf"]).iter().chain(only_choices)
+}
+
 /// The one type besides null that `schema` names or implies.
 fn type_of(schema: &Value) -> Option<&str> {
     let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
@@ -204,7 +210,7 @@ fn type_of(schema: &Value) -> Option<&str> {
     names.all(|name| name == first).then_some(first)
 }
 
-fn values_of_map(schema: &Value) -> &Value {
+pub fn values_of_map(schema: &Value) -> &Value {
     match schema["patternProperties"].as_object().filter(|patterns| patterns.len() == 1) {
         Some(only) if !schema["additionalProperties"].is_object() => {
             only.values().next().unwrap_or(&Value::Null)
@@ -213,7 +219,8 @@ fn values_of_map(schema: &Value) -> &Value {
     }
 }
 
-fn allowed(schema: &Value) -> &[Value] {
+/// The values of its `enum` or `const`.
+pub fn allowed(schema: &Value) -> &[Value] {
     schema.get("const").map_or_else(|| list(&schema["enum"]), std::slice::from_ref)
 }
 

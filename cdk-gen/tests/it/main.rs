@@ -1,5 +1,6 @@
 //! The generator against real engines, providers and the Rust compiler.
 
+mod allowed_values;
 mod awkward;
 mod cargo_toml;
 mod committed;

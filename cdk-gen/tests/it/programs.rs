@@ -70,7 +70,7 @@ fn upgrading_random_gives_a_true_report_and_the_program_compiles_unchanged() {
 }
 
 /// The program of a public provider, wherever the engine installs it from.
-fn provider_binary(sandbox: &Sandbox, name: &str) -> PathBuf {
+pub fn provider_binary(sandbox: &Sandbox, name: &str) -> PathBuf {
     sandbox.write(&format!("../{name}/main.tf"), &format!("provider \"{name}\" {{}}"));
     Terraform::new("terraform", sandbox.outside(name)).init();
     let mut paths = vec![sandbox.outside(name).join(".terraform/providers")];

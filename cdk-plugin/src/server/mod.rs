@@ -2,7 +2,6 @@
 //!
 //! The engine makes one connection to a provider. Once that stands, nobody else can connect.
 
-pub mod messages;
 mod socket;
 mod tls;
 
@@ -18,6 +17,7 @@ use self::tls::Tls;
 use crate::Protocol;
 use crate::grpc::{self, Call};
 use crate::handshake::SHUTDOWN;
+pub use crate::messages;
 
 /// How long the engine may take to connect. Without a limit, a provider would outlive an engine
 /// that was killed as it started.

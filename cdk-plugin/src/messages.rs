@@ -1,4 +1,5 @@
-//! The messages of version 6 that a provider of resources and data sources needs.
+//! The messages of version 6 that a provider of resources and data sources needs. Those that
+//! validate are the same in version 5.
 //!
 //! The protocol explains each field, under the same name. Calls whose messages have the same layout
 //! share a struct.

@@ -91,7 +91,8 @@ fn generate(provider: &Provider, place: &Place, inputs: &str) -> Result<Code> {
                 provider.elements.len()
             ),
             format!(
-                "name those that it needs, in `include` or with `cargo cdktf provider add {name} --include TYPE...`"
+                "name those that it needs, in `include` or with \
+                 `cargo cdktf provider add {name} --include TYPE...`"
             ),
         ));
     }

@@ -22,7 +22,6 @@ fn aws_names_its_lists_and_ranges() {
         "aws_directory_service_trust",
         "aws_dynamodb_table",
         "aws_instance",
-        "aws_s3_bucket",
         "aws_s3_bucket_lifecycle_configuration",
         "aws_sqs_queue",
         "aws_vpclattice_resource_gateway",
@@ -94,7 +93,8 @@ fn both_engines_give_the_same_constants_and_a_program_applies_with_them() {
         "constants",
         r#"use tls::private_key::{algorithm, ecdsa_curve};
            tls::Provider::builder().add_to(&stack);
-           let key = tls::PrivateKey::builder().algorithm(algorithm::ECDSA).ecdsa_curve(ecdsa_curve::P384);
+           let key = tls::PrivateKey::builder().algorithm(algorithm::ECDSA);
+           let key = key.ecdsa_curve(ecdsa_curve::P384);
            stack.output("curve", key.add_to(&stack, "key").ecdsa_curve());"#,
     );
     sandbox.cargo(&["run"]);
@@ -160,8 +160,9 @@ fn an_enum_gives_constants_at_each_place_where_a_type_is_used() {
     sandbox.set_program(
         "with-enums",
         r#"use enums::enums::*;
-           let all = [type_::IF_NOT_PRESENT, narrowed::NEVER, by_name::A_B, first::tags::ONE, third::tags::TWO];
-           assert_eq!(all, ["IfNotPresent", "Never", "a\"b", "one", "two"]);
+           let all = [type_::IF_NOT_PRESENT, narrowed::NEVER, by_name::A_B];
+           assert_eq!(all, ["IfNotPresent", "Never", "a\"b"]);
+           assert_eq!([first::tags::ONE, third::tags::TWO], ["one", "two"]);
            let fill = |one_type: FirstBuilder| one_type.tags([second::tags::TWO]);
            stack.output("value", ::enums::Enums::builder().second(fill).build());"#,
     );

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use cdk_plugin::grpc::Status;
-use cdk_plugin::messages::Diagnostic;
 use cdk_plugin::outline::{Body, Content, Field, Nesting, Type};
 use rmpv::Value;
 
@@ -96,16 +95,15 @@ impl Form {
         self.encode(&|index| (index == argument).then(|| value.into()))
     }
 
-    /// The argument whose value `error` refuses. `text` is all that the error says.
-    pub fn subject_of(&self, error: &Diagnostic, text: &str) -> Option<usize> {
-        if refusal::is_about_presence(error) {
-            return None;
-        }
-        // A path ends at the first set, but the value is often quoted.
-        let steps = error.attribute.iter().flat_map(|path| &path.steps);
-        let names = steps.map(|step| &step.attribute_name).filter(|name| !name.is_empty());
-        let by_path = self.arguments.iter().position(|one| one.path.iter().eq(names.clone()));
-        by_path.or(refusal::last_bogus_value(text).filter(|index| *index < self.arguments.len()))
+    /// The argument whose value is refused by the error with this `text`.
+    ///
+    /// The error's own path is not used, because the older SDK sometimes sends a neighbour's.
+    pub fn subject_of(&self, text: &str) -> Option<usize> {
+        let quoted = refusal::last_bogus_value(text).filter(|index| *index < self.arguments.len());
+        quoted.or_else(|| {
+            let path = refusal::named_field(text)?;
+            self.arguments.iter().position(|argument| argument.path == path)
+        })
     }
 
     /// Sorts what each argument allows into the type's blocks.

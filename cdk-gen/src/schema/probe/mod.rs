@@ -82,7 +82,9 @@ impl Prober {
         for error in self.collect_errors(ty, form).await? {
             let text = refusal::text(&error);
             let Some(Refusal { argument, rule }) = Refusal::read(&text) else {
-                if let Some(index) = form.subject_of(&error, &text) {
+                if !refusal::is_about_presence(&error)
+                    && let Some(index) = form.subject_of(&text)
+                {
                     allowed[index].has_other_rule = true;
                 }
                 continue;

@@ -159,8 +159,19 @@ pub fn doubtful_words(list: &str) -> BTreeSet<&str> {
 pub fn conflicting_field(error: &Diagnostic) -> Option<Vec<String>> {
     let (key, complaint) = error.detail.strip_prefix('"')?.split_once("\": ")?;
     let complaints = ["conflicts with ", "only one of `", "all of `"];
-    let names = key.split('.').filter(|step| step.parse::<u64>().is_err());
-    complaints.iter().any(|it| complaint.starts_with(it)).then(|| names.map(Into::into).collect())
+    complaints.iter().any(|it| complaint.starts_with(it)).then(|| path_of(key))
+}
+
+/// The path of the field that an error of the older SDK starts by naming.
+pub fn named_field(text: &str) -> Option<Vec<String>> {
+    let starts = ["invalid value for ", "expected \"", "expected ", "\""];
+    let rest = starts.into_iter().find_map(|start| text.strip_prefix(start))?;
+    rest.split([' ', '"']).next().map(path_of)
+}
+
+/// The names in a key such as `rule.0.action`.
+fn path_of(key: &str) -> Vec<String> {
+    key.split('.').filter(|step| step.parse::<u64>().is_err()).map(Into::into).collect()
 }
 
 /// Whether `error` is about which arguments are set, and not about a value.
@@ -211,6 +222,15 @@ mod tests {
             ),
         ] {
             assert_eq!(read(text, Scalar::Number), Some(json!({ "numbers": numbers })), "{text}");
+        }
+    }
+
+    #[test]
+    fn another_rule_is_traced_by_its_text() {
+        assert_eq!(last_bogus_value(r#"a[Value("zq1qz")].b is no ARN: "zq7qz""#), Some(7));
+        assert_eq!(last_bogus_value("must match [a-z]{1-64}"), None);
+        for text in ["invalid value for a.0.b (must be a name)", r#""a.0.b.0" is no ARN"#] {
+            assert_eq!(named_field(text).unwrap(), ["a", "b"]);
         }
     }
 

@@ -15,11 +15,11 @@ use crate::schema::raw;
 const MANY_BLOCKS: usize = 200;
 
 /// Terraform's newer SDK goes through a type's whole schema for each field that it validates. So
-/// the blocks of a type whose schema has more bytes than this are left out.
-const SLOW_BLOCKS: usize = 32 << 10;
+/// its blocks are left out if it has more than this many fields, counting nested ones.
+const SLOW_BLOCKS: usize = 300;
 
-/// Above this, even the type's own arguments take that SDK too long.
-const SLOW_ARGUMENTS: usize = 256 << 10;
+/// With more fields than this, even the type's own arguments take that SDK too long.
+const SLOW_ARGUMENTS: usize = 5_000;
 
 /// How deep blocks are followed. No bindings are generated for a schema that goes deeper.
 const DEEPEST: usize = 40;
@@ -62,11 +62,12 @@ enum Slot {
 impl Form {
     /// Returns `None` for a type that is not worth asking about, or is too slow to.
     pub fn of(ty: &Type) -> Result<Option<Self>, Status> {
-        let is_slow = ty.body.size() > SLOW_BLOCKS && !ty.body.fields()?.iter().any(is_implied_id);
-        if is_slow && ty.body.size() > SLOW_ARGUMENTS {
+        let is_older_sdk = ty.body.fields()?.iter().any(is_implied_id);
+        let fields = if is_older_sdk { 0 } else { count_fields(&ty.body)? };
+        if fields > SLOW_ARGUMENTS {
             return Ok(None);
         }
-        let deepest = if is_slow { 1 } else { DEEPEST };
+        let deepest = if fields > SLOW_BLOCKS { 1 } else { DEEPEST };
         let mut layout = Layout { deepest, ..Layout::default() };
         let root = layout.body(&ty.body)?;
         let form = Self { arguments: layout.arguments, root };
@@ -173,6 +174,20 @@ impl Slot {
             Self::Collection { item, .. } => item.record(name, allowed, parent),
         }
     }
+}
+
+/// How many fields `body` has, with nested ones. Counting stops above [`SLOW_ARGUMENTS`].
+fn count_fields(body: &Body) -> Result<usize, Status> {
+    let (mut count, mut pending) = (0, vec![body.clone()]);
+    while let Some(body) = pending.pop().filter(|_| count <= SLOW_ARGUMENTS) {
+        for field in body.fields()? {
+            count += 1;
+            if let Content::Nested(_, nested) = field.content {
+                pending.push(nested);
+            }
+        }
+    }
+    Ok(count)
 }
 
 /// The `id` that Terraform's older SDK adds to every type.

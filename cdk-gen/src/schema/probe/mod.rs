@@ -15,14 +15,17 @@ use cdk_plugin::grpc::Status;
 use cdk_plugin::messages::Diagnostic;
 use cdk_plugin::outline::{self, Type};
 
-use super::allowed::{Allowed, Answers};
+use super::allowed::{Allowed, Answers, BlockAnswers};
 use crate::model::Kind;
 use form::{Argument, Form, Scalar};
 use refusal::{Refusal, Rule};
 use session::Session;
 
-/// How long a provider has for all its answers. AWS takes about three seconds.
+/// How long a provider has for all its answers. AWS takes about four seconds.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// A provider with more types than this is asked through two processes.
+const MANY_TYPES: usize = 500;
 
 /// How many arguments of one type are asked about again, because they conflict with others.
 const MOST_CONFLICTS: usize = 200;
@@ -46,17 +49,37 @@ fn probe_within(program: &Path, limit: Duration) -> Result<Answers, String> {
 
 async fn ask_all(program: &Path) -> Result<Answers, Status> {
     let (session, types) = Session::start(program).await?;
-    let mut prober = Prober { session, is_split_right: HashMap::new() };
+    let found = if types.len() <= MANY_TYPES {
+        ask_each(session, types.iter()).await?
+    } else {
+        // A process has one call at a time, so that it is clear which call made it panic.
+        let second = session.another();
+        let odd = async { ask_each(second.await?, types.iter().skip(1).step_by(2)).await };
+        let (mut even, odd) = tokio::try_join!(ask_each(session, types.iter().step_by(2)), odd)?;
+        even.extend(odd);
+        even
+    };
     let mut answers = Answers::default();
-    for ty in &types {
+    found.into_iter().for_each(|(ty, found)| answers.insert(kind(ty.kind), &ty.name, found));
+    Ok(answers)
+}
+
+/// The answers for those of `types` that have any.
+async fn ask_each<'a>(
+    session: Session,
+    types: impl Iterator<Item = &'a Type>,
+) -> Result<Vec<(&'a Type, BlockAnswers)>, Status> {
+    let mut prober = Prober { session, is_split_right: HashMap::new() };
+    let mut found = Vec::new();
+    for ty in types {
         let Some(form) = Form::of(ty)? else { continue };
         let allowed = prober.ask_type(ty, &form).await?;
         if allowed.iter().any(|allowed| !allowed.is_empty()) {
-            answers.insert(kind(ty.kind), &ty.name, form.answers(allowed));
+            found.push((ty, form.answers(allowed)));
         }
     }
     prober.session.end().await;
-    Ok(answers)
+    Ok(found)
 }
 
 fn kind(kind: outline::Kind) -> Kind {

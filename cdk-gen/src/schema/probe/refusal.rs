@@ -145,13 +145,18 @@ fn number(text: &str) -> Option<String> {
     Some(if is_padded { text.trim_end_matches('0').trim_end_matches('.') } else { text }.into())
 }
 
-/// The words of an unquoted list that may be only part of a value. Names such as `m5.large` or
-/// `READ_ONLY` are not written with spaces, and asking about each would double the time.
+/// The words of an unquoted list that may be only part of a value. Names such as `m5.large`,
+/// `ReadOnly` or `GET` are not written with spaces, and asking about each would double the time.
 pub fn doubtful_words(list: &str) -> BTreeSet<&str> {
     let words = Vec::from_iter(list.split_whitespace());
     let mut distinct = BTreeSet::from_iter(words.iter().copied());
     let is_in_capitals = distinct.len() == words.len() && !list.contains(char::is_lowercase);
-    distinct.retain(|word| !is_in_capitals && !word.contains(['_', '-', '.', ':', '/']));
+    let is_joined = |word: &str| {
+        let starts_word =
+            |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+        word.contains(['_', '-', '.', ':', '/']) || word.as_bytes().windows(2).any(starts_word)
+    };
+    distinct.retain(|word| !is_in_capitals && !is_joined(word));
     distinct
 }
 

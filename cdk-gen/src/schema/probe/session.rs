@@ -4,6 +4,7 @@ use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 
 use cdk_plugin::client::Provider;
 use cdk_plugin::grpc::Status;
@@ -19,7 +20,7 @@ pub struct Session {
     provider: Provider,
     program: PathBuf,
     /// Its home, its working folder, and where its socket is.
-    folder: TempDir,
+    folder: Rc<TempDir>,
     needs_schema_call: bool,
     panics: usize,
 }
@@ -30,12 +31,25 @@ impl Session {
     pub async fn start(program: &Path) -> Result<(Self, Vec<Type>), Status> {
         let private = Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().permissions(private).tempdir();
-        let folder = folder.map_err(Status::internal)?;
+        let folder = Rc::new(folder.map_err(Status::internal)?);
         let program = std::path::absolute(program).map_err(Status::internal)?;
         let provider = launch(&program, folder.path()).await?;
         let schema = ask_schema(&provider).await?;
         let needs_schema_call = schema.must_be_asked();
         Ok((Self { provider, program, folder, needs_schema_call, panics: 0 }, schema.outlines()?))
+    }
+
+    /// Starts one more process of the same provider.
+    pub fn another(&self) -> impl Future<Output = Result<Self, Status>> + use<> {
+        let (program, folder) = (self.program.clone(), self.folder.clone());
+        let needs_schema_call = self.needs_schema_call;
+        async move {
+            let provider = launch(&program, folder.path()).await?;
+            if needs_schema_call {
+                ask_schema(&provider).await?;
+            }
+            Ok(Self { provider, program, folder, needs_schema_call, panics: 0 })
+        }
     }
 
     /// The errors in `config`. There are none if the provider cannot validate it, or panics: it
@@ -60,10 +74,7 @@ impl Session {
         if !crash.message.contains("\npanic: ") || self.panics > MOST_PANICS {
             return Err(crash);
         }
-        self.provider = launch(&self.program, self.folder.path()).await?;
-        if self.needs_schema_call {
-            ask_schema(&self.provider).await?;
-        }
+        self.provider = self.another().await?.provider;
         Ok(Vec::new())
     }
 

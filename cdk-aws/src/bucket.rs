@@ -133,17 +133,10 @@ impl BucketBuilder {
             .block_public_policy(true)
             .ignore_public_acls(true)
             .restrict_public_buckets(true)
-            // A bucket that leaves the program stays if it has objects, and must stay private.
+            // If deleting the bucket fails, it must stay private.
             .skip_destroy(true)
             .add_to(&scope, "public-access-block");
-        let everything = [bucket.arn(), template!("{}/*", bucket.arn())];
-        let document = Policy::new([guards::tls_only(Action::unchecked("s3:*"), everything)]);
-        let policy = aws::S3BucketPolicy::builder()
-            .bucket(bucket.id())
-            .policy(document.to_json())
-            .depends_on(&public_access_block)
-            .add_to(&scope, "policy");
-        let encryption = options.encryption(&scope, &bucket, &policy);
+        let encryption = options.encryption(&scope, &bucket, &public_access_block);
         let status = if options.versioned { "Enabled" } else { "Suspended" };
         let versioning = aws::S3BucketVersioning::builder()
             .bucket(bucket.id())
@@ -151,6 +144,17 @@ impl BucketBuilder {
             .depends_on(&encryption)
             .add_to(&scope, "versioning");
         let lifecycle = options.lifecycle(&scope, &bucket, &versioning);
+        let everything = [bucket.arn(), template!("{}/*", bucket.arn())];
+        let mut document = Policy::new([guards::tls_only(Action::unchecked("s3:*"), everything)]);
+        if !options.allow_destroy {
+            let deletes = [s3::DeleteBucket, s3::DeleteBucketPolicy];
+            document.push(guards::undeletable(deletes, [bucket.arn()]));
+        }
+        let policy = aws::S3BucketPolicy::builder()
+            .bucket(bucket.id())
+            .policy(document.to_json())
+            .depends_on(&lifecycle)
+            .add_to(&scope, "policy");
 
         Bucket {
             reference: BucketRef { key: options.kms_key, ..Bucket::from_handle(&bucket) },
@@ -172,7 +176,7 @@ impl Options {
         &self,
         scope: &Scope,
         bucket: &aws::S3Bucket,
-        after: &aws::S3BucketPolicy,
+        after: &aws::S3BucketPublicAccessBlock,
     ) -> aws::S3BucketServerSideEncryptionConfiguration {
         let algorithm = if self.kms_key.is_some() { "aws:kms" } else { "AES256" };
         aws::S3BucketServerSideEncryptionConfiguration::builder()

@@ -180,7 +180,7 @@ impl QueueBuilder {
         let mut document =
             Policy::new([guards::tls_only(Action::unchecked("sqs:*"), guards::THIS_RESOURCE)]);
         if !options.allow_destroy {
-            document.push(guards::undeletable(sqs::DeleteQueue));
+            document.push(guards::undeletable([sqs::DeleteQueue], guards::THIS_RESOURCE));
         }
 
         let dead_letter_queue = options

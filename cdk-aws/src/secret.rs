@@ -22,6 +22,7 @@ pub struct Secret {
     scope: Scope,
     secret: aws::SecretsmanagerSecret,
     version: Option<aws::SecretsmanagerSecretVersion>,
+    policy: aws::SecretsmanagerSecretPolicy,
 }
 
 refers_to!(Secret => SecretRef);
@@ -70,6 +71,8 @@ impl Secret {
         secret: aws::SecretsmanagerSecret;
         /// The version that holds the value, if the program gives one.
         version: Option<aws::SecretsmanagerSecretVersion>;
+        /// The secret's own policy.
+        policy: aws::SecretsmanagerSecretPolicy;
     }
 }
 
@@ -87,7 +90,8 @@ impl SecretBuilder {
         revision(revision: u32) = Some(revision);
     }
 
-    /// Gives the secret a value of `length` random letters and digits.
+    /// Gives the secret a value of `length` random letters and digits. It stays, whatever the
+    /// length becomes, until [`revision`](Self::revision) is raised.
     pub fn random(mut self, length: u32) -> Self {
         self.options.source = Some(Source::Random { length });
         self
@@ -103,15 +107,9 @@ impl SecretBuilder {
     #[track_caller]
     pub fn add_to(self, scope: &Scope, id: impl AsRef<str>) -> Secret {
         let (scope, options) = (scope.scope(id), self.options);
-        let everything = Action::unchecked("secretsmanager:*");
-        let mut policy = Policy::new([guards::tls_only(everything, guards::THIS_RESOURCE)]);
-        if !options.allow_destroy {
-            policy.push(guards::undeletable(secretsmanager::DeleteSecret));
-        }
         let secret = aws::SecretsmanagerSecret::builder()
             .name(name::chosen_or_unique(options.name, &scope))
             .kms_key_id(&options.kms_key)
-            .policy(policy.to_json())
             .recovery_window_in_days(if options.allow_destroy { 0 } else { 30 })
             .prevent_destroy(!options.allow_destroy)
             .add_to(&scope, "secret");
@@ -126,7 +124,21 @@ impl SecretBuilder {
         }
         // The version has the same ARN, and whatever is given that one waits for the value.
         let arn = version.as_ref().map_or_else(|| secret.arn(), |version| version.secret_id());
-        Secret { reference: SecretRef { arn, key: options.kms_key }, scope, secret, version }
+
+        let everything = Action::unchecked("secretsmanager:*");
+        let mut document = Policy::new([guards::tls_only(everything, guards::THIS_RESOURCE)]);
+        if !options.allow_destroy {
+            let deletes = [secretsmanager::DeleteSecret, secretsmanager::DeleteResourcePolicy];
+            document.push(guards::undeletable(deletes, guards::THIS_RESOURCE));
+        }
+        // This keeps the version in the state. One that was created again would overwrite the value.
+        let policy = aws::SecretsmanagerSecretPolicy::builder()
+            .secret_arn(secret.arn())
+            .policy(document.to_json());
+        let policy = policy.with_each(&version, |policy, version| policy.depends_on(version));
+        let policy = policy.add_to(&scope, "policy");
+        let reference = SecretRef { arn, key: options.kms_key };
+        Secret { reference, scope, secret, version, policy }
     }
 }
 

@@ -7,6 +7,7 @@ mod convert;
 mod exec;
 #[cfg(target_os = "linux")]
 mod front;
+#[cfg(target_os = "linux")]
 mod functions;
 mod import;
 mod inspect;

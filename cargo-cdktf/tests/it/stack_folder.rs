@@ -3,7 +3,6 @@
 use std::fs;
 
 use cdk_core::prelude::*;
-use testkit::ENGINES;
 
 use crate::sandbox::*;
 use crate::team::*;
@@ -59,7 +58,7 @@ fn configuration_that_the_program_did_not_write_is_applied_only_when_asked_for()
 #[cfg(target_os = "linux")]
 #[test]
 fn a_state_survives_a_disk_that_fills_up_during_the_apply() {
-    for engine in ENGINES {
+    for engine in testkit::ENGINES {
         let (checkout, marks) = (Checkout::new(engine), tempfile::tempdir().unwrap());
         let program = |app: &App, is_second: bool| {
             let stack = app.default_stack();

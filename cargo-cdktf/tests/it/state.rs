@@ -8,7 +8,6 @@ use testkit::{ENGINES, Postgres};
 
 use crate::sandbox::*;
 use crate::stacks::takeover;
-use crate::workflow::main_rs;
 
 fn with_backend(backend: Value) -> Value {
     json!({"web": with(holding("x"), "terraform", json!({"backend": backend}))})
@@ -195,7 +194,7 @@ TerraformData::builder().input("last").depends_on(&copy).add_to(&app.stack("afte
 #[test]
 fn a_rust_app_keeps_its_state_in_the_project_through_links_and_workspaces() {
     let sandbox = Sandbox::rust("terraform", "--providers random");
-    sandbox.write("src/main.rs", &main_rs(TWO_STACKS));
+    sandbox.write("src/main.rs", &crate::workflow::main_rs(TWO_STACKS));
     let elsewhere = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(elsewhere.path(), sandbox.path("cdktf.out")).unwrap();
     assert_has(&sandbox.ok("list"), &["base\nweb    after base\nafter  after web\n"]);

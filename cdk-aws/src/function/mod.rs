@@ -308,7 +308,7 @@ impl Options {
         if self.tier == Tier::Public {
             scope.error(
                 "a function has no public address, so it would reach nothing from the public \
-                 tier; use `Tier::Private` or `Tier::Isolated`",
+                 tier; use `Tier::Private`",
             );
         }
         role.add_statement(Statement::allow(JOIN_NETWORK, ["*"]));

@@ -72,12 +72,12 @@ actions! {
     logs "logs": CreateLogGroup CreateLogStream DescribeLogGroups DescribeLogStreams
         FilterLogEvents GetLogEvents GetQueryResults PutLogEvents StartQuery;
     rds_db "rds-db": connect;
-    s3 "s3": AbortMultipartUpload DeleteBucket DeleteObject DeleteObjectTagging DeleteObjectVersion
-        GetBucketAcl GetBucketLocation GetObject GetObjectTagging GetObjectVersion ListBucket
-        ListBucketMultipartUploads ListBucketVersions ListMultipartUploadParts PutObject
-        PutObjectTagging RestoreObject;
-    secretsmanager "secretsmanager": DeleteSecret DescribeSecret GetRandomPassword GetSecretValue
-        ListSecretVersionIds PutSecretValue UpdateSecretVersionStage;
+    s3 "s3": AbortMultipartUpload DeleteBucket DeleteBucketPolicy DeleteObject DeleteObjectTagging
+        DeleteObjectVersion GetBucketAcl GetBucketLocation GetObject GetObjectTagging
+        GetObjectVersion ListBucket ListBucketMultipartUploads ListBucketVersions
+        ListMultipartUploadParts PutObject PutObjectTagging RestoreObject;
+    secretsmanager "secretsmanager": DeleteResourcePolicy DeleteSecret DescribeSecret
+        GetRandomPassword GetSecretValue ListSecretVersionIds PutSecretValue UpdateSecretVersionStage;
     ses "ses": SendEmail SendRawEmail SendTemplatedEmail;
     sns "sns": GetTopicAttributes ListSubscriptionsByTopic Publish Subscribe Unsubscribe;
     sqs "sqs": ChangeMessageVisibility DeleteMessage DeleteQueue GetQueueAttributes GetQueueUrl

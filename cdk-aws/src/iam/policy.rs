@@ -253,9 +253,15 @@ pub(crate) mod guards {
             .when(Condition::is("aws:SecureTransport", false))
     }
 
-    /// Refuses the action that deletes the resource. Unlike `prevent_destroy`, this still holds
-    /// once the resource has left the program.
-    pub fn undeletable(delete: Action) -> Statement {
-        Statement::deny([delete], THIS_RESOURCE).by(Principal::anyone())
+    /// Refuses the actions that delete the resource and this policy. Unlike `prevent_destroy`, this
+    /// still holds once the resource has left the program.
+    ///
+    /// A policy that is a Terraform resource of its own must depend on the construct's other parts.
+    /// It is then the first to be deleted, and its refusal keeps them all.
+    pub fn undeletable(
+        deletes: impl IntoIterator<Item = Action>,
+        resources: impl IntoExpr<List<String>>,
+    ) -> Statement {
+        Statement::deny(deletes, resources).by(Principal::anyone())
     }
 }

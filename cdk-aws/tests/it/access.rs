@@ -126,14 +126,18 @@ pub fn assert_plain_links_in_the_simulator(deployed: &Deployed) {
         may.on_resource(path, administrator, action, resource, tls(true));
         may.on_resource(path, administrator, &format!("!{action}"), resource, tls(false));
     }
-    may.on_resource("queue/queue", administrator, "!sqs:DeleteQueue", queue, tls(true));
-    may.on_resource(
-        "secret/secret",
-        administrator,
-        "!secretsmanager:DeleteSecret",
-        secret,
-        tls(true),
-    );
+    for (path, deletes, resource) in [
+        ("queue/queue", "!sqs:DeleteQueue", queue),
+        ("bucket/policy", "!s3:DeleteBucket !s3:DeleteBucketPolicy s3:PutBucketPolicy", bucket),
+        (
+            "secret/policy",
+            "!secretsmanager:DeleteSecret !secretsmanager:DeleteResourcePolicy \
+             secretsmanager:PutResourcePolicy",
+            secret,
+        ),
+    ] {
+        may.on_resource(path, administrator, deletes, resource, tls(true));
+    }
     for (action, source) in [("sqs:SendMessage", topic), ("!sqs:SendMessage", &format!("{topic}2"))]
     {
         let context = json!({ "aws:SourceArn": source });

@@ -82,6 +82,23 @@ impl Deployed {
         self.resources.json(&format!("{}/{path}", self.stack), attribute)
     }
 
+    /// Checks that the state has the one resource of the type `first` deleted before all those whose
+    /// type starts with `rest`.
+    #[track_caller]
+    fn assert_deleted_first(&self, first: &str, rest: &str) {
+        let state: Value = self.state.parse().unwrap();
+        let resources = state["resources"].as_array().unwrap().iter();
+        let (guards, others): (Vec<_>, Vec<_>) = resources
+            .filter(|it| it["type"].as_str().unwrap().starts_with(rest))
+            .partition(|it| it["type"] == first);
+        assert!(guards.len() == 1 && others.len() > 1);
+        let later = guards[0]["instances"][0]["dependencies"].as_array().unwrap();
+        for other in others {
+            let address = ["type", "name"].map(|key| other[key].as_str().unwrap()).join(".");
+            assert!(later.contains(&json!(address)), "{address} is not among {later:?}");
+        }
+    }
+
     /// Checks `{ path: { JSON pointer: value } }`, and reports every difference.
     #[track_caller]
     fn assert_has(&self, expected: Value) {
@@ -211,6 +228,10 @@ fn the_options_apply() {
     let secret = &deployed.at("secret/secret")["arn"];
     assert_eq!(main["secrets"], json!([{ "name": "TOKEN", "valueFrom": secret }]));
     assert_eq!(main["environment"][1], json!({ "name": "MODE", "value": "${literal}" }));
+
+    // When a construct leaves the program, AWS refuses to delete its policy, which keeps the rest.
+    deployed.assert_deleted_first("aws_s3_bucket_policy", "aws_s3_bucket");
+    deployed.assert_deleted_first("aws_secretsmanager_secret_policy", "aws_secretsmanager_secret");
 
     let read = json!([["secretsmanager", "get_secret_value", { "SecretId": secret }]]);
     let answer = account.moto.call(read).remove(0);

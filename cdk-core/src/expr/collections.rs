@@ -4,7 +4,7 @@ use super::{Expr, IntoExpr, List, Map, Number, Ref, Set, Type, Value, with_typed
 use crate::model::term::Term;
 
 /// A list of literals and expressions. The first item sets the type, and the others convert to it.
-/// Among the first 32, text makes the numbers or booleans before it text too.
+/// Among the first 32, text makes a run of numbers, or one of booleans, before it text too.
 ///
 /// ```
 /// # use cdk_core::prelude::*;

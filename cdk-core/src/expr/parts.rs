@@ -85,7 +85,9 @@ macro_rules! widening {
             {
                 if <$first as super::Fits<Common>>::CONVERT.is_some() {
                     for (_, term) in &mut self.0 {
-                        if !matches!(term, Term::Null) { *term = convert::<$first, Common>(term.clone()); }
+                        if !matches!(term, Term::Null) {
+                            *term = convert::<$first, Common>(term.clone());
+                        }
                     }
                 }
                 self.0.push((key, item.to_term()));

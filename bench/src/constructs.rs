@@ -46,7 +46,8 @@ pub const ROWS: &[Row] = &[
 fn first_build(fixtures: &Fixtures) -> Result<Comparison> {
     let example = repo_root().join("examples/web-service");
     let program = fs::read_to_string(example.join("src/main.rs"))?;
-    let with = with_cdk_aws(fixtures, "web-service", SOME_AWS, &program)?;
+    let without_zip = program.replace("Asset::zip(", "Asset::file(");
+    let with = with_cdk_aws(fixtures, "web-service", SOME_AWS, &without_zip)?;
     let build = |project: &Project| {
         remove(&project.target)?;
         project.job("cargo build").time()
@@ -62,6 +63,7 @@ fn first_build(fixtures: &Fixtures) -> Result<Comparison> {
         "Cargo.toml",
         manifest.replacen(core, "cdk-core = { features = [\"zip\"], path", 1),
     )?;
+    with.write("src/main.rs", program)?;
     with.get()?;
     let [share, zip_share] = [plain, build(&with)?].map(|it| 100.0 * it.seconds / without.seconds);
     let note = format!("{share:.0}% of the time; {zip_share:.0}% with the feature `zip`");

@@ -182,6 +182,7 @@ fn deploys_from_two_machines_take_turns_at_the_state() {
     assert!(!there.path("made").exists());
 }
 
+#[cfg(unix)]
 const TWO_STACKS: &str = r#"
 let (_unused, base, web) = (app.default_stack(), app.stack("base"), app.stack("web"));
 random::Provider::builder().add_to(&base);

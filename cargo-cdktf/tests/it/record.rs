@@ -302,7 +302,8 @@ fn a_mistyped_backend_that_was_never_used_is_no_obstacle() {
         &checkout.edit_to(|app| _ = site(&storage, app, "web", "web")).ok(DEPLOY),
         &["1 created"],
     );
-    assert_lacks(&checkout.status(), &[&with_typo]);
+    let mistyped = with_typo.lines().find(|line| line.contains("cdktf.stacks/")).unwrap();
+    assert_lacks(&checkout.status(), &[mistyped]);
 
     // Once it is committed, someone else may have deployed it.
     checkout.commit();

@@ -31,6 +31,8 @@ pub struct Earlier<'a> {
     pub stack: Stack,
     pub has_left: bool,
     pub store: Store<'a>,
+    /// Judged once, because a deploy to the stack's new backend changes the signs that tell.
+    pub was_never_used: OnceLock<bool>,
     holdings: OnceLock<std::result::Result<Holdings, String>>,
 }
 
@@ -308,7 +310,14 @@ impl<'a> Inventory<'a> {
             let config = self.config_for_encryption(leftover.map(|config| &config.tree), &entry);
             let store = Store::new(self.context, backend, &config, &stack.folder);
             let (stack, has_left) = (stack.clone(), present.is_none());
-            earlier.push(Earlier { entry, stack, has_left, store, holdings: OnceLock::new() });
+            earlier.push(Earlier {
+                entry,
+                stack,
+                has_left,
+                store,
+                was_never_used: OnceLock::new(),
+                holdings: OnceLock::new(),
+            });
         }
         Ok(earlier)
     }

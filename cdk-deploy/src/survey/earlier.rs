@@ -118,6 +118,10 @@ impl<'a> Survey<'a> {
     /// Whether an unreadable backend was only ever a mistyped setting: its entry was made in this
     /// folder and never committed, and the folder was never initialized with it.
     pub fn was_never_used(&self, earlier: &Earlier<'a>) -> bool {
+        *earlier.was_never_used.get_or_init(|| self.looks_unused(earlier))
+    }
+
+    fn looks_unused(&self, earlier: &Earlier<'a>) -> bool {
         let file = lock(&self.inventory.notes.record).file_of(&earlier.entry);
         let folder_made = fs::metadata(&earlier.stack.folder).and_then(|folder| folder.created());
         let entry_made = fs::metadata(&file).and_then(|file| file.modified());

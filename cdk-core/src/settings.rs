@@ -1,6 +1,7 @@
 //! What an app learns from its project and its environment.
 
 use std::env;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use cdk_project::assets::Needs;
@@ -93,9 +94,10 @@ impl Settings {
 
 /// The entries in the value of `CDKTF_CONTEXT_JSON`.
 fn parse_context(text: &[u8]) -> Result<serde_json::Map<String, serde_json::Value>> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    serde_json::from_slice(text).map_err(|cause| {
+    let invalid = |cause: &dyn Display| {
         let fix = r#"set this variable to a JSON object, such as {"env": "prod"}"#;
         cdk_project::Error::fixable(cdk_project::env::CONTEXT_JSON.as_ref(), cause, fix)
-    })
+    };
+    let text = str::from_utf8(text).map_err(|cause| invalid(&cause))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| invalid(&cause))
 }

@@ -3,13 +3,12 @@
 //! A command such as `output` needs no asset, and `deploy web` only those of `web`. The app then
 //! builds no other, and goes on if the source of another is missing.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, env as names};
+use crate::{Error, Result, env as names, ordered};
 
 /// The assets that the caller of the app needs. It is the JSON in [`names::ASSETS`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -32,7 +31,7 @@ impl Needs {
         let Some(json) = env::var_os(names::ASSETS).filter(|json| !json.is_empty()) else {
             return Ok(Self::default());
         };
-        serde_json::from_slice(json.as_encoded_bytes())
+        serde_json::from_str(&json.to_string_lossy())
             .map_err(|cause| Error::fixable(names::ASSETS.as_ref(), cause, "unset this variable"))
     }
 
@@ -58,8 +57,9 @@ pub fn report_inputs(inputs: &[PathBuf]) -> io::Result<()> {
     let Some(file) = env::var_os(names::INPUTS_FILE).filter(|file| !file.is_empty()) else {
         return Ok(());
     };
-    let earlier = reported_inputs(file.as_ref());
-    let all = BTreeSet::from_iter(earlier.iter().chain(inputs));
+    let mut all = reported_inputs(file.as_ref());
+    all.extend_from_slice(inputs);
+    ordered::sort_unique(&mut all);
     fs::write(file, serde_json::to_vec(&all)?)
 }
 

@@ -1,10 +1,9 @@
 //! The content of `cdktf.json`.
 
-use std::collections::HashMap;
-
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::ordered::SmallMap;
 use crate::{JsonSchemaRequest, ModuleRequest, Problem, ProviderRequest, closest};
 
 /// The content of `cdktf.json`.
@@ -95,7 +94,7 @@ impl Config {
             return Err(Problem::new("the file must hold a JSON object", fix));
         }
         let config: Self = serde_json::from_str(text).map_err(explain)?;
-        let mut sources = HashMap::new();
+        let mut sources = SmallMap::default();
         for ProviderRequest { name, source, .. } in &config.terraform_providers {
             if let Some(first) = sources.insert(name, source) {
                 let entry = format!(r#"{{ "name": "other-{name}", "source": "{source}" }}"#);

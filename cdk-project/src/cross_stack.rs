@@ -1,9 +1,8 @@
 //! The names of the blocks through which one stack reads another. States store them, so they are
 //! frozen.
 
-use std::collections::BTreeSet;
-
 use crate::manifest::Arrival;
+use crate::ordered;
 
 /// The start of the name of a `terraform_remote_state` through which a stack reads another.
 pub const IMPORT_PREFIX: &str = "cross-stack-reference-input-";
@@ -40,7 +39,8 @@ pub const RECEIPT_PREFIX: &str = "cross-stack-move-";
 /// without it, so that plain Terraform neither destroys the objects nor creates them again.
 pub fn receipt_name<'a>(to_stack: &str, arrivals: impl Iterator<Item = &'a Arrival>) -> String {
     let describe = |one: &Arrival| format!("{} {} {to_stack}\n", one.from_stack, one.from);
-    let lines: BTreeSet<String> = arrivals.map(describe).collect();
-    let hash = format!("{:x}", md5::compute(String::from_iter(lines)));
+    let mut lines = Vec::from_iter(arrivals.map(describe));
+    ordered::sort_unique(&mut lines);
+    let hash = format!("{:x}", md5::compute(lines.concat()));
     format!("{RECEIPT_PREFIX}{}", &hash[..8])
 }

@@ -13,6 +13,7 @@ pub mod files;
 pub mod json;
 mod lock_file;
 pub mod manifest;
+pub mod ordered;
 pub mod own_providers;
 mod problem;
 mod project;

@@ -82,6 +82,7 @@ impl LockFile {
     }
 
     /// The text of the file.
+    #[inline] // Only the tools call this, so only they should compile it.
     pub fn to_text(&self) -> String {
         format!("{:#}\n", serde_json::json!(self))
     }

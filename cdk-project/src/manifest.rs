@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, files};
+use crate::{Result, files, ordered};
 
 /// The name of the stack whose folder is the output folder itself.
 pub const DEFAULT_STACK: &str = "default";
@@ -165,8 +165,7 @@ impl Manifest {
         let mut names: Vec<String> =
             folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
         names.push(DEFAULT_STACK.into());
-        names.sort();
-        names.dedup();
+        ordered::sort_unique(&mut names);
         names
             .iter()
             .filter(|name| !self.stacks.contains_key(*name) && !name.starts_with('.'))

@@ -71,19 +71,23 @@ impl Catalog {
         // The earlier catalog only improves a message, so a damaged one is replaced.
         let earlier = Self::read(output_dir).unwrap_or_default();
         let mut former = Types::new();
-        for (provider, mut types) in earlier.present.into_iter().chain(earlier.former) {
-            let kept = present.get(&provider);
-            types.retain(|name| kept.is_none_or(|kept| !kept.contains(name)));
-            if kept.is_none() || !types.is_empty() {
-                former.entry(provider).or_default().extend(types);
+        for (provider, types) in earlier.present.iter().chain(&earlier.former) {
+            let kept = present.get(provider);
+            let is_gone = |name: &&String| kept.is_none_or(|kept| !kept.contains(*name));
+            let gone = Vec::from_iter(types.iter().filter(is_gone).cloned());
+            if kept.is_none() || !gone.is_empty() {
+                former.entry(provider.clone()).or_default().extend(gone);
             }
         }
         Ok(Self { present, former })
     }
 
     /// The names of the present and the former providers.
-    pub fn providers(&self) -> BTreeSet<&str> {
-        self.present.keys().chain(self.former.keys()).map(String::as_str).collect()
+    pub fn providers(&self) -> Vec<&str> {
+        let all = self.present.keys().chain(self.former.keys());
+        let mut names = Vec::from_iter(all.map(String::as_str));
+        crate::ordered::sort_unique(&mut names);
+        names
     }
 
     /// Puts the running program and this catalog into `output_dir`.

@@ -90,7 +90,8 @@ impl ProviderRequest {
     /// A digest of all that decides the generated API. Bindings record it, so that stale ones are
     /// noticed.
     pub fn fingerprint(&self) -> String {
-        let include = self.include.as_ref().map(std::collections::BTreeSet::from_iter);
+        let mut include = self.include.clone();
+        include.iter_mut().for_each(crate::ordered::sort_unique);
         fingerprint(&serde_json::json!([self.source, self.version, include, self.schema]))
     }
 }

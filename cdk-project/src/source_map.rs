@@ -69,6 +69,7 @@ impl SourceMap {
     pub const FILE_NAME: &str = "source-map.json";
 
     /// Reads the map in a stack's folder.
+    #[inline] // Only the tools call this, so only they should compile it.
     pub fn read(stack_dir: &Path) -> Result<Self> {
         files::read_json(&stack_dir.join(Self::FILE_NAME), 1024)
     }
@@ -135,17 +136,12 @@ impl Writer {
 
     /// The text of the map, with its [`synth`](SourceMap::synth), [`secrets`](SourceMap::secrets)
     /// and [`secret_literals`](SourceMap::secret_literals).
-    pub fn finish<'a>(
-        mut self,
-        synth: Call,
-        secrets: impl Iterator<Item = Call>,
-        secret_literals: impl Iterator<Item = &'a str>,
-    ) -> Vec<u8> {
-        let literals = serde_json::Value::from_iter(secret_literals);
+    pub fn finish(mut self, synth: Call, secrets: &[Call], secret_literals: &[String]) -> Vec<u8> {
+        let literals = serde_json::json!(secret_literals);
         let mut position =
             |call: Call| serde_json::json!([self.file(call), call.line(), call.column()]);
         let (synth, secrets) =
-            (position(synth), secrets.map(position).collect::<serde_json::Value>());
+            (position(synth), secrets.iter().copied().map(position).collect::<serde_json::Value>());
         let files = serde_json::json!(self.files);
         let opening = if self.rows.is_empty() { "{\"elements\":[" } else { "" };
         self.rows += &format!(r#"{opening}],"files":{files},"secret_literals":{literals},"#);

@@ -4,13 +4,12 @@
 //! Such a file may be the only copy of a key, and the output folder may be deleted. So each has a
 //! second name beside the local state, from which it is brought back.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::manifest::{DEFAULT_STACK, ENGINE_REQUIREMENTS, HCL_CONFIG, JSON_CONFIG, METADATA};
-use crate::{Error, Manifest, Result, SourceMap, files, own_providers};
+use crate::{Error, Manifest, Result, SourceMap, files, ordered, own_providers};
 
 /// The engine's own folder inside a stack's, unless `TF_DATA_DIR` names another.
 pub const DATA_DIR: &str = ".terraform";
@@ -106,7 +105,8 @@ impl KeptFiles {
 
     fn save(&self) -> io::Result<()> {
         let present = self.list(&self.stack_folder)?;
-        for gone in self.list(&self.store)?.difference(&present) {
+        let stored = self.list(&self.store)?;
+        for gone in stored.iter().filter(|path| present.binary_search(path).is_err()) {
             fs::remove_file(self.store.join(gone))?;
             // This stops at the first folder that still holds something.
             gone.ancestors()
@@ -134,9 +134,9 @@ impl KeptFiles {
         Ok(())
     }
 
-    /// The files below `top` that are worth keeping, as relative paths.
-    fn list(&self, top: &Path) -> io::Result<BTreeSet<PathBuf>> {
-        let (mut found, mut pending) = (BTreeSet::new(), vec![PathBuf::new()]);
+    /// The files below `top` that are worth keeping, as sorted relative paths.
+    fn list(&self, top: &Path) -> io::Result<Vec<PathBuf>> {
+        let (mut found, mut pending) = (Vec::new(), vec![PathBuf::new()]);
         let launchers = Path::new(own_providers::MIRROR).join(own_providers::SOURCE_PREFIX);
         while let Some(folder) = pending.pop() {
             let listing = match fs::read_dir(top.join(&folder)) {
@@ -155,10 +155,11 @@ impl KeptFiles {
                 if kind.is_dir() && path != launchers {
                     pending.push(path);
                 } else if kind.is_file() {
-                    found.insert(path);
+                    found.push(path);
                 }
             }
         }
+        ordered::sort(&mut found);
         Ok(found)
     }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
+use cdk_project::ordered;
+
 use crate::logical_id::logical_id;
 use crate::model::body::{Body, Content};
 use crate::model::element::ElementKind;
@@ -144,12 +146,9 @@ impl Reader<'_> {
     }
 
     fn body(&self, body: &Body) -> Argument {
-        Argument::Map(
-            body.entries
-                .iter()
-                .map(|entry| (entry.name.to_string(), self.content(&entry.content)))
-                .collect(),
-        )
+        let entries =
+            body.entries.iter().map(|it| (it.name.to_string(), self.content(&it.content)));
+        Argument::Map(ordered::collect(entries))
     }
 
     fn term(&self, term: &Term) -> Argument {
@@ -166,14 +165,12 @@ impl Reader<'_> {
                 Argument::List(items.iter().map(|item| self.term(item)).collect())
             }
             (_, Some(Kind::Object(entries))) => {
-                let entry = |(key, value): &(Term, Term)| {
-                    Some((key.as_text()?.to_owned(), self.term(value)))
-                };
-                entries
-                    .iter()
-                    .map(entry)
-                    .collect::<Option<_>>()
-                    .map_or(Argument::Computed, Argument::Map)
+                let mut map = BTreeMap::new();
+                for (key, value) in entries {
+                    let Some(key) = key.as_text() else { return Argument::Computed };
+                    map.insert(key.to_owned(), self.term(value));
+                }
+                Argument::Map(map)
             }
             (_, Some(Kind::Call(call))) if call.provider.is_none() && call.function == "toset" => {
                 call.arguments.first().map_or(Argument::Computed, |items| self.term(items))

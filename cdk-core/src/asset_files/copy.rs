@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use cdk_project::{Error, Result, files};
+use cdk_project::{Error, Result, files, ordered};
 
 use super::data::{AssetData, Content, Entry, FOLDER, Form};
 use super::{archive, os};
@@ -61,11 +61,9 @@ pub(crate) fn update(stack_dir: &Path, assets: &[Rc<AssetData>]) -> Result<()> {
     // New paths are listed first, with no fingerprint, so that the next run clears up if this one
     // is cut short.
     if wanted.keys().any(|path| !before.contains_key(path)) {
-        let announced = wanted
-            .keys()
-            .map(|path| (path, ""))
-            .chain(before.iter().map(|(path, old)| (path, &**old)));
-        save(&ledger_path, announced)?;
+        let mut announced = before.clone();
+        wanted.keys().for_each(|path| _ = announced.entry(path.clone()).or_default());
+        save(&ledger_path, &announced)?;
     }
     let mut has_written = false;
     for (path, (fingerprint, what)) in &wanted {
@@ -86,8 +84,8 @@ pub(crate) fn update(stack_dir: &Path, assets: &[Rc<AssetData>]) -> Result<()> {
         return remove(stack_dir, &format!("{FOLDER}/{LEDGER}"))
             .and_then(|()| remove(stack_dir, FOLDER));
     }
-    let changed =
-        save(&ledger_path, wanted.iter().map(|(path, (fingerprint, _))| (path, &**fingerprint)))?;
+    let after = wanted.iter().map(|(path, (fingerprint, _))| (path.clone(), fingerprint.clone()));
+    let changed = save(&ledger_path, &ordered::collect(after))?;
     if has_written && !changed {
         let touched = File::options()
             .write(true)
@@ -107,14 +105,9 @@ pub(crate) fn last_hash(stack_dir: &Path, logical_id: &str) -> Option<String> {
     below.find(|rest| !rest.contains('/')).map(Into::into)
 }
 
-/// Writes a ledger, in which the last fingerprint of a path counts. Returns whether it changed.
-pub(super) fn save<'a>(
-    path: &Path,
-    entries: impl Iterator<Item = (&'a String, &'a str)>,
-) -> Result<bool> {
-    let mut ledger = BTreeMap::new();
-    ledger.extend(entries);
-    files::write_if_changed(path, &serde_json::to_vec(&ledger).expect("a ledger is plain data"))
+/// Writes a ledger. Returns whether it changed.
+pub(super) fn save(path: &Path, ledger: &Ledger) -> Result<bool> {
+    files::write_if_changed(path, &serde_json::to_vec(ledger).expect("a ledger is plain data"))
 }
 
 fn wanted(assets: &[Rc<AssetData>]) -> BTreeMap<String, (String, Wanted<'_>)> {

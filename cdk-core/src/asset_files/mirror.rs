@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use cdk_project::manifest::Manifest;
-use cdk_project::{Error, Problem, Result, SourceMap, files};
+use cdk_project::{Error, Problem, Result, SourceMap, files, ordered};
 
 use super::copy::{Ledger, Wanted, remove_below, save};
 use super::data::{Content, Entry, Form};
@@ -80,7 +80,7 @@ impl Mirror {
             return Ok(());
         }
         let before: Ledger = files::read_json(&ledger_path, 1024).unwrap_or_default();
-        let mut after = Ledger::from_iter(
+        let mut after: Ledger = ordered::collect(
             self.contents.iter().map(|(name, content)| (name.clone(), content.fingerprint())),
         );
         for (name, old) in before.iter().rev().filter(|(name, old)| after.get(*name) != Some(old)) {
@@ -106,7 +106,7 @@ impl Mirror {
         }
         // The ledger comes first, so that the copies of a run that is killed are still known to be
         // ours.
-        save(&ledger_path, after.iter().map(|(name, fingerprint)| (name, &**fingerprint)))?;
+        save(&ledger_path, &after)?;
         let draft = ledger_path.with_extension("draft");
         missing.into_iter().try_for_each(|(target, content)| {
             Wanted::Copy(content).write(&target, None, &draft).map_err(Error::io("write", &target))

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cdk_project::assets::Needs;
 use cdk_project::files::real_path;
-use cdk_project::{Problem, Project, Record, credential_files};
+use cdk_project::{Problem, Project, Record, credential_files, ordered};
 
 use super::data::{Content, Entry, Form, SourceFile};
 use super::hashes::Hashes;
@@ -120,8 +120,8 @@ fn walk(
             entries.push(Entry { name, content });
         }
     }
-    entries.sort_by(|a, b| a.name.cmp(&b.name));
-    left_out.sort();
+    ordered::sort_by(&mut entries, |a, b| a.name.cmp(&b.name));
+    ordered::sort(&mut left_out);
     let is_missing = |path: &&String| entries.binary_search_by(|it| it.name.cmp(path)).is_err();
     match asset.includes.iter().find(is_missing) {
         Some(path) => Err(Problem::new(

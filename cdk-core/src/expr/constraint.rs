@@ -77,7 +77,8 @@ impl Constraint {
             Self::Object(fields) => {
                 let mut fields: Vec<&Field> = fields.iter().collect();
                 // A leading `for` would start a `for` expression.
-                fields.sort_by_key(|field| field.name == "for");
+                let is_for = |field: &Field| field.name == "for";
+                cdk_project::ordered::sort_by(&mut fields, |a, b| is_for(a).cmp(&is_for(b)));
                 format!(
                     "object({{ {} }})",
                     fields.into_iter().map(field).collect::<Result<Vec<_>, _>>()?.join(", ")

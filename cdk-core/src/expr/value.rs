@@ -179,9 +179,10 @@ values! {
 }
 
 /// Sorted, because the order of a `HashSet` changes from run to run.
-fn set(mut items: Vec<Term>) -> Term {
-    items.sort_by_cached_key(|item| render::constant(item).ok());
-    Term::list(items).converted("toset")
+fn set(items: Vec<Term>) -> Term {
+    let mut items = Vec::from_iter(items.into_iter().map(|it| (render::constant(&it).ok(), it)));
+    cdk_project::ordered::sort_by(&mut items, |a, b| a.0.cmp(&b.0));
+    Term::list(items.into_iter().map(|(_, item)| item).collect()).converted("toset")
 }
 
 fn from_json(json: &serde_json::Value, depth: u16) -> Term {

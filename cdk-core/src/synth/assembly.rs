@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use cdk_project::manifest::{self, Manifest};
+use cdk_project::ordered;
 use cdk_project::record::Entry;
 
 use crate::asset_files::data::AssetData;
@@ -22,9 +23,8 @@ pub(crate) struct Assembly {
 impl Assembly {
     pub(super) fn manifest(&self) -> Manifest {
         let deployed = self.stacks.iter().filter(|stack| !stack.is_module);
-        let stacks =
-            deployed.map(|stack| (stack.entry.name.clone(), stack.entry.clone())).collect();
-        Manifest { stacks, version: VERSION.into() }
+        let stacks = deployed.map(|stack| (stack.entry.name.clone(), stack.entry.clone()));
+        Manifest { stacks: ordered::collect(stacks), version: VERSION.into() }
     }
 }
 

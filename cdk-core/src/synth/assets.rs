@@ -1,11 +1,12 @@
 //! Which assets a stack's folder holds.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use cdk_project::Problem;
 use cdk_project::assets::Skipped;
 use cdk_project::files::real_path;
+use cdk_project::ordered::SmallMap;
 
 use super::assembly::StackFiles;
 use super::copied_attributes::copies_of;
@@ -64,12 +65,12 @@ pub(super) fn of_stack(
     stack: StackId,
     uses: Vec<Rc<AssetData>>,
 ) -> Vec<Rc<AssetData>> {
-    let mut by_folder = BTreeMap::new();
+    let mut by_folder = SmallMap::default();
     for asset in program.tree.stacks[stack].assets.iter().chain(&uses) {
         let asset = &asset.current();
         // Some systems ignore case in the names of folders.
         let first =
-            by_folder.entry(asset.folder.to_ascii_lowercase()).or_insert_with(|| asset.clone());
+            by_folder.get_or_insert_with(asset.folder.to_ascii_lowercase(), || asset.clone());
         if (&first.folder, &first.digest) != (&asset.folder, &asset.digest) {
             let (folder, other) = (&asset.folder, &first.construct_path);
             let cause = format!(
@@ -83,7 +84,7 @@ pub(super) fn of_stack(
             );
         }
     }
-    by_folder.into_values().collect()
+    by_folder.into_entries().into_iter().map(|(_, asset)| asset).collect()
 }
 
 /// Those of the `assets` of `stack` that were not made. If the stack needs one, that is a fault.

@@ -1,10 +1,11 @@
 //! Values that cross between stacks: an output in the producer, and a remote state and a local in
 //! the consumer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use cdk_project::Problem;
 use cdk_project::cross_stack::{EXPORT_PREFIX, INPUT_PREFIX, NULL_EXPORT_PREFIX, import_name};
+use cdk_project::ordered::SmallMap;
 
 use super::analysis::Analysis;
 use super::cycles::{depth_first, describe_cycle};
@@ -26,7 +27,7 @@ use crate::model::tree::BackendData;
 pub(super) struct Crossings<'a> {
     pub blocks: Vec<Generated>,
     /// The local that holds each value of another stack.
-    pub locals: BTreeMap<Foreign<'a>, String>,
+    pub locals: HashMap<Foreign<'a>, String>,
 }
 
 /// `text` without what Terraform does not allow in a name.
@@ -45,9 +46,9 @@ pub(super) fn link<'a>(
 ) -> IdVec<StackId, Crossings<'a>> {
     let tree = program.tree;
     let mut stacks = tree.stacks.defaults::<Crossings<'a>>();
-    let mut exported = BTreeSet::new();
+    let mut exported = HashSet::new();
     for (consumer, needs) in graph.needs.entries() {
-        let (mut remote_states, mut producers_by_name) = (BTreeMap::new(), BTreeMap::new());
+        let (mut remote_states, mut producers_by_name) = (SmallMap::default(), SmallMap::default());
         for (&(source, attribute), &(user, at)) in &needs.values {
             let data = tree.element(source);
             if matches!(data.kind, ElementKind::Provider | ElementKind::Action) {
@@ -57,7 +58,7 @@ pub(super) fn link<'a>(
             }
             let producer = tree.stack_of(source);
             let producer_name = program.stack_name(producer);
-            dependencies[consumer].entry(producer).or_insert_with(|| (tree.element_path(user), at));
+            dependencies[consumer].get_or_insert_with(producer, || (tree.element_path(user), at));
 
             let element = Term::symbol(program.address(source).to_owned());
             let value = Export {
@@ -71,7 +72,7 @@ pub(super) fn link<'a>(
             }
 
             let blocks = &mut stacks[consumer].blocks;
-            let outputs = remote_states.entry(producer).or_insert_with(|| {
+            let outputs = remote_states.get_or_insert_with(producer, || {
                 let name = import_name(producer_name);
                 if let Some(other) = producers_by_name.insert(name.clone(), producer_name) {
                     let cause = format!(
@@ -169,7 +170,7 @@ fn mark_again(value: Term, taint: &Taint) -> Term {
         Taint::Clean => value,
         Taint::Whole => hidden,
         Taint::Fields(fields, _) => {
-            let field = |(name, taint): (&String, _)| {
+            let field = |(name, taint): &(String, _)| {
                 (Term::text(name), mark_again(value.attribute(name.clone()), taint))
             };
             let marked = Term::object(fields.iter().map(field).collect());
@@ -186,15 +187,15 @@ fn mark_again(value: Term, taint: &Taint) -> Term {
 }
 
 fn check_cycles(program: &Program<'_>, dependencies: &StackDependencies) {
-    let edges: IdVec<StackId, Vec<StackId>> =
-        dependencies.iter().map(|producers| producers.keys().copied().collect()).collect();
     depth_first(
-        edges.len(),
-        |stack: StackId, index| edges[stack].get(index).copied(),
+        dependencies.len(),
+        |stack: StackId, index| Some(dependencies[stack].entries().get(index)?.0),
         |cycle| {
-            let next: BTreeMap<StackId, StackId> =
-                cycle.iter().copied().zip(cycle.iter().copied().cycle().skip(1)).collect();
-            let reason = |stack: StackId| &dependencies[stack][&next[&stack]];
+            let reason = |stack: StackId| {
+                let position = cycle.iter().position(|it| *it == stack).unwrap_or_default();
+                let next = cycle[(position + 1) % cycle.len()];
+                dependencies[stack].get(&next).expect("each stack of a cycle waits for the next")
+            };
             let describe = |stack| {
                 format!(
                     "{}, because of {} ({})",

@@ -3,17 +3,17 @@
 //! A remote state copies every output of the producer into the consumer's state, and neither engine
 //! has a way to read fewer. So synthesis refuses such a link until the program accepts it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use cdk_project::Problem;
+use cdk_project::{Problem, ordered};
 
 use super::analysis::{Analysis, Mark, Place};
 use super::graph::{Foreign, Graph, crossing_part, foreign};
 use super::program::Program;
 use super::taint::Taint;
 use crate::model::element::ElementKind;
-use crate::model::ids::{ElementId, StackId};
+use crate::model::ids::{ElementId, IdVec, StackId};
 use crate::model::term::{Kind, Node, Term};
 
 /// A sensitive output of a stack.
@@ -56,17 +56,17 @@ pub(super) fn check<'a>(
                     || with_used_secrets.contains(&(value.0, value.1.map(Into::into))))
         };
         let accepted = &tree.stacks[consumer].accepts_secrets_from;
-        let mut checked = BTreeSet::from_iter(accepted.iter().copied());
+        let mut checked = HashSet::<StackId>::from_iter(accepted.iter().copied());
         for (&(source, _), &(user, at)) in &needs.values {
             let producer = tree.stack_of(source);
             if !checked.insert(producer) {
                 continue;
             }
-            let all = published.get(&producer).into_iter().flatten();
-            let unused = all.filter(|secret| {
+            let unused = published[producer].iter().filter(|secret| {
                 !secret.value.is_some_and(|value| is_used(&value) || is_used(&(value.0, None)))
             });
-            let unused = BTreeSet::from_iter(unused.map(|secret| secret.element));
+            let mut unused = Vec::from_iter(unused.map(|secret| secret.element));
+            ordered::sort_unique(&mut unused);
             if !unused.is_empty() {
                 program.report(user, at, problem(program, consumer, producer, &unused));
             }
@@ -78,7 +78,7 @@ fn problem(
     program: &Program<'_>,
     consumer: StackId,
     producer: StackId,
-    unused: &BTreeSet<ElementId>,
+    unused: &[ElementId],
 ) -> Problem {
     const SHOWN: usize = 10;
     let (consumer, producer) = (program.stack_name(consumer), program.stack_name(producer));
@@ -101,25 +101,26 @@ fn problem(
     Problem::new(cause, fix)
 }
 
-/// The sensitive outputs of each stack that has any: its own, and those for other stacks.
+/// The sensitive outputs of each stack: its own, and those for other stacks.
 fn published_secrets<'a>(
     program: &Program<'a>,
     graph: &Graph<'a>,
     secrets: &Analysis<'_>,
-) -> BTreeMap<StackId, Vec<Secret<'a>>> {
+) -> IdVec<StackId, Vec<Secret<'a>>> {
     let tree = program.tree;
-    let mut published = BTreeMap::<_, Vec<_>>::new();
-    let crossing = BTreeSet::from_iter(graph.needs.iter().flat_map(|needs| needs.values.keys()));
-    for &value in crossing.into_iter().filter(|value| !secrets.of_foreign(**value).is_clean()) {
+    let mut published = tree.stacks.defaults::<Vec<_>>();
+    let mut crossing = Vec::from_iter(graph.foreign_values());
+    ordered::sort_unique(&mut crossing);
+    for value in crossing.into_iter().filter(|value| !secrets.of_foreign(*value).is_clean()) {
         let secret = Secret { value: Some(value), element: value.0 };
-        published.entry(tree.stack_of(value.0)).or_default().push(secret);
+        published[tree.stack_of(value.0)].push(secret);
     }
     for (element, data) in tree.elements.entries() {
         if data.kind == ElementKind::Output
             && (data.body.flag("sensitive") || !secrets.of_element(element).is_clean())
         {
             let value = data.body.value("value").and_then(|value| containing_value(program, value));
-            published.entry(tree.stack_of(element)).or_default().push(Secret { value, element });
+            published[tree.stack_of(element)].push(Secret { value, element });
         }
     }
     published

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use cdk_project::Problem;
+use cdk_project::ordered::SmallMap;
 
 use super::cycles::{depth_first, describe_cycle};
 use super::features::Feature;
@@ -71,7 +72,7 @@ pub(super) struct Needs<'a> {
     /// The providers whose functions it calls, each with the first element that does.
     pub function_providers: Vec<(&'static ProviderSchema, ElementId)>,
     /// What its expressions need of the engine, with the first element that needs each.
-    pub features: BTreeMap<Feature, ElementId>,
+    pub features: SmallMap<Feature, ElementId>,
 }
 
 pub(super) struct Graph<'a> {
@@ -110,6 +111,11 @@ pub(super) fn crossing_part<'a>(program: &Program<'_>, node: &'a Node) -> Option
 }
 
 impl<'a> Graph<'a> {
+    /// Each value that crosses between stacks, once for each stack that reads it.
+    pub fn foreign_values(&self) -> impl Iterator<Item = Foreign<'a>> {
+        self.needs.iter().flat_map(|needs| needs.values.keys()).copied()
+    }
+
     pub fn build(program: &Program<'a>, providers: &Providers, ordering: &Ordering) -> Self {
         let tree = program.tree;
         let vertices = tree.elements.iter().map(|_| Vertex::default()).collect();
@@ -305,7 +311,7 @@ impl<'a> Walk<'a, '_> {
             return vertex.edges.push((VertexId::of(value.0), evaluation));
         }
         if let Some(feature) = Feature::of_operation(&node.kind) {
-            needs.features.entry(feature).or_insert(self.element);
+            needs.features.get_or_insert_with(feature, || self.element);
         }
         match &node.kind {
             Kind::Reference(reference) => vertex.edges.extend(

@@ -1,6 +1,6 @@
 //! What the steps of synthesis work out before any stack is written.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::analysis::Analysis;
 use super::graph::Graph;
@@ -10,7 +10,7 @@ use super::program::Program;
 use super::providers::Providers;
 use crate::error::At;
 use crate::model::body::Body;
-use crate::model::ids::{ElementId, StackId};
+use crate::model::ids::{ElementId, IdVec, StackId};
 use crate::settings::Settings;
 
 /// The program with all that is known about how its elements relate.
@@ -25,7 +25,6 @@ pub(super) struct Linked<'a> {
     pub check_data: HashMap<ElementId, ElementId>,
     /// What is written in place of an element's body, where a secret in it needed a mark.
     pub marked_bodies: HashMap<ElementId, Body>,
-    /// Those of each stack that has any.
-    pub literal_secrets: BTreeMap<StackId, LiteralSecrets>,
+    pub literal_secrets: IdVec<StackId, LiteralSecrets>,
     pub synth_at: At,
 }

@@ -1,17 +1,18 @@
 //! Finds the Rust literals that become secrets. They stand in the program and the configuration as
 //! plain text, so the command line must be told which they are before it quotes either.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use cdk_project::manifest::Level;
+use cdk_project::ordered;
 use cdk_project::schema_table::covers;
 
 use super::graph::Graph;
 use super::program::Program;
 use crate::error::At;
 use crate::model::element::{ElementData, ElementKind, Source};
-use crate::model::ids::StackId;
+use crate::model::ids::{IdVec, StackId};
 use crate::model::term::{Kind, MAX_DEPTH, Node, Term};
 use crate::model::tree::Annotation;
 
@@ -19,20 +20,20 @@ use crate::model::tree::Annotation;
 const CONNECTION_SECRETS: [&str; 5] =
     ["bastion_password", "bastion_private_key", "password", "private_key", "proxy_user_password"];
 
-/// The literals of one stack that are, or are part of, a secret.
+/// The literals of one stack that are, or are part of, a secret. Both lists are sorted.
 #[derive(Default)]
 pub(super) struct LiteralSecrets {
     /// The calls that were given one.
-    pub calls: BTreeSet<At>,
-    pub texts: BTreeSet<String>,
+    pub calls: Vec<At>,
+    pub texts: Vec<String>,
 }
 
-/// The literal secrets of each stack that has any, and a warning for each credential in a backend
-/// and each sensitive argument that is wholly literal.
+/// The literal secrets of each stack, and a warning for each credential in a backend and each
+/// sensitive argument that is wholly literal.
 pub(super) fn find<'a>(
     program: &Program<'a>,
     graph: &Graph<'a>,
-) -> (BTreeMap<StackId, LiteralSecrets>, Vec<Annotation>) {
+) -> (IdVec<StackId, LiteralSecrets>, Vec<Annotation>) {
     let tree = program.tree;
     let mut warnings = Vec::new();
     let mut warn = |stack, construct_path, message, at| {
@@ -70,7 +71,7 @@ pub(super) fn find<'a>(
         });
     }
 
-    let mut found = BTreeMap::<StackId, LiteralSecrets>::new();
+    let mut found = tree.stacks.defaults::<LiteralSecrets>();
     let mut seen = HashSet::<(*const Node, StackId)>::new();
     while let Some(start) = pending.pop() {
         let (term, stack, at) = look_up(program, start, &mut { MAX_DEPTH });
@@ -95,9 +96,12 @@ pub(super) fn find<'a>(
             },
             _ => continue,
         };
-        let secrets = found.entry(stack).or_default();
-        secrets.calls.insert(at);
-        secrets.texts.insert(text);
+        found[stack].calls.push(at);
+        found[stack].texts.push(text);
+    }
+    for stack in tree.stacks.ids() {
+        ordered::sort_unique(&mut found[stack].calls);
+        ordered::sort_unique(&mut found[stack].texts);
     }
     (found, warnings)
 }

@@ -49,7 +49,7 @@ use std::mem::take;
 
 use analysis::{Analysis, Mark};
 use assembly::Assembly;
-use cdk_project::Problem;
+use cdk_project::{Problem, ordered};
 use graph::Graph;
 use linked::Linked;
 use ordering::Ordering;
@@ -99,8 +99,7 @@ fn assemble_tree(shared: &SharedTree, settings: &Settings, synth_at: At) -> Resu
     ephemeral::check(program, graph, &order);
     let outputs =
         order.iter().copied().filter(|element| tree.element(*element).kind == ElementKind::Output);
-    let exports =
-        graph.needs.iter().flat_map(|needs| needs.values.keys()).map(|(element, _)| *element);
+    let exports = graph.foreign_values().map(|(element, _)| element);
     let is_relevant = |element: &ElementId| marking::is_relevant(tree.element(*element));
     let relevant = Vec::from_iter(order.iter().copied().filter(is_relevant));
     let wanted = outputs.chain(exports).chain(relevant.iter().copied()).collect();
@@ -148,10 +147,10 @@ fn assemble_tree(shared: &SharedTree, settings: &Settings, synth_at: At) -> Resu
             hoisted: take(&mut hoisted_in[id]),
         };
         let mut files = stack::synthesize(&linked, plan);
-        let producers = dependencies[id].keys().filter(|producer| is_written(**producer));
+        let producers = dependencies[id].entries().iter().filter(|(it, _)| is_written(*it));
         files.entry.dependencies =
-            producers.map(|producer| program.stack_name(*producer).into()).collect();
-        files.entry.dependencies.sort();
+            producers.map(|(producer, _)| program.stack_name(*producer).into()).collect();
+        ordered::sort(&mut files.entry.dependencies);
         files.entry.annotations = take(&mut annotations_of[id]);
         files
     }));
@@ -176,8 +175,9 @@ fn annotations(
 ) -> Vec<Annotation> {
     let mut annotations = program.tree.annotations.clone();
     annotations.extend(of_synthesis);
-    annotations
-        .sort_by(|a, b| (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message)));
+    ordered::sort_by(&mut annotations, |a, b| {
+        (&a.construct_path, &a.message).cmp(&(&b.construct_path, &b.message))
+    });
     for Annotation { stack, construct_path, level, message, at } in &annotations {
         let is_in_manifest =
             !program.members[*stack].is_empty() && !program.tree.stacks[*stack].is_module;

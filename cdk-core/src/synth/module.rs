@@ -27,7 +27,7 @@ pub(super) fn check(program: &Program<'_>, dependencies: &StackDependencies) {
     let tree = program.tree;
     let is_module = |stack: StackId| tree.stacks[stack].is_module;
     for (consumer, producers) in dependencies.entries() {
-        for (producer, (path, at)) in producers {
+        for (producer, (path, at)) in producers.entries() {
             let Some(module) = [*producer, consumer].into_iter().find(|stack| is_module(*stack))
             else {
                 continue;
@@ -78,7 +78,7 @@ pub(super) fn require(
         .filter(|(element, _)| !program.name(*element).is_empty())
         .map(|(element, _)| program.address(*element))
         .collect();
-    aliases.sort_unstable();
+    cdk_project::ordered::sort(&mut aliases);
 
     let mut fields = Vec::new();
     if !aliases.is_empty() {

@@ -2,7 +2,7 @@
 //! files.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::graph::{Foreign, foreign};
@@ -15,7 +15,7 @@ use crate::render::Names;
 pub(super) struct StackNames<'a> {
     pub program: &'a Program<'a>,
     pub stack: StackId,
-    pub foreign: BTreeMap<Foreign<'a>, String>,
+    pub foreign: HashMap<Foreign<'a>, String>,
     pub hoisted: HashMap<*const Node, String>,
     pub path_to_project: String,
     pub assets: RefCell<Vec<Rc<AssetData>>>,

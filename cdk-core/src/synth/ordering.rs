@@ -1,8 +1,9 @@
 //! `depends_on`, resolved to elements of the same stack and to other stacks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use cdk_project::Problem;
+use cdk_project::ordered::{self, SmallMap};
 
 use super::program::Program;
 use crate::error::At;
@@ -15,7 +16,7 @@ use crate::model::tree::{Dependency, Target};
 pub(super) type Reason = (String, At);
 
 /// For each stack, the stacks that it waits for.
-pub(super) type StackDependencies = IdVec<StackId, BTreeMap<StackId, Reason>>;
+pub(super) type StackDependencies = IdVec<StackId, SmallMap<StackId, Reason>>;
 
 pub(super) struct Ordering {
     /// What each element waits for, sorted by address. Most wait for nothing, and are not here.
@@ -50,7 +51,7 @@ impl Ordering {
             }
             if !targets.is_empty() {
                 targets.retain(|target| *target != element);
-                targets.sort_by_key(|target| program.address(*target));
+                ordered::sort_by(&mut targets, |a, b| program.address(*a).cmp(program.address(*b)));
                 targets.dedup();
                 elements.insert(element, targets);
             }
@@ -112,7 +113,7 @@ impl Resolver<'_> {
                     program.report_at(path(), at, Problem::new(cause, fix));
                 }
                 Some(other) if other != stack => {
-                    self.stacks[stack].entry(other).or_insert_with(|| (path(), at));
+                    self.stacks[stack].get_or_insert_with(other, || (path(), at));
                 }
                 Some(_) => {
                     targets.extend(element);

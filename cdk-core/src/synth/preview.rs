@@ -1,9 +1,9 @@
 //! What the helpers in [`testing`](crate::testing) need of synthesis.
 
-use std::collections::BTreeMap;
 use std::panic::Location;
 
 use cdk_project::manifest::{self, JSON_CONFIG};
+use cdk_project::ordered::SmallMap;
 
 use super::json::JsonWriter;
 use super::program::Program;
@@ -34,11 +34,15 @@ pub(crate) fn stack(
 }
 
 /// The address of each element of `stack`.
-pub(crate) fn addresses(shared: &SharedTree, stack: StackId) -> BTreeMap<ElementId, String> {
+pub(crate) fn addresses(shared: &SharedTree, stack: StackId) -> SmallMap<ElementId, String> {
     let tree = shared.borrow();
     let program = Program::new(shared, &tree);
-    let members = &program.members[stack];
-    members.iter().map(|element| (*element, program.address(*element).to_owned())).collect()
+    // Members come in the order of their ids, so each is added at the end.
+    let mut addresses = SmallMap::default();
+    for &element in &program.members[stack] {
+        addresses.insert(element, program.address(element).to_owned());
+    }
+    addresses
 }
 
 /// The JSON of `term` as an argument in `stack`, whose elements have these `addresses`.
@@ -47,7 +51,7 @@ pub(crate) fn value(
     shared: &SharedTree,
     stack: StackId,
     settings: &Settings,
-    addresses: &BTreeMap<ElementId, String>,
+    addresses: &SmallMap<ElementId, String>,
     term: &Term,
 ) -> Result<serde_json::Value> {
     let tree = shared.borrow();
@@ -59,14 +63,14 @@ pub(crate) fn value(
     let json = JsonWriter::single_value(&renderer.render(term, Context::Template));
     match renderer.problems.pop() {
         Some(problem) => Err(Error::Faults(vec![problem.at(&**name, Location::caller())])),
-        None => Ok(serde_json::from_slice(&json)
+        None => Ok(serde_json::from_str(&String::from_utf8_lossy(&json))
             .map_err(|cause| cdk_project::Error::invalid(JSON_CONFIG.as_ref(), cause))?),
     }
 }
 
 struct OwnElements<'a> {
     shared: &'a SharedTree,
-    addresses: &'a BTreeMap<ElementId, String>,
+    addresses: &'a SmallMap<ElementId, String>,
     path_to_project: String,
     is_module: bool,
 }

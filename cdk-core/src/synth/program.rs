@@ -105,7 +105,7 @@ impl<'a> Program<'a> {
         let mut faults = self.faults.take();
         let mut seen = HashSet::new();
         faults.retain(|fault| seen.insert(fault.clone()));
-        faults.sort_by_key(|fault| fault.location);
+        cdk_project::ordered::sort_by(&mut faults, |a, b| a.location.cmp(b.location));
         if faults.is_empty() { Ok(()) } else { Err(Error::Faults(faults)) }
     }
 

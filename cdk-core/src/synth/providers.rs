@@ -1,7 +1,8 @@
 //! Which configuration of a provider each element uses.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
+use cdk_project::ordered::SmallMap;
 use cdk_project::providers::is_same_source;
 use cdk_project::{Problem, own_providers};
 
@@ -16,13 +17,12 @@ pub(super) struct Providers {
     /// For each element, the configuration that it uses. Built-in types have none.
     used: IdVec<ElementId, Option<ElementId>>,
     /// For each module call, the configurations that it passes, by their names inside the module.
-    passed: BTreeMap<ElementId, BTreeMap<String, ElementId>>,
+    passed: HashMap<ElementId, SmallMap<String, ElementId>>,
 }
 
 impl Providers {
     pub fn resolve(program: &Program<'_>) -> Self {
-        let mut providers =
-            Self { used: program.tree.elements.defaults(), passed: BTreeMap::new() };
+        let mut providers = Self { used: program.tree.elements.defaults(), passed: HashMap::new() };
         for members in program.members.iter() {
             let is_default = |element: &ElementId| {
                 program.tree.element(*element).kind == ElementKind::Provider
@@ -49,11 +49,8 @@ impl Providers {
     }
 
     pub fn passed_to(&self, module: ElementId) -> impl Iterator<Item = (&str, ElementId)> {
-        self.passed
-            .get(&module)
-            .into_iter()
-            .flatten()
-            .map(|(name, provider)| (name.as_str(), *provider))
+        let passed = self.passed.get(&module).map_or(&[][..], SmallMap::entries);
+        passed.iter().map(|(name, provider)| (name.as_str(), *provider))
     }
 }
 
@@ -177,26 +174,27 @@ pub(super) fn needs_no_configuration(provider: &ProviderSchema) -> bool {
     own_providers::name_of(provider.source) == Some(own_providers::DEFAULT_PROVIDER)
 }
 
-fn passed(program: &Program<'_>, module: ElementId) -> BTreeMap<String, ElementId> {
-    let mut passed = BTreeMap::new();
+fn passed(program: &Program<'_>, module: ElementId) -> SmallMap<String, ElementId> {
+    let mut passed = SmallMap::default();
     for (name, handle, at) in
         program.tree.element(module).body.meta().iter().flat_map(|meta| &meta.passed_providers)
     {
         name.splitn(2, '.').for_each(|part| program.check_name(module, at, "provider name", part));
-        passed.extend(
-            configuration(program, module, handle, at).map(|provider| (name.clone(), provider)),
-        );
+        if let Some(provider) = configuration(program, module, handle, at) {
+            passed.insert(name.clone(), provider);
+        }
     }
     let own = program.tree.element(module).body.meta().and_then(|meta| meta.provider.as_ref());
     let own = own.and_then(|(handle, at)| configuration(program, module, handle, at));
     for provider in own.into_iter().chain(scope_defaults(program, module)) {
-        passed.entry(program.tree.element(provider).provider_name().into()).or_insert(provider);
+        let name = program.tree.element(provider).provider_name();
+        passed.get_or_insert_with(name.into(), || provider);
     }
     let data = program.tree.element(module);
     if let Source::Module(schema) = data.source {
         let given = data.body.meta().map_or(&[][..], |meta| &meta.passed_providers);
         let is_missing = |alias: &&str| {
-            given.iter().all(|(name, ..)| name != alias) && !passed.contains_key(*alias)
+            given.iter().all(|(name, ..)| name != alias) && passed.get(&alias.to_string()).is_none()
         };
         for alias in schema.provider_aliases.split_ascii_whitespace().filter(is_missing) {
             let cause =

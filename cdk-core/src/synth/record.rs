@@ -7,7 +7,7 @@ use cdk_project::json::entries;
 use cdk_project::manifest::{self, JSON_CONFIG, Manifest};
 use cdk_project::record::{Entry, Record};
 use cdk_project::stack_folder::{DATA_DIR, selected_workspace};
-use cdk_project::{Result, state};
+use cdk_project::{Result, ordered, state};
 use serde_json::Value;
 
 use super::document::{TopBlock, Writer};
@@ -28,7 +28,8 @@ impl Excerpt {
         writer.block(block.clone(), None);
         // Only a value that is nested too deeply cannot be read. The text in its place is not
         // taken for harmless, so such a provider is withheld.
-        let mut read: Value = serde_json::from_slice(&writer.finish().0).unwrap_or_default();
+        let text = String::from_utf8(writer.finish().0).unwrap_or_default();
+        let mut read: Value = text.parse().unwrap_or_default();
         let section = read[block.keyword].take();
         match (block.keyword, block.labels) {
             ("provider", [name]) => {
@@ -71,8 +72,8 @@ pub(super) fn update<'a>(
     for (stack, entry) in stacks {
         let data_dir = settings.output_dir.join(&stack.working_directory).join(DATA_DIR);
         record.add(Entry {
-            dependencies: stack.dependencies.iter().cloned().collect(),
-            former_names: stack.intent.former_names.iter().cloned().collect(),
+            dependencies: ordered::collect(stack.dependencies.clone()),
+            former_names: ordered::collect(stack.intent.former_names.clone()),
             selected_workspace: selected_workspace(&data_dir),
             ..entry.clone()
         })?;
@@ -93,7 +94,7 @@ fn earlier_entries(output_dir: &Path, settings: &Settings) -> Vec<Entry> {
         }
         // The deployer finds those that cannot be read here, such as a stack in HCL.
         let config = files::read_json(&folder.join(JSON_CONFIG), 1024).ok()?;
-        let dependencies = stack.dependencies.iter().cloned().collect();
+        let dependencies = ordered::collect(stack.dependencies.clone());
         Some(Entry { dependencies, ..entry_of(&stack, &config, settings) })
     };
     manifest.stacks.into_values().chain(dropped).filter_map(read).collect()

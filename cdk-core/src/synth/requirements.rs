@@ -1,8 +1,7 @@
 //! Which providers a stack requires, and whether its bindings and libraries agree with them.
 
-use std::collections::BTreeMap;
-
 use cdk_project::Problem;
+use cdk_project::ordered::SmallMap;
 use cdk_project::providers::{allows, exact_version, is_same_source};
 
 use super::program::Program;
@@ -21,8 +20,8 @@ pub(super) fn requirements(
     settings: &Settings,
     stack: StackId,
     function_calls: &[Use],
-) -> BTreeMap<String, (Requirement, ElementId)> {
-    let mut required = Required { program, settings, by_name: BTreeMap::new() };
+) -> Vec<(String, (Requirement, ElementId))> {
+    let mut required = Required { program, settings, by_name: SmallMap::default() };
     let (mut generated, mut libraries) = (function_calls.to_vec(), Vec::<Use>::new());
     let mut note_library = |schema: &'static ProviderSchema, element| {
         if schema.library.is_some() && libraries.iter().all(|seen| !std::ptr::eq(seen.0, schema)) {
@@ -59,19 +58,20 @@ pub(super) fn requirements(
         required.add(Requirement { version, ..(*schema).into() }, *element);
     }
     libraries.into_iter().for_each(|used| required.check_range(used));
-    required.by_name
+    required.by_name.into_entries()
 }
 
 struct Required<'a> {
     program: &'a Program<'a>,
     settings: &'a Settings,
-    by_name: BTreeMap<String, (Requirement, ElementId)>,
+    by_name: SmallMap<String, (Requirement, ElementId)>,
 }
 
 impl Required<'_> {
     fn add(&mut self, requirement: Requirement, element: ElementId) {
-        let entry = self.by_name.entry(requirement.name.clone());
-        let (first, first_element) = entry.or_insert((requirement.clone(), element));
+        let name = requirement.name.clone();
+        let (first, first_element) =
+            self.by_name.get_or_insert_with(name, || (requirement.clone(), element));
         if *first != requirement {
             let describe = |one: &Requirement| {
                 format!("{} {}", one.source, one.version.as_deref().unwrap_or("(any)"))
@@ -94,7 +94,7 @@ impl Required<'_> {
     /// The version of a provider that a library's bindings configure or call: the stack's, or else
     /// the project's, or else the one that the library was generated from.
     fn version_for_library(&self, schema: &ProviderSchema) -> Option<String> {
-        let mut in_stack = self.by_name.values().map(|(requirement, _)| requirement);
+        let mut in_stack = self.by_name.entries().iter().map(|(_, (requirement, _))| requirement);
         if let Some(same) = in_stack.find(|other| is_same_source(&other.source, schema.source)) {
             return same.version.clone();
         }
@@ -109,10 +109,8 @@ impl Required<'_> {
     /// Holds the stack's provider to the range of a library that uses it.
     fn check_range(&mut self, (schema, element): Use) {
         let Some(Library { name, range: Some(range) }) = schema.library else { return };
-        let mut all = self.by_name.values_mut().map(|(requirement, _)| requirement);
-        let Some(provider) = all.find(|one| is_same_source(&one.source, schema.source)) else {
-            return;
-        };
+        let found = self.by_name.find_mut(|(one, _)| is_same_source(&one.source, schema.source));
+        let Some((provider, _)) = found else { return };
         let exact = provider.version.as_deref().and_then(exact_version);
         match exact.and_then(|version| Some((allows(range, &version)?, version))) {
             Some((true, _)) => {}

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cdk_project::Problem;
+use cdk_project::{Problem, ordered};
 use serde_json::json;
 
 use super::assembly::StackFiles;
@@ -104,7 +104,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let blocks =
         elements.chain(generated.iter().map(TopLevel::Generated)).chain([TopLevel::Settings]);
     let mut blocks: Vec<_> = blocks.map(|top| (header(program, top), top)).collect();
-    blocks.sort_by(|a, b| a.0.cmp(&b.0));
+    ordered::sort_by(&mut blocks, |a, b| a.0.cmp(&b.0));
     report_duplicates(program, &blocks);
 
     let backend = BackendData::of(stack);
@@ -181,15 +181,14 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
                    `untyped` an element";
         program.report_at(&*stack.name, change.at, Problem::new(cause, fix));
     }
-    let secrets = linked.literal_secrets.get(&id);
-    let calls = secrets.iter().flat_map(|secrets| &secrets.calls).copied();
-    let texts = secrets.iter().flat_map(|secrets| &secrets.texts).map(String::as_str);
+    let secrets = &linked.literal_secrets[id];
     let (config, map) = writer.finish();
-    let source_map = map.finish(linked.synth_at, calls, texts);
+    let source_map = map.finish(linked.synth_at, &secrets.calls, &secrets.texts);
     let metadata =
         (format == Format::Hcl && !is_module).then(|| format!("{:#}\n", json!({ "//": metadata })));
     let mut used_assets = names.assets.take();
-    used_assets.extend(super::assets::in_foreign_values(program, names.foreign.keys().copied()));
+    let foreign_values = linked.graph.needs[id].values.keys().copied();
+    used_assets.extend(super::assets::in_foreign_values(program, foreign_values));
     let assets = super::assets::of_stack(program, id, used_assets);
     entry.skipped_assets = super::assets::skipped(program, id, &assets);
     let requirements = super::version_gates::files(linked, id, &generated);
@@ -198,7 +197,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
         entry,
         config,
         source_map,
-        holds_secrets: secrets.is_some() && !is_module,
+        holds_secrets: !secrets.texts.is_empty() && !is_module,
         metadata,
         requirements,
         assets,

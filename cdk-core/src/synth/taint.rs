@@ -1,8 +1,8 @@
 //! Which parts of a value carry a mark, such as sensitive.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use cdk_project::ordered;
 use cdk_project::schema_table::Step;
 
 /// A mark deeper than this counts as a mark on the whole.
@@ -16,8 +16,9 @@ pub(super) enum Taint {
     Whole,
     /// The same parts of each item of a collection.
     Items(Rc<Taint>, u8),
-    /// Parts of some attributes of an object, or of the items at some indexes of a tuple.
-    Fields(Rc<BTreeMap<String, Taint>>, u8),
+    /// Parts of some attributes of an object, or of the items at some indexes of a tuple. They
+    /// are sorted by name.
+    Fields(Rc<Vec<(String, Taint)>>, u8),
 }
 
 impl Taint {
@@ -45,12 +46,25 @@ impl Taint {
     }
 
     pub fn in_fields(fields: impl IntoIterator<Item = (impl ToString, Self)>) -> Self {
-        let mut marked = BTreeMap::<String, Self>::new();
-        for (name, taint) in fields.into_iter().filter(|(_, taint)| !taint.is_clean()) {
-            let slot = marked.entry(name.to_string()).or_default();
-            *slot = slot.join(&taint);
+        let mut marked = Vec::new();
+        for (name, taint) in fields {
+            if !taint.is_clean() {
+                marked.push((name.to_string(), taint));
+            }
         }
-        match marked.values().map(Self::depth).max() {
+        if marked.is_empty() { Self::Clean } else { Self::in_marked_fields(marked) }
+    }
+
+    fn in_marked_fields(mut marked: Vec<(String, Self)>) -> Self {
+        ordered::sort_by(&mut marked, |a, b| a.0.cmp(&b.0));
+        marked.dedup_by(|(name, later), (first_name, first)| {
+            let is_same_field = name == first_name;
+            if is_same_field {
+                *first = first.join(later);
+            }
+            is_same_field
+        });
+        match marked.iter().map(|(_, taint)| taint.depth()).max() {
             None => Self::Clean,
             Some(MAX_DEPTH) => Self::Whole,
             Some(depth) => Self::Fields(Rc::new(marked), depth + 1),
@@ -72,9 +86,9 @@ impl Taint {
             (Self::Clean, taint) | (taint, Self::Clean) => taint.clone(),
             (Self::Whole, _) | (_, Self::Whole) => Self::Whole,
             (Self::Fields(a, _), Self::Fields(b, _)) if Rc::ptr_eq(a, b) => self.clone(),
-            (Self::Fields(a, _), Self::Fields(b, _)) => Self::in_fields(
-                a.iter().chain(b.iter()).map(|(name, taint)| (name.as_str(), taint.clone())),
-            ),
+            (Self::Fields(a, _), Self::Fields(b, _)) => {
+                Self::in_marked_fields([&a[..], &b[..]].concat())
+            }
             _ => self.item(None).join(&other.item(None)).in_items(),
         }
     }
@@ -88,8 +102,13 @@ impl Taint {
     pub fn item(&self, key: Option<&str>) -> Self {
         match (self, key) {
             (Self::Items(item, _), _) => Self::clone(item),
-            (Self::Fields(fields, _), Some(key)) => fields.get(key).cloned().unwrap_or_default(),
-            (Self::Fields(fields, _), None) => join_all(fields.values().cloned()),
+            (Self::Fields(fields, _), Some(key)) => {
+                let found = fields.binary_search_by(|(name, _)| name.as_str().cmp(key));
+                found.map_or(Self::Clean, |position| fields[position].1.clone())
+            }
+            (Self::Fields(fields, _), None) => {
+                join_all(fields.iter().map(|(_, taint)| taint.clone()))
+            }
             _ => self.clone(),
         }
     }

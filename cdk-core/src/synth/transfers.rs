@@ -3,11 +3,12 @@
 //! Terraform has no block for this. The manifest tells the deployer what to carry from one state to
 //! the other, and both stacks get a guard that fails their plans until it has done so.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use cdk_project::Problem;
 use cdk_project::cross_stack::receipt_name;
 use cdk_project::manifest::Arrival;
+use cdk_project::ordered::SmallMap;
 
 use super::generated::Generated;
 use super::moves::{EarlierNames, former_stack_names, is_movable};
@@ -44,7 +45,7 @@ pub(super) fn plan(program: &Program<'_>, names: &EarlierNames<'_>) -> IdVec<Sta
         (program.stack_name(program.tree.stack_of(element)), program.address(element))
     }));
 
-    let (mut claims, mut groups) = (HashMap::new(), BTreeMap::new());
+    let (mut claims, mut groups) = (HashMap::new(), SmallMap::default());
     for (element, _) in program.tree.elements.entries().filter(|(_, data)| is_movable(data)) {
         let stack = program.tree.stack_of(element);
         for (from_stack, from, at) in origins(program, names, element) {
@@ -81,17 +82,15 @@ pub(super) fn plan(program: &Program<'_>, names: &EarlierNames<'_>) -> IdVec<Sta
                     to: program.address(element).into(),
                 };
                 let key = (program.stack_name(stack), from_stack);
-                groups
-                    .entry(key)
-                    .or_insert((stack, source, element, at, Vec::new()))
-                    .4
-                    .push(arrival);
+                let new_group = || (stack, source, element, at, Vec::new());
+                let (.., arrivals) = groups.get_or_insert_with(key, new_group);
+                arrivals.push(arrival);
                 continue;
             };
             program.report(element, at, problem);
         }
     }
-    for ((to_stack, _), (stack, source, element, at, arrivals)) in groups {
+    for ((to_stack, _), (stack, source, element, at, arrivals)) in groups.into_entries() {
         let receipt = receipt_name(to_stack, arrivals.iter());
         for side in source.into_iter().chain([stack]) {
             transfers[side].guards.extend(guard(&receipt, element, at));

@@ -4,10 +4,10 @@
 //! fails on, comment included. OpenTofu counts its versions in its own way, and reads a `.tofu`
 //! file in place of the `.tf` file of the same name.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use cdk_project::manifest::ENGINE_REQUIREMENTS;
+use cdk_project::ordered::SmallMap;
 
 use super::features::Feature;
 use super::generated::Generated;
@@ -30,10 +30,11 @@ pub(super) fn files(
     generated: &[Generated],
 ) -> [(&'static str, Option<String>); 2] {
     let program = linked.program;
-    let of_expressions = linked.graph.needs[stack].features.iter();
-    let mut used: BTreeMap<Feature, &str> =
-        of_expressions.map(|(feature, user)| (*feature, program.address(*user))).collect();
-    let mut add = |feature, user| _ = used.entry(feature).or_insert(user);
+    let mut used = SmallMap::default();
+    let mut add = |feature, user| _ = used.get_or_insert_with(feature, || user);
+    for &(feature, user) in linked.graph.needs[stack].features.entries() {
+        add(feature, program.address(user));
+    }
     let stack_data = &program.tree.stacks[stack];
     if !stack_data.is_module {
         let backend = BackendData::of(stack_data);
@@ -62,12 +63,12 @@ pub(super) fn files(
             }
         }
     }
-    [0, 1].map(|engine| {
-        (ENGINE_REQUIREMENTS[engine], (!used.is_empty()).then(|| text(&used, engine)))
-    })
+    let used = used.entries();
+    [0, 1]
+        .map(|engine| (ENGINE_REQUIREMENTS[engine], (!used.is_empty()).then(|| text(used, engine))))
 }
 
-fn text(used: &BTreeMap<Feature, &str>, engine: usize) -> String {
+fn text(used: &[(Feature, &str)], engine: usize) -> String {
     let (engine_name, newest) = ENGINES[engine];
     let mut text = format!("# Written by synthesis: what this stack needs of {engine_name}.\n");
     for (Feature { name, since }, user) in used {

@@ -16,12 +16,12 @@
 
 mod compare;
 
-use std::collections::BTreeMap;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use cdk_project::manifest::{Annotation, Level};
+use cdk_project::ordered::SmallMap;
 use cdk_project::{Problem, files};
 use compare::{Strictness, differences};
 
@@ -69,7 +69,7 @@ pub fn try_synth(stack: &Stack) -> Result<Synthesized> {
     let settings = Settings::in_memory(stack.tree.borrow().scanner.project_dir.clone());
     let (config, annotations) =
         synthesis::preview::stack(&stack.tree, stack.stack_id(), &settings, Location::caller())?;
-    let json = serde_json::from_slice(&config)
+    let json = serde_json::from_str(&String::from_utf8_lossy(&config))
         .map_err(|cause| cdk_project::Error::invalid("cdk.tf.json".as_ref(), cause))?;
     let addresses = synthesis::preview::addresses(&stack.tree, stack.stack_id());
     Ok(Synthesized { stack: stack.clone(), settings, json, annotations, addresses })
@@ -87,7 +87,7 @@ pub struct Synthesized {
     json: Json,
     annotations: Vec<Annotation>,
     /// The address of each element of the stack, by its index in the tree.
-    addresses: BTreeMap<ElementId, String>,
+    addresses: SmallMap<ElementId, String>,
 }
 
 /// One top-level block of a [`Synthesized`] stack.
@@ -116,7 +116,7 @@ impl Synthesized {
     pub fn all<E: Selector>(&self) -> Vec<Found<'_>> {
         let tree = self.stack.tree.borrow();
         let selected =
-            self.addresses.iter().filter(|(element, _)| E::selects(tree.element(**element)));
+            self.addresses.entries().iter().filter(|(it, _)| E::selects(tree.element(*it)));
         let found = selected.filter_map(|(element, address)| {
             let data = tree.element(*element);
             let section = &self.json[data.kind.keyword()];

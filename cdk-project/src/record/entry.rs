@@ -123,7 +123,7 @@ impl Entry {
             let cause = "a newer version of cdktf-rs wrote this file";
             return Err(Error::fixable(file, cause, "upgrade cdk-core and cargo-cdktf"));
         }
-        let entry = Self::deserialize(value).map_err(damaged)?;
+        let entry = serde_json::from_str::<Self>(text).map_err(damaged)?;
         // The name becomes a part of paths.
         if entry.stack.is_empty()
             || entry.stack.starts_with('.')

@@ -6,13 +6,13 @@
 mod entry;
 mod providers;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use entry::Entry;
 
+use crate::ordered::SmallMap;
 use crate::{Error, Result, files};
 
 /// The entries in one folder.
@@ -20,7 +20,7 @@ use crate::{Error, Result, files};
 pub struct Record {
     folder: PathBuf,
     /// Each entry by the path of its file.
-    entries: BTreeMap<PathBuf, Entry>,
+    files: SmallMap<PathBuf, Entry>,
 }
 
 impl Record {
@@ -38,39 +38,36 @@ impl Record {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             listing => listing.and_then(Iterator::collect),
         };
-        let mut entries = BTreeMap::new();
+        let mut by_file = SmallMap::default();
         for file in listing.map_err(Error::io("read", &folder))?.iter().map(fs::DirEntry::path) {
             let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
             if name.ends_with(".json") && !name.starts_with('.') {
                 let entry = Entry::parse(&files::read_text(&file, 16)?, &file)?;
-                entries.insert(file, entry);
+                by_file.insert(file, entry);
             }
         }
-        Ok(Self { folder, entries })
+        Ok(Self { folder, files: by_file })
     }
 
     /// The entries, in the order of their files' names.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.values()
+        self.files.entries().iter().map(|(_, entry)| entry)
     }
 
     /// The stored entry for the same stack and state as `entry`.
     pub fn find(&self, entry: &Entry) -> Option<&Entry> {
-        self.entries.get(&self.file_of(entry))
+        self.files.get(&self.file_of(entry))
     }
 
     /// The file in which `entry` is, or would be, stored.
     pub fn file_of(&self, entry: &Entry) -> PathBuf {
         let usual = self.folder.join(entry.file_name());
-        if self.entries.get(&usual).is_some_and(|stored| stored.is_same(entry)) {
+        if self.files.get(&usual).is_some_and(|stored| stored.is_same(entry)) {
             return usual;
         }
         // A file that was edited or renamed by hand still counts.
-        let stored = self.entries.iter().filter(|(_, stored)| stored.stack == entry.stack);
-        stored
-            .into_iter()
-            .find(|(_, stored)| stored.is_same(entry))
-            .map_or(usual, |(file, _)| file.clone())
+        let found = self.files.entries().iter().find(|(_, stored)| stored.is_same(entry));
+        found.map_or(usual, |(file, _)| file.clone())
     }
 
     /// Records a stack as the program now has it, and keeps what earlier runs noted of its state.
@@ -84,7 +81,7 @@ impl Record {
     /// Stores `entry` as it is. An unchanged file is not touched, whatever its line endings.
     pub fn put(&mut self, entry: Entry) -> Result<()> {
         let file = self.file_of(&entry);
-        if self.entries.get(&file) == Some(&entry) {
+        if self.files.get(&file) == Some(&entry) {
             return Ok(());
         }
         // Runs with different output folders share no lock, so each has a draft of its own.
@@ -95,14 +92,14 @@ impl Record {
         written
             .inspect_err(|_| drop(fs::remove_file(&draft)))
             .map_err(Error::io("write", &file))?;
-        self.entries.insert(file, entry);
+        self.files.insert(file, entry);
         Ok(())
     }
 
     /// Deletes the file of `entry`. Returns its path, if there was one.
     pub fn remove(&mut self, entry: &Entry) -> Result<Option<PathBuf>> {
         let file = self.file_of(entry);
-        self.entries.remove(&file);
+        self.files.remove(&file);
         match fs::remove_file(&file) {
             Ok(()) => Ok(Some(file)),
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use crate::json::entries;
+use crate::ordered;
 use crate::state::{text_without_credentials, without_credentials};
 
 /// The last words of the names of settings that say where to connect, and as whom.
@@ -42,7 +43,7 @@ impl SafeConfig {
         for (provider, blocks) in entries(&config["provider"]) {
             let mut blocks = blocks.as_array().cloned().unwrap_or_else(|| vec![blocks.clone()]);
             for block in blocks.iter_mut().filter_map(Value::as_object_mut) {
-                block.retain(|name, _| !UNNEEDED.contains(&&**name));
+                UNNEEDED.iter().for_each(|name| drop(block.remove(*name)));
             }
             if blocks.iter().all(|block| is_safe("", block)) {
                 safe["provider"][provider] = blocks.into();
@@ -58,8 +59,8 @@ impl SafeConfig {
                     "default" => !is_secret && is_safe(name, value),
                     key => ["type", "sensitive", "ephemeral"].contains(&key),
                 };
-                let kept = entries(body).filter(is_kept).map(|(key, value)| (key, value.clone()));
-                safe["variable"][name] = kept.collect();
+                let kept = entries(body).filter(is_kept).map(|(key, it)| (key.into(), it.clone()));
+                safe["variable"][name] = Value::Object(ordered::collect(kept));
             }
         }
         Self { config: safe.as_object().cloned().unwrap_or_default(), withheld }

@@ -69,10 +69,12 @@ pub(crate) fn without_credentials(kind: &str, name: &str, value: &Value) -> Opti
         Value::Array(items) => {
             items.iter().filter_map(|item| without_credentials(kind, name, item)).collect()
         }
-        Value::Object(fields) => fields
-            .iter()
-            .filter_map(|(key, field)| Some((key.clone(), without_credentials(kind, key, field)?)))
-            .collect(),
+        Value::Object(fields) => {
+            let keep = |(key, field): (&String, _)| {
+                Some((key.clone(), without_credentials(kind, key, field)?))
+            };
+            Value::Object(crate::ordered::collect(fields.iter().filter_map(keep)))
+        }
         other => other.clone(),
     })
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::json::entries;
+use crate::ordered;
 
 /// The name that the engine gives a local state by default, and always inside a workspace's folder.
 pub const ENGINE_STATE_FILE: &str = "terraform.tfstate";
@@ -59,11 +60,11 @@ impl Backend {
 
     /// The backend of a stack that names none.
     pub fn default_of(stack: &str) -> Self {
-        let path = |(setting, _, ending)| (setting, format!("terraform.{stack}.{ending}"));
-        Self {
-            kind: "local".into(),
-            settings: without_nulls(&Value::from_iter(LOCAL_PATHS.map(path))),
+        let mut settings = Map::new();
+        for (setting, _, ending) in LOCAL_PATHS {
+            settings.insert(setting.into(), format!("terraform.{stack}.{ending}").into());
         }
+        Self { kind: "local".into(), settings }
     }
 
     /// The `terraform` block that names this backend, wherever the engine runs.
@@ -114,7 +115,8 @@ impl Backend {
         let keep = |(name, value): (&String, &Value)| {
             Some((name.clone(), without_credentials(&self.kind, name, value)?))
         };
-        Self { kind: self.kind.clone(), settings: self.settings.iter().filter_map(keep).collect() }
+        let settings = ordered::collect(self.settings.iter().filter_map(keep));
+        Self { kind: self.kind.clone(), settings }
     }
 
     /// This backend with the credentials of `other`, if both are on the same server.
@@ -156,7 +158,7 @@ fn without_nulls(block: &Value) -> Map<String, Value> {
     let is_block = |value: &Value| value.is_object() || value[0].is_object() && value[1].is_null();
     let given = entries(block).filter(|(_, value)| !value.is_null());
     let plain = |value| if is_block(value) { without_nulls(value).into() } else { value.clone() };
-    given.map(|(name, value)| (name.to_owned(), plain(value))).collect()
+    ordered::collect(given.map(|(name, value)| (name.to_owned(), plain(value))))
 }
 
 /// `path`, which starts at `folder`, as seen from `root`. An absolute path outside the project

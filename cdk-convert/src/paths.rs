@@ -5,17 +5,18 @@
 
 use std::path::PathBuf;
 
-pub use cdk_gen::relative_path;
 use cdk_hcl::syntax::{Expr, Kind};
+pub use cdk_project::files::relative_path;
+use cdk_project::stack_folder::DATA_DIR;
+use cdk_project::state::is_state_name;
 
-/// The folder of the project that holds the copies. Location its root, a `src` or a `Cargo.toml`
+/// The folder of the project that holds the copies. At its root, a `src` or a `Cargo.toml`
 /// would clash with the project's own.
 pub const FILES_FOLDER: &str = "files";
 
 /// What stays behind at any depth: it is large, or there must be only one of it.
 pub fn is_never_copied(name: &str) -> bool {
-    [".git", ".terraform"].contains(&name)
-        || name.split('.').skip(1).any(|ending| ending == "tfstate")
+    [".git", DATA_DIR].contains(&name) || is_state_name(name)
 }
 
 /// How the project reaches what the source folder had around it.

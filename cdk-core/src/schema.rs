@@ -63,7 +63,7 @@ pub struct ModuleSchema {
 /// The provider that is part of the engine.
 pub(crate) static BUILT_IN: ProviderSchema = ProviderSchema {
     name: "terraform",
-    source: "terraform.io/builtin/terraform",
+    source: cdk_project::providers::BUILT_IN_SOURCE,
     version: None,
     request: "",
     library: None,

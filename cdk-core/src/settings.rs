@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use cdk_project::assets::Needs;
-use cdk_project::files::real_path;
+use cdk_project::files::{real_path, relative_path};
 use cdk_project::{LockFile, Project, Result};
 
 pub(crate) struct Settings {
@@ -85,9 +85,7 @@ impl Settings {
     /// The system resolves `..` from where a folder really is, so links are followed first.
     pub fn path_to_project(&self, working_directory: &str) -> String {
         let folder = real_path(&self.output_dir.join(working_directory));
-        let way = pathdiff::diff_paths(&self.project.root, folder)
-            .unwrap_or_else(|| self.project.root.clone());
-        let way = way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let way = relative_path(&folder, &self.project.root);
         if way.is_empty() { ".".into() } else { way }
     }
 }

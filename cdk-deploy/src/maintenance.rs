@@ -3,6 +3,7 @@
 use std::fs;
 
 use cdk_project::record::Entry;
+use cdk_project::state::DEFAULT_WORKSPACE;
 
 use crate::context::lock;
 use crate::states::migration::MOVED_NOTE;
@@ -50,7 +51,7 @@ pub fn forget(survey: &Survey<'_>, name: &str) -> Result<Vec<String>> {
             .put(Entry { forgotten: true, ..Entry::of_backend(name, &entry.backend) })?;
         done.push(format!(
             "forgot the state in {}, which stays as it is",
-            store.describe(&context.chosen_workspace().unwrap_or("default".into()))
+            store.describe(&context.chosen_workspace().unwrap_or(DEFAULT_WORKSPACE.into()))
         ));
     }
 

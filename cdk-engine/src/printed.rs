@@ -1,6 +1,8 @@
 //! Reading what the engine prints outside its JSON stream. Warnings for people may come before or
 //! after the answer, so an answer that cannot be told from them is an error.
 
+use cdk_project::state::DEFAULT_WORKSPACE;
+
 /// The part of `printed` from the first line that starts a JSON object, or all of it if none does.
 pub fn from_first_object(printed: &[u8]) -> &[u8] {
     let mut starts = (0..printed.len()).filter(|index| *index == 0 || printed[index - 1] == b'\n');
@@ -18,7 +20,7 @@ pub fn workspace_names(printed: &str, has_default: bool) -> Option<Vec<String>> 
     let lines = Vec::from_iter(plain.lines().map(name));
     let mut lists = lines.split(Option::is_none).filter(|list| !list.is_empty());
     let list = match has_default {
-        true => lists.find(|list| list.contains(&Some("default")))?,
+        true => lists.find(|list| list.contains(&Some(DEFAULT_WORKSPACE)))?,
         false if plain.trim().is_empty() => &[],
         false => lists.next_back()?,
     };

@@ -18,8 +18,6 @@ pub mod report;
 pub mod scaffold;
 pub mod schema;
 
-use std::path::Path;
-
 pub use emit::provider_code;
 pub use error::{Error, Result};
 pub use get::{CrateOutcome, Get, Outcome, Upgrade, cloned_commit};
@@ -39,11 +37,4 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync)
             .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .collect()
     })
-}
-
-/// `path` as seen from the folder `base`, with forward slashes, which Cargo and Terraform take on
-/// every system. Links are not followed.
-pub fn relative_path(base: &Path, path: &Path) -> String {
-    let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into());
-    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -3,7 +3,8 @@
 //! Cargo knows a workspace's own package by its name, version and relative path, and takes it for
 //! built if its files are older than the last build. So where two checkouts share a target folder,
 //! one can get the other's program. `cdk-core` reads these notes to notice that; its `BuildNote`
-//! describes their lines.
+//! describes their lines, and the tests in `cargo-cdktf/tests/it/target_folder.rs` fail if the two
+//! sides differ.
 //!
 //! Nothing else records who compiled a program, and a program need not call any of our macros. But
 //! the compiler loads this library for every crate that depends on `cdk-core`, so the note is

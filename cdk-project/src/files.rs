@@ -163,6 +163,16 @@ pub fn real_path(path: &Path) -> PathBuf {
     real
 }
 
+/// `path` as seen from the folder `base`, [`with_forward_slashes`]. Links are not followed.
+pub fn relative_path(base: &Path, path: &Path) -> String {
+    with_forward_slashes(pathdiff::diff_paths(path, base).as_deref().unwrap_or(path))
+}
+
+/// `path` in the form that Cargo and Terraform take on every system.
+pub fn with_forward_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// A plain `.draft` could be a file of the user's.
 fn draft_of(path: &Path) -> PathBuf {
     path.with_added_extension("cdktf.draft")

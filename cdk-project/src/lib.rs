@@ -13,6 +13,7 @@ pub mod files;
 pub mod json;
 mod lock_file;
 pub mod manifest;
+pub mod module_source;
 pub mod ordered;
 pub mod own_providers;
 mod problem;

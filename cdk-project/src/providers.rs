@@ -1,5 +1,8 @@
 //! Providers' source addresses, versions and version constraints, as the engines read them.
 
+/// The source address of the provider that is part of the engine.
+pub const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
+
 /// `namespace/type` for an address on Terraform's or OpenTofu's public registry; any other address
 /// whole.
 pub fn without_default_host(address: &str) -> &str {

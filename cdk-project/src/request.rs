@@ -9,6 +9,8 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
+use crate::module_source::{is_in_registry, is_relative_path};
+
 /// Helm reads the first. Some charts keep one of the others, and make the first from it.
 const HELM_SCHEMA_FILES: [&str; 3] =
     ["values.schema.json", "values.schema.yaml", "values.schema.yml"];
@@ -99,9 +101,7 @@ impl ProviderRequest {
 impl ModuleRequest {
     /// Whether the source is a folder on this machine.
     pub fn is_local(&self) -> bool {
-        self.source.starts_with("./")
-            || self.source.starts_with("../")
-            || Path::new(&self.source).is_absolute()
+        is_relative_path(&self.source) || Path::new(&self.source).is_absolute()
     }
 
     /// A digest of the source and the constraint. Bindings record it, so that stale ones are
@@ -201,7 +201,7 @@ impl TryFrom<Entry<ModuleFields>> for ModuleRequest {
             Entry::Fields(fields) => fields,
             // Paths and URLs hold `@` too, as in `git@example.com:vpc.git`.
             Entry::Text(text) => match text.split_once('@') {
-                Some((source, version)) if is_registry_module(source) => ModuleFields {
+                Some((source, version)) if is_in_registry(source) => ModuleFields {
                     name: None,
                     source: source.into(),
                     version: Some(version.into()),
@@ -212,7 +212,7 @@ impl TryFrom<Entry<ModuleFields>> for ModuleRequest {
         let (source, version) = (source.trim(), constraint(version));
         let source =
             if source.starts_with('.') { source.replace('\\', "/") } else { source.to_owned() };
-        if version.is_some() && !is_registry_module(&source) {
+        if version.is_some() && !is_in_registry(&source) {
             return Err(format!(
                 "only a module from a registry takes a `version`, and {source} is not one; \
                  for Git, add `?ref=TAG`"
@@ -267,7 +267,7 @@ fn schema_name(source: &str) -> String {
 /// What a module is called: its folder, its name in a registry, or its repository or archive.
 fn module_name(source: &str) -> &str {
     let address = source.split('?').next().unwrap_or(source).trim_end_matches('/');
-    if is_registry_module(address) && !address.contains("//") {
+    if is_in_registry(address) && !address.contains("//") {
         return address.rsplit('/').nth(1).unwrap_or(address);
     }
     let last = address.rsplit(['/', '\\', ':']).next().unwrap_or(address);
@@ -285,14 +285,6 @@ fn crate_name(name: &str, source: &str) -> Result<String, String> {
         ));
     }
     Ok(name)
-}
-
-fn is_registry_module(source: &str) -> bool {
-    let package = source.split("//").next().unwrap_or(source);
-    let is_other = [".", "/", "git@", "github.com/", "bitbucket.org/"]
-        .iter()
-        .any(|start| source.starts_with(start));
-    !is_other && !source.contains("::") && matches!(package.split('/').count(), 3 | 4)
 }
 
 /// The version constraint, unless it allows any version, which CDKTF also writes as `*`.

@@ -8,9 +8,6 @@ use syn::spanned::Spanned;
 
 use crate::model::Field;
 
-/// The longest tuple of required arguments that `cdk-core` checks. Longer ones are nested.
-const LONGEST_STATE: usize = 16;
-
 pub fn handle_name(input: &DeriveInput) -> Ident {
     format_ident!("{}Ref", input.ident)
 }
@@ -49,7 +46,7 @@ pub fn builder(input: &DeriveInput, fields: &[&Field<'_>]) -> TokenStream {
     let (handle, builder) = (handle_name(input), builder_name(input));
     let missing = format_ident!("{}_missing", target.to_string().to_snake_case());
     let required = Vec::from_iter(fields.iter().filter(|it| it.is_required()).map(|it| it.ident));
-    let unset = state(required.iter().map(|ident| quote!(#missing::#ident)).collect());
+    let unset = state(&Vec::from_iter(required.iter().map(|ident| quote!(#missing::#ident))));
     let slots = (0..required.len()).map(|index| format_ident!("__S{index}"));
     let slots = Vec::from_iter(slots.map(|slot| quote!(#slot)));
     let setters = fields.iter().map(|field| {
@@ -57,9 +54,9 @@ pub fn builder(input: &DeriveInput, fields: &[&Field<'_>]) -> TokenStream {
         if let Some(index) = required.iter().position(|ident| *ident == field.ident) {
             next[index] = quote!(::cdk_provider::derived::core::binding::Given);
         }
-        setter(&builder, field, &state(next))
+        setter(&builder, field, &state(&next))
     });
-    let (current, doc) = (state(slots.clone()), format!("Builds a [`{target}`]."));
+    let (current, doc) = (state(&slots), format!("Builds a [`{target}`]."));
     quote! {
         #[doc(hidden)]
         #[allow(dead_code, non_camel_case_types)]
@@ -117,12 +114,13 @@ fn doc(field: &Field<'_>) -> String {
     format!("The attribute `{}`.", field.name)
 }
 
-/// The type that records which required arguments a builder has, with one slot for each.
-fn state(slots: Vec<TokenStream>) -> TokenStream {
-    let tuple = |items: &[TokenStream]| quote!((#(#items,)*));
-    if slots.len() <= LONGEST_STATE {
-        tuple(&slots)
-    } else {
-        state(slots.chunks(LONGEST_STATE).map(tuple).collect())
+/// The type that records which required arguments a builder has, with one slot for each. It is a
+/// tree of pairs, so that it does not matter how long a tuple `cdk-core` can check.
+fn state(slots: &[TokenStream]) -> TokenStream {
+    if slots.len() <= 2 {
+        return quote!((#(#slots,)*));
     }
+    let (first, second) = slots.split_at(slots.len() / 2);
+    let (first, second) = (state(first), state(second));
+    quote!((#first, #second))
 }

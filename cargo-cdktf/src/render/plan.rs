@@ -103,10 +103,10 @@ fn headline(change: &Change) -> String {
 fn attribute(change: &AttributeChange) -> String {
     let mut cause = String::new();
     if change.undoes_drift {
-        cause += &format!(" {FAINT}# undoes drift{FAINT:#}");
+        cause += &format!(" {FAINT}{}{FAINT:#}", AttributeChange::DRIFT_COMMENT);
     }
     if change.forces_replacement {
-        cause += &format!(" {BAD}# forces replacement{BAD:#}");
+        cause += &format!(" {BAD}{}{BAD:#}", AttributeChange::REPLACEMENT_COMMENT);
     }
     let Some(lines) = change.line_diff() else {
         return format!("      {} = {}{cause}", change.path, change.transition());

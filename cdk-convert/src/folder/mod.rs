@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use cdk_hcl::syntax::Block;
 use cdk_hcl::{Dialect, File, Item, ItemKind, Module};
 use cdk_project::files;
+use cdk_project::module_source::is_relative_path;
 use cdk_project::stack_folder::{DATA_DIR, SELECTED_WORKSPACE_FILE};
 use path_clean::PathClean;
 
@@ -38,7 +39,7 @@ fn workspace_file(folder: &Path) -> PathBuf {
 /// The source of a module call, if it is a folder.
 pub fn local_source(call: &Block) -> Option<String> {
     let source = call.attribute("source")?.as_text()?.replace('\\', "/");
-    (source.starts_with("./") || source.starts_with("../")).then_some(source)
+    is_relative_path(&source).then_some(source)
 }
 
 /// The modules in folders that `root` calls, at any depth.

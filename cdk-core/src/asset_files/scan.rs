@@ -5,7 +5,9 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use cdk_project::assets::Needs;
-use cdk_project::files::real_path;
+use cdk_project::files::{real_path, with_forward_slashes};
+use cdk_project::stack_folder::{DATA_DIR, is_variable_file};
+use cdk_project::state::is_state_name;
 use cdk_project::{Problem, Project, Record, credential_files, ordered};
 
 use super::data::{Content, Entry, Form, SourceFile};
@@ -139,7 +141,7 @@ fn walk(
 /// change the hash.
 fn is_never_shipped(folder: &Path, name: &str) -> bool {
     match &*name.to_ascii_lowercase() {
-        "cdktf.out" | ".terraform" | ".git" => true,
+        "cdktf.out" | DATA_DIR | ".git" => true,
         "target"
             if folder.join("Cargo.toml").exists()
                 || folder.join(name).join("CACHEDIR.TAG").exists() =>
@@ -147,12 +149,8 @@ fn is_never_shipped(folder: &Path, name: &str) -> bool {
             true
         }
         Record::FOLDER if folder.join(Project::FILE_NAME).exists() => true,
-        name if name.trim_end_matches(".json").ends_with(".tfvars")
-            && folder.join(Project::FILE_NAME).exists() =>
-        {
-            true
-        }
-        name => name.split('.').skip(1).any(|extension| extension == "tfstate"),
+        name if is_variable_file(name) && folder.join(Project::FILE_NAME).exists() => true,
+        name => is_state_name(name),
     }
 }
 
@@ -179,9 +177,7 @@ fn link(path: &Path, depth: usize) -> Result<Content, Problem> {
         _ => Some(depth + 1),
     });
     match (stays_inside, target.to_str()) {
-        (Some(_), Some(target)) => {
-            Ok(Content::Link(target.replace(std::path::MAIN_SEPARATOR, "/")))
-        }
+        (Some(_), Some(_)) => Ok(Content::Link(with_forward_slashes(&target))),
         (Some(_), None) => Err(not_unicode(&target)),
         (None, _) => Err(Problem::new(
             format!(

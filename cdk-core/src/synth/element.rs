@@ -2,6 +2,7 @@
 //! resolved.
 
 use cdk_project::Problem;
+use cdk_project::module_source::is_relative_path;
 
 use super::document::{ItemContent, Items};
 use super::linked::Linked;
@@ -174,7 +175,7 @@ fn add_module_source(lowerer: &mut Lowerer<'_>, data: &ElementData, items: &mut 
         Source::UntypedModule(source) => (&**source, None),
         _ => return,
     };
-    let is_local = source.starts_with("./") || source.starts_with("../");
+    let is_local = is_relative_path(source);
     let source =
         if is_local { Term::new(Kind::ProjectPath(source.into())) } else { Term::text(source) };
     items.put("source", lowerer.value(&source, Context::Setting, data.at), data.at);

@@ -8,6 +8,7 @@ use cdk_project::files::{self, Batch, real_path};
 use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::own_providers::Catalog;
 use cdk_project::stack_folder::KeptFiles;
+use cdk_project::state::{ENGINE_STATE_FILE, ENGINE_WORKSPACE_DIR};
 use cdk_project::{Error, Problem, Record, SourceMap};
 
 use super::assembly::Assembly;
@@ -139,11 +140,9 @@ fn ensure_generated(path: &Path, opening: &str) -> Result<()> {
 fn ensure_no_stranded_state(stack: &manifest::Stack, output_dir: &Path) -> Result<()> {
     let Some(state) = &stack.local_state else { return Ok(()) };
     let folder = output_dir.join(&stack.working_directory);
-    let old = folder.join("terraform.tfstate.d");
+    let old = folder.join(ENGINE_WORKSPACE_DIR);
     let mut workspaces = fs::read_dir(&old).into_iter().flatten().flatten();
-    if !workspaces
-        .any(|workspace| workspace.path().join(cdk_project::state::ENGINE_STATE_FILE).exists())
-    {
+    if !workspaces.any(|workspace| workspace.path().join(ENGINE_STATE_FILE).exists()) {
         return Ok(());
     }
     let cause = "this folder holds the states of workspaces, which Terraform would no longer find";

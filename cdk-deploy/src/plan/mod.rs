@@ -1,4 +1,12 @@
 //! A plan, as people review it: by construct path, and without secrets.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `attributes`, `lists`, `drift` | The values that a change alters, and which of them had drifted |
+//! | `renames`, `pairs`, `scopes` | Deletes and creates that look like a rename, and the Rust that says so |
+//! | `identity` | Whether some arguments name an object that a state has |
+//! | `review`, `pattern` | Saved plans, and whether a later plan stays within one |
+//! | `wording` | The words that the terminal and Markdown share |
 
 pub(crate) mod attributes;
 mod drift;

@@ -65,6 +65,12 @@ impl Change {
 }
 
 impl AttributeChange {
+    /// The comment on a change that [`undoes_drift`](Self::undoes_drift).
+    pub const DRIFT_COMMENT: &str = "# undoes drift";
+
+    /// The comment on a change that [`forces_replacement`](Self::forces_replacement).
+    pub const REPLACEMENT_COMMENT: &str = "# forces replacement";
+
     /// Such as `1 -> 2`, or only the new value if there was none before.
     pub fn transition(&self) -> String {
         let after = self.after.as_ref().map_or("null".into(), Shown::to_string);

@@ -1,4 +1,10 @@
 //! The providers that `init` installs: finding them, checking them, and keeping one copy of each.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `package` | An installed provider, and whether it matches the lock file |
+//! | `cache`, `cli_config` | The one copy for all projects; the user's own settings, which win |
+//! | `own` | The providers that the program serves |
 
 mod cache;
 mod cli_config;

@@ -67,10 +67,11 @@ fn item(sign: char, verb: &str, name: &str, values: &[AttributeChange]) -> Item 
 }
 
 fn value(change: &AttributeChange) -> String {
-    let cause = String::from_iter([
-        if change.undoes_drift { " # undoes drift" } else { "" },
-        if change.forces_replacement { " # forces replacement" } else { "" },
-    ]);
+    let comments = [
+        change.undoes_drift.then_some(AttributeChange::DRIFT_COMMENT),
+        change.forces_replacement.then_some(AttributeChange::REPLACEMENT_COMMENT),
+    ];
+    let cause = String::from_iter(comments.into_iter().flatten().flat_map(|text| [" ", text]));
     let Some(lines) = change.line_diff() else {
         return fenced_line(&format!("      {} = {}{cause}", change.path, change.transition()));
     };

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
+use cdk_hcl::syntax::escape_template;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -24,7 +25,7 @@ pub fn escaped(text: &str) -> Vec<String> {
         .map(|escaped| utf8_percent_encode(text, escaped).to_string());
     let mut all = vec![
         text.to_owned(),
-        json.replace("${", "$${").replace("%{", "%%{"),
+        escape_template(&json),
         // An error may quote a JSON document.
         quoted(&json),
         quoted(&by_go),

@@ -6,11 +6,12 @@
 use std::path::{Path, PathBuf};
 
 use cdk_project::files;
+use cdk_project::files::relative_path;
 use path_clean::PathClean;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
 use super::generated::Folder;
-use crate::{Error, Result, relative_path};
+use crate::{Error, Result};
 
 /// The keys of a dependency that say where it comes from.
 const SOURCE_KEYS: [&str; 6] = ["git", "branch", "tag", "rev", "version", "registry"];

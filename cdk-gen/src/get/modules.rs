@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use cdk_project::module_source::is_git;
+use cdk_project::stack_folder::DATA_DIR;
 use cdk_project::{LockFile, LockedModule, ModuleRequest, closest};
 use regex::Regex;
 use serde_json::json;
@@ -152,14 +154,9 @@ fn download(
         ));
     };
     let commit =
-        cloned_commit(&wanted.source, &workspace.path().join(".terraform/modules/requested"))?;
+        cloned_commit(&wanted.source, &workspace.path().join(DATA_DIR).join("modules/requested"))?;
     let version = reported(&VERSION).filter(|_| commit.is_none());
     Ok((folder, LockedModule { version, commit, ..wanted.clone() }))
-}
-
-/// Whether the engines clone `source` with Git.
-fn is_git(source: &str) -> bool {
-    ["git::", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| source.starts_with(start))
 }
 
 /// The commit of the module that the engine has installed in `folder`, if `source` is in Git.

@@ -1,5 +1,6 @@
 //! The generated crates of `terraformProviders`.
 
+use cdk_project::providers::BUILT_IN_SOURCE;
 use cdk_project::{LockFile, LockedProvider, Problem, ProviderRequest};
 
 use super::generated::{Code, Generated, stamp};
@@ -56,8 +57,7 @@ fn plan_one(run: &Run<'_>, request: &ProviderRequest) -> Result<(Generated, Opti
     };
 
     // The built-in provider is the engine's own, and has no version to record.
-    let is_settled =
-        wanted.is_some() || saved.is_some() || request.source == "terraform.io/builtin/terraform";
+    let is_settled = wanted.is_some() || saved.is_some() || request.source == BUILT_IN_SOURCE;
     if !is_overridden
         && let Some(code) = run.code_if_no_work(&package, is_settled.then(|| inputs(wanted)))
     {

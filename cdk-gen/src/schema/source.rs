@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use cdk_engine::Engine;
 use cdk_hcl::ProviderLocks;
+use cdk_project::stack_folder::DATA_DIR;
 use cdk_project::{ProviderRequest, env, files};
 use serde_json::json;
 
@@ -193,7 +194,7 @@ impl<'a> Installation<'a> {
         self.run(&["init", "-backend=false", "-no-color"])?;
         let locks = ProviderLocks::read(self.folder.path())?;
         let installed = locks.providers().first().map(|lock| {
-            let providers = self.folder.path().join(".terraform/providers");
+            let providers = self.folder.path().join(DATA_DIR).join("providers");
             let platforms = providers.join(&lock.address).join(&lock.version);
             // The folder is new, so it has only this machine's platform.
             let entries = fs::read_dir(&platforms).into_iter().flatten().flatten();

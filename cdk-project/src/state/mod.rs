@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::json::entries;
-use crate::ordered;
+use crate::{files, ordered};
 
 /// The name that the engine gives a local state by default, and always inside a workspace's folder.
 pub const ENGINE_STATE_FILE: &str = "terraform.tfstate";
@@ -20,9 +20,17 @@ pub const ENGINE_STATE_FILE: &str = "terraform.tfstate";
 /// The file in a stack's folder to which the engine writes a state that it could not save.
 pub const ERRORED_STATE_FILE: &str = "errored.tfstate";
 
+/// The folder in which the engine keeps the local states of workspaces by default.
+pub const ENGINE_WORKSPACE_DIR: &str = "terraform.tfstate.d";
+
 /// The paths of a `local` backend: each setting, the engine's default, and the ending of ours.
 pub const LOCAL_PATHS: [(&str, &str, &str); 2] =
-    [("path", ENGINE_STATE_FILE, "tfstate"), ("workspace_dir", "terraform.tfstate.d", "tfstate.d")];
+    [("path", ENGINE_STATE_FILE, "tfstate"), ("workspace_dir", ENGINE_WORKSPACE_DIR, "tfstate.d")];
+
+/// Whether this is a usual name of a local state, of its backup, or of a folder of states.
+pub fn is_state_name(name: &str) -> bool {
+    name.split('.').skip(1).any(|extension| extension == "tfstate")
+}
 
 /// A backend and its settings. The paths of a `local` one start at the project folder.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -171,9 +179,11 @@ fn in_project(path: &Path, folder: &Path, root: &Path) -> String {
             _ => full.push(component),
         }
     }
-    let is_relative = path.is_relative() || full.starts_with(root);
-    let shown = pathdiff::diff_paths(&full, root).filter(|_| is_relative).unwrap_or(full);
-    shown.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    if path.is_relative() || full.starts_with(root) {
+        files::relative_path(root, &full)
+    } else {
+        files::with_forward_slashes(&full)
+    }
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use cdk_project::stack_folder::is_variable_file;
 use cdk_project::{Project, Record};
 use globset::{Glob, GlobSet};
 
@@ -115,7 +116,7 @@ impl Snapshot {
 }
 
 fn holds_variables(path: &Path) -> bool {
-    [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    is_variable_file(&path.to_string_lossy())
 }
 
 fn glob_set<'a>(globs: impl IntoIterator<Item = &'a str>) -> Result<GlobSet> {

@@ -10,7 +10,7 @@ use std::process::Command;
 use serde_json::json;
 use testkit::{Moto, Postgres, Terraform};
 
-use crate::sandbox::{Sandbox, assert_has, assert_lacks};
+use crate::sandbox::{Sandbox, assert_has, assert_lacks, take_turn_to_generate};
 
 /// The content of each file below `folder`, without the providers that `init` has linked there.
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -119,6 +119,7 @@ fn for_each_stays_or_becomes_a_loop_that_only_moves() {
         &[".for_each(vm_configs.key_by(|v| v.name()), |b, each|"],
     );
 
+    sandbox.write("old/terraform.tfstate.backup", "earlier");
     let printed =
         sandbox.ok("init converted-loops --from-terraform-project old --native-loops --move-state");
     assert_has(
@@ -142,6 +143,8 @@ fn for_each_stays_or_becomes_a_loop_that_only_moves() {
     assert_eq!(code.matches("\"alpha\"").count(), 1, "{code}");
 
     assert!(!sandbox.path("old/terraform.tfstate").exists());
+    assert!(!sandbox.path("old/terraform.tfstate.backup").exists());
+    assert_eq!(sandbox.read("converted-loops/terraform.default.tfstate.backup"), "earlier");
     assert_has(&engine_in(&sandbox, "old").fail(&["plan", "-no-color"]), &["moved_to_rust.tf"]);
     let converted = run(&sandbox, "converted-loops");
     let changes = converted.changes();
@@ -411,6 +414,7 @@ fn standard_input_gives_the_program_of_the_manual() {
 
 /// `scripts/compare-conversion.py` with `args`, split at spaces.
 fn comparison(sandbox: &Sandbox, args: &str) -> Command {
+    take_turn_to_generate();
     let cargo = testkit::cargo(&sandbox.root);
     let mut compare = sandbox.program("python3");
     compare.envs(cargo.get_envs().filter_map(|(name, value)| Some((name, value?))));

@@ -99,6 +99,7 @@ fn install(sandbox: &Sandbox) -> Command {
 /// Makes a project with the installed tool, applies it with plain Cargo and Terraform, and returns
 /// its manifest.
 fn try_out(sandbox: &Sandbox, name: &str) -> String {
+    take_turn_to_generate();
     succeed(sandbox.program(sandbox.path("bin/cargo-cdktf")).args([
         "init",
         name,

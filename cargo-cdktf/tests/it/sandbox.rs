@@ -1,14 +1,26 @@
 //! A temporary project, and the binary running in it.
 
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 use testkit::Terraform;
+
+/// Waits until no other test has generated bindings, and keeps the turn until this test ends.
+///
+/// In the shared target folder, Cargo takes the `bindings/random` of one project for that of
+/// another, unless its files are newer than the last build.
+pub fn take_turn_to_generate() {
+    static TURN: Mutex<()> = Mutex::new(());
+    thread_local!(static HELD: OnceCell<MutexGuard<'static, ()>> = const { OnceCell::new() });
+    HELD.with(|held| _ = held.get_or_init(|| TURN.lock().unwrap_or_else(PoisonError::into_inner)));
+}
 
 pub struct Sandbox {
     /// The project's folder, whose name has a space and a letter outside ASCII.
@@ -119,6 +131,10 @@ impl Sandbox {
 
     /// `cargo cdktf` with `args`, split at spaces.
     pub fn command(&self, args: &str) -> Command {
+        let generating = ["convert", "get", "provider", "--providers", "--from-terraform-project"];
+        if args.split(' ').any(|word| generating.contains(&word)) {
+            take_turn_to_generate();
+        }
         let mut command = self.program(env!("CARGO_BIN_EXE_cargo-cdktf"));
         command.arg("cdktf").args(args.split(' '));
         command

@@ -383,6 +383,22 @@ fn init_replaces_nothing() {
     );
 }
 
+#[test]
+fn init_joins_a_workspace_that_lists_the_folder() {
+    let mut sandbox = Sandbox::new("terraform");
+    sandbox.write("Cargo.toml", "[workspace]\nresolver = \"3\"\nmembers = [\"crates/*\"]\n");
+    sandbox.use_shared_target_folder();
+    sandbox.ok("init crates/member-infra");
+    assert_has(&sandbox.read("crates/member-infra/Cargo.toml"), &["\n# [profile.dev]\n"]);
+    // Cargo would refuse a second root, and warn of a member's profiles and patches.
+    let built = testkit::run(testkit::cargo(&sandbox.root).args(["run", "-p", "member-infra"]));
+    assert_lacks(&testkit::printed(&built), &["warning", "error"]);
+    assert!(sandbox.path("crates/member-infra/cdktf.out/cdk.tf.json").exists());
+
+    sandbox.ok("init apart");
+    assert_has(&sandbox.read("apart/Cargo.toml"), &["\n[workspace]\n", "\n[profile.dev]\n"]);
+}
+
 pub fn main_rs(body: &str) -> String {
     format!(
         "use cdk_core::prelude::*;\n\nfn main() -> cdk_core::Result<()> {{\nlet app = \

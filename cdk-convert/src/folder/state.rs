@@ -194,10 +194,15 @@ impl State {
         }
     }
 
-    /// Carries out the moves, if there are any: all of them, or none.
+    /// Carries out the moves, if there are any, with the state's backup: all of them, or none.
     pub(crate) fn relocate(&self, folder: &Path) -> Result<()> {
         let Self::Moved(moves) = self else { return Ok(()) };
         self.check(folder)?;
+        // A backup has the state's secrets, and could be taken for the state that has gone.
+        let backup = |file: &PathBuf| file.with_added_extension("backup");
+        let backups = moves.iter().map(|(from, to)| (backup(from), backup(to)));
+        let backups = backups.filter(|(from, to)| from.is_file() && !to.exists());
+        let moves = Vec::from_iter(moves.iter().cloned().chain(backups));
         let guard = folder.join(GUARD.0);
         fs::File::create_new(&guard)
             .and_then(|_| fs::write(&guard, GUARD.1))

@@ -59,12 +59,7 @@ impl CargoManifest {
             || path.to_owned(),
             |folder| path.with_file_name(folder).clean().join("Cargo.toml"),
         );
-        let workspace = start.ancestors().skip(1).map(|folder| folder.join("Cargo.toml")).find_map(
-            |candidate| {
-                let (document, _) = read(&candidate).ok()?;
-                document.contains_key("workspace").then_some((candidate, document))
-            },
-        );
+        let workspace = start.parent().and_then(workspace_around);
         Ok(Self { path: path.to_owned(), document, uses_crlf, edited: false, workspace })
     }
 
@@ -249,6 +244,14 @@ impl CargoManifest {
             || cdk_project::Error::invalid(&self.path, "`dependencies` is not a table").into();
         table.and_then(Item::as_table_like_mut).ok_or_else(invalid)
     }
+}
+
+/// The nearest manifest of a workspace, from `folder` upwards.
+pub fn workspace_around(folder: &Path) -> Option<(PathBuf, DocumentMut)> {
+    folder.ancestors().map(|folder| folder.join("Cargo.toml")).find_map(|candidate| {
+        let (document, _) = read(&candidate).ok()?;
+        document.contains_key("workspace").then_some((candidate, document))
+    })
 }
 
 pub fn read(path: &Path) -> Result<(DocumentMut, bool)> {

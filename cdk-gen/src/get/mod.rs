@@ -3,7 +3,7 @@
 //! Each kind of generated crate has a `plan` that returns [`Generated`] values and writes nothing.
 //! Only when all have succeeded is any file replaced.
 
-mod cargo;
+pub(crate) mod cargo;
 mod changes;
 mod config_text;
 mod core_copies;

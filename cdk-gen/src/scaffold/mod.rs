@@ -1,5 +1,7 @@
 //! The files of a new project. [`Get`](crate::Get) then adds its providers.
 
+mod membership;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -52,6 +54,10 @@ impl NewProject {
         {
             list.push(SDK_FOLDER);
         }
+        if let Some(workspace) = membership::listing_workspace(folder) {
+            self.ensure_sdk_fits_in(&workspace)?;
+            membership::make_member(&mut manifest);
+        }
         // CDKTF's command line knows a project by `language` and `app`.
         let own_files = [
             ("Cargo.toml", &*manifest.to_string()),
@@ -78,6 +84,21 @@ impl NewProject {
             (Project::FILE_NAME, include_str!("library/config.json")),
         ];
         self.write(folder, &own_files, "/target/\n")
+    }
+
+    /// A copy of the SDK that is a workspace of its own cannot be inside a member of another.
+    fn ensure_sdk_fits_in(&self, workspace: &Path) -> Result<()> {
+        let Sdk::Copy(sdk) = &self.sdk else { return Ok(()) };
+        if sdk.iter().all(|(path, _)| path != Path::new("Cargo.toml")) {
+            return Ok(());
+        }
+        Err(Error::request(
+            format!(
+                "this folder is a member of the workspace in {}, so it cannot hold a copy of the SDK",
+                workspace.display()
+            ),
+            "name a checkout or a git URL with `--sdk`, or choose a folder that is not a member",
+        ))
     }
 
     /// Writes `own_files`, the sources and any copy of the SDK, and adds `ignored` to `.gitignore`.

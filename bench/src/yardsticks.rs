@@ -10,8 +10,9 @@ use crate::peers::{self, FEW_RESOURCES, run_queues};
 use crate::project::Tool::Ours;
 use crate::project::{ALL_AWS, Bindings, Profile, Project, SOME_AWS};
 
-/// How often the sides take turns in a quick row.
+/// How often the sides take turns in a quick row, and in the first build.
 const ROUNDS: usize = 15;
+const SLOW_ROUNDS: usize = 7;
 
 pub struct Row {
     pub name: &'static str,
@@ -33,7 +34,10 @@ pub const ROWS: &[Row] = &[
         name: "earlier-build",
         title: "`build`, beside the earlier release",
         needs_earlier: true,
-        run: |fixtures| each(&both(fixtures, SOME_AWS)?, peers::first_build),
+        run: |fixtures| {
+            let projects = both(fixtures, SOME_AWS)?;
+            in_turns(SLOW_ROUNDS, |side| peers::first_build(&projects[side]))
+        },
     },
     Row {
         name: "earlier-build-all",
@@ -47,7 +51,7 @@ pub const ROWS: &[Row] = &[
         needs_earlier: true,
         run: |fixtures| {
             let projects = both(fixtures, ALL_AWS)?;
-            in_turns(|side| edit(&projects[side]))
+            in_turns(ROUNDS, |side| edit(&projects[side]))
         },
     },
     Row {
@@ -60,7 +64,7 @@ pub const ROWS: &[Row] = &[
 
 fn edit_beside_one_line(fixtures: &Fixtures) -> Result<[Sample; 2]> {
     let (ours, one_line) = (fixtures.queues_with_all_aws(Ours)?, fixtures.one_line()?);
-    in_turns(|side| match side {
+    in_turns(ROUNDS, |side| match side {
         0 => edit(&ours),
         _ => one_line.edit().and_then(|()| one_line.job("cargo run").time()),
     })
@@ -74,7 +78,7 @@ fn edit(project: &Project) -> Result<Sample> {
 fn synthesis(fixtures: &Fixtures) -> Result<[Sample; 2]> {
     let projects = both(fixtures, SOME_AWS)?;
     let programs = [projects[0].build(Profile::Debug)?, projects[1].build(Profile::Debug)?];
-    in_turns(|side| {
+    in_turns(ROUNDS, |side| {
         projects[side].remove_output()?;
         run_queues(&projects[side], programs[side].clone(), 10_000)
     })
@@ -94,7 +98,7 @@ fn each(projects: &[Rc<Project>; 2], run: fn(&Project) -> Result<Sample>) -> Res
 }
 
 /// The median of each side. The first round may have to build, and is not counted.
-fn in_turns(run: impl Fn(usize) -> Result<Sample>) -> Result<[Sample; 2]> {
-    let rounds = (0..=ROUNDS).map(|_| Ok([run(0)?, run(1)?])).collect::<Result<Vec<_>>>()?;
+fn in_turns(rounds: usize, run: impl Fn(usize) -> Result<Sample>) -> Result<[Sample; 2]> {
+    let rounds = (0..=rounds).map(|_| Ok([run(0)?, run(1)?])).collect::<Result<Vec<_>>>()?;
     Ok([0, 1].map(|side| median_of(rounds[1..].iter().map(|round| round[side]).collect())))
 }

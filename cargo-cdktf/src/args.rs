@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use cdk_deploy::{Assembly, Assets, Options, Synthesis};
 use cdk_project::manifest::Level;
-use cdk_project::{Config, Manifest, Project, SourceMap, files};
+use cdk_project::{Config, Manifest, Project, files, source_map};
 use serde_json::Value;
 
 use crate::ui;
@@ -88,7 +88,7 @@ impl SourceArgs {
 /// code.
 pub fn announce(assembly: Assembly, app_has_run: bool) -> Assembly {
     if app_has_run
-        && assembly.stacks().iter().all(|stack| stack.folder.join(SourceMap::FILE_NAME).exists())
+        && assembly.stacks().iter().all(|stack| stack.folder.join(source_map::FILE_NAME).exists())
     {
         return assembly;
     }

@@ -6,10 +6,15 @@ const MAX_READABLE_LENGTH: usize = 240;
 
 /// Appends `text` without what Terraform does not allow in a name.
 pub(crate) fn push_stripped(out: &mut String, text: &str) {
-    for byte in text.bytes() {
-        if matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-') {
-            out.push(byte as char);
-        }
+    // In a debug build, a slice pattern is several times faster than an iterator.
+    let mut rest = text.as_bytes();
+    while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-', after @ ..] = rest {
+        rest = after;
+    }
+    let (allowed, others) = text.split_at(text.len() - rest.len());
+    out.push_str(allowed);
+    if !others.is_empty() {
+        out.extend(others.chars().filter(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-')));
     }
 }
 

@@ -6,12 +6,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use serde::{Deserialize, Serialize};
+use serde_derive::{Deserialize, Serialize};
 
 use crate::{Error, Result, env as names, ordered};
 
 /// The assets that the caller of the app needs. It is the JSON in [`names::ASSETS`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Serialize))]
 pub struct Needs {
     /// The stacks whose assets must be there. `None` is all of them.
     pub stacks: Option<Vec<String>>,
@@ -43,7 +44,8 @@ impl Needs {
 
 /// An asset that a stack refers to, and that the last synthesis did not make. The stack's folder
 /// has the copy from an earlier synthesis, or none.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub struct Skipped {
     /// The asset's place in the construct tree.

@@ -1,6 +1,6 @@
 //! The content of `cdktf.json`.
 
-use serde::Deserialize;
+use serde_derive::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::ordered::SmallMap;

@@ -1,7 +1,7 @@
 //! The files that a cdktf-rs app and its tools share.
 //!
 //! An app and the command line never call each other. They meet through `cdktf.json` ([`Project`]),
-//! the variables in [`mod@env`], and the output folder ([`Manifest`], [`SourceMap`]).
+//! the variables in [`mod@env`], and the output folder ([`Manifest`], [`source_map`]).
 
 pub mod assets;
 mod config;
@@ -35,6 +35,7 @@ pub use problem::Problem;
 pub use project::Project;
 pub use record::Record;
 pub use request::{JsonSchemaRequest, ModuleRequest, ProviderRequest};
+#[cfg(feature = "tools")]
 pub use source_map::SourceMap;
 pub use suggest::closest;
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde_derive::Deserialize;
 
 use crate::{Error, ModuleRequest, ProviderRequest, Result, files};
 
 /// The content of `cdktf.lock`, which is committed so that everyone generates the same bindings.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Serialize))]
 // A damaged key must not pass for a missing one, which would choose the version anew.
 #[serde(default, deny_unknown_fields)]
 pub struct LockFile {
@@ -23,7 +24,8 @@ pub struct LockFile {
 }
 
 /// One provider's entry in the [`LockFile`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Serialize))]
 #[serde(deny_unknown_fields)]
 pub struct LockedProvider {
     /// The source address that was asked for.
@@ -37,7 +39,8 @@ pub struct LockedProvider {
 }
 
 /// One module's entry in the [`LockFile`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Serialize))]
 #[serde(deny_unknown_fields)]
 pub struct LockedModule {
     /// The source that was asked for.
@@ -82,7 +85,7 @@ impl LockFile {
     }
 
     /// The text of the file.
-    #[inline] // Only the tools call this, so only they should compile it.
+    #[cfg(feature = "tools")]
     pub fn to_text(&self) -> String {
         format!("{:#}\n", serde_json::json!(self))
     }

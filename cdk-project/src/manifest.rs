@@ -6,9 +6,12 @@ use std::fs;
 use std::ops::Not;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde_derive::Serialize;
+use serde_json::Value;
 
-use crate::{Result, files, ordered};
+use crate::{files, json, ordered};
+
+const LIMIT_MIB: u64 = 256;
 
 /// The name of the stack whose folder is the output folder itself.
 pub const DEFAULT_STACK: &str = "default";
@@ -27,7 +30,8 @@ pub const METADATA: &str = "metadata.json";
 pub const ENGINE_REQUIREMENTS: [&str; 2] = ["cdk-engine.tf", "cdk-engine.tofu"];
 
 /// The stacks that the last synthesis wrote.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 pub struct Manifest {
     /// The stacks, by name.
     pub stacks: BTreeMap<String, Stack>,
@@ -36,7 +40,8 @@ pub struct Manifest {
 }
 
 /// One stack. Paths are relative to the output folder and use `/`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub struct Stack {
     /// Messages that constructs attached.
@@ -68,7 +73,8 @@ pub struct Stack {
 }
 
 /// What a program tells the deployer about a stack, for which Terraform has no block.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 #[serde(default, rename_all = "camelCase")]
 pub struct Intent {
     /// The stack's earlier names. Their states are to be moved to this stack's backend.
@@ -92,7 +98,8 @@ pub struct Intent {
 }
 
 /// A resource or a module call that has moved from one stack to another.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub struct Arrival {
     /// The stack that it was in.
@@ -110,7 +117,8 @@ impl Intent {
 }
 
 /// The settings of a `local` backend. Relative paths start at the stack's real folder.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub struct LocalState {
     /// The state file of the default workspace.
@@ -120,7 +128,8 @@ pub struct LocalState {
 }
 
 /// A message about a construct.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub struct Annotation {
     /// The construct.
@@ -132,7 +141,8 @@ pub struct Annotation {
 }
 
 /// How serious an [`Annotation`] is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "tools", derive(serde_derive::Deserialize))]
 pub enum Level {
     /// Worth knowing.
     #[serde(rename = "@cdktf/info")]
@@ -154,8 +164,31 @@ impl Manifest {
     pub const LOCK_FILE_NAME: &str = ".synth.lock";
 
     /// Reads the manifest of `output_dir`.
-    pub fn read(output_dir: &Path) -> Result<Self> {
-        files::read_json(&output_dir.join(Self::FILE_NAME), 256)
+    #[cfg(feature = "tools")]
+    pub fn read(output_dir: &Path) -> crate::Result<Self> {
+        files::read_json(&output_dir.join(Self::FILE_NAME), LIMIT_MIB)
+    }
+
+    /// The stacks that an earlier synthesis left in `output_dir`, except those that are
+    /// [one of many](Intent::is_one_of_many). Each has only its name, folder and dependencies, so
+    /// that an app need not compile the code that reads a whole manifest.
+    pub fn earlier_stacks(output_dir: &Path) -> Vec<Stack> {
+        let path = output_dir.join(Self::FILE_NAME);
+        let Ok(manifest) = files::read_json::<Value>(&path, LIMIT_MIB) else { return Vec::new() };
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let mut stacks = Self::default().dropped_stacks(output_dir);
+        stacks.retain(|stack| manifest["stacks"].get(&stack.name).is_none());
+        for (name, listed) in json::entries(&manifest["stacks"]) {
+            if listed["intent"]["isOneOfMany"] != true {
+                let dependencies = listed["dependencies"].as_array().map_or(&[][..], Vec::as_slice);
+                stacks.push(Stack {
+                    dependencies: dependencies.iter().map(text).collect(),
+                    working_directory: text(&listed["workingDirectory"]),
+                    ..Stack::new(name, JSON_CONFIG)
+                });
+            }
+        }
+        stacks
     }
 
     /// The stacks whose configuration is still in `output_dir` although the program no longer has
@@ -194,5 +227,27 @@ impl Stack {
             synthesized_stack_path: format!("{prefix}{config}"),
             working_directory,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn earlier_stacks_are_read_from_what_a_manifest_writes() {
+        let folder = tempfile::tempdir().unwrap();
+        let stack = |name| Stack::new(name, JSON_CONFIG);
+        let web = Stack { dependencies: vec!["gone".into()], ..stack("web") };
+        let intent = Intent { is_one_of_many: true, ..Intent::default() };
+        let listed = [web.clone(), Stack { intent, ..stack("branch") }];
+        let stacks = listed.map(|stack| (stack.name.clone(), stack)).into();
+        let manifest = serde_json::to_vec(&Manifest { stacks, version: "1".into() }).unwrap();
+        files::write_if_changed(&folder.path().join(Manifest::FILE_NAME), &manifest).unwrap();
+        for name in ["web", "branch", "gone"] {
+            let config = folder.path().join(stack(name).synthesized_stack_path);
+            files::write_if_changed(&config, b"{}").unwrap();
+        }
+        assert_eq!(Manifest::earlier_stacks(folder.path()), [stack("gone"), web]);
     }
 }

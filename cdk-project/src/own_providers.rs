@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::{fs, io};
 
-use serde::{Deserialize, Serialize};
+use serde_derive::{Deserialize, Serialize};
 
 use crate::{Error, Result, files, stack_folder};
 

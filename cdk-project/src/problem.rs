@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde_derive::Serialize;
 
 /// What is wrong, and how to mend it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

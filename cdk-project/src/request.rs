@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::str::FromStr;
 
-use serde::Deserialize;
-use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use serde_derive::Deserialize;
 
 use crate::module_source::{is_in_registry, is_relative_path};
 

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::manifest::{DEFAULT_STACK, ENGINE_REQUIREMENTS, HCL_CONFIG, JSON_CONFIG, METADATA};
-use crate::{Error, Manifest, Result, SourceMap, files, ordered, own_providers};
+use crate::{Error, Manifest, Result, files, ordered, own_providers, source_map};
 
 /// The engine's own folder inside a stack's, unless `TF_DATA_DIR` names another.
 pub const DATA_DIR: &str = ".terraform";
@@ -31,7 +31,7 @@ const MARKER: &str = ".kept";
 
 /// Whether synthesis writes a file of this name into a stack's folder.
 pub fn is_synthesized(name: &str) -> bool {
-    [JSON_CONFIG, HCL_CONFIG, METADATA, SourceMap::FILE_NAME, Manifest::FILE_NAME].contains(&name)
+    [JSON_CONFIG, HCL_CONFIG, METADATA, source_map::FILE_NAME, Manifest::FILE_NAME].contains(&name)
         || ENGINE_REQUIREMENTS.contains(&name)
 }
 

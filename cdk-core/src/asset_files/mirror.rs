@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use cdk_project::manifest::Manifest;
-use cdk_project::{Error, Problem, Result, SourceMap, files, ordered};
+use cdk_project::{Error, Problem, Result, files, ordered, source_map};
 
 use super::copy::{Ledger, Wanted, remove_below, save};
 use super::data::{Content, Entry, Form};
@@ -25,7 +25,7 @@ pub(crate) struct Mirror {
 /// Whether synthesis has a file of this name itself. Such a file is not copied, and is read where
 /// it is.
 fn is_reserved(name: &str) -> bool {
-    [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME, SourceMap::FILE_NAME, LEDGER].contains(&name)
+    [Manifest::FILE_NAME, Manifest::LOCK_FILE_NAME, source_map::FILE_NAME, LEDGER].contains(&name)
         || name.starts_with("cdk.tf")
 }
 

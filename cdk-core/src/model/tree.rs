@@ -138,7 +138,7 @@ pub(crate) struct Visitor {
 
 /// An id as it stands in a construct path, where `/` separates ids.
 pub(crate) fn path_component(id: &str) -> Rc<str> {
-    if id.bytes().any(|byte| byte == b'/' || byte == b'\n') {
+    if id.as_bytes().contains(&b'/') || id.as_bytes().contains(&b'\n') {
         id.replace(['/', '\n'], "--").into()
     } else {
         id.into()

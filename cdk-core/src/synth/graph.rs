@@ -83,6 +83,8 @@ pub(super) struct Graph<'a> {
     pub needs: IdVec<StackId, Needs<'a>>,
     /// What each call of `sensitive` is given, with the first element that has it, and where.
     pub marked_by_hand: Vec<(&'a Term, ElementId, At)>,
+    /// It is noted during the walk, because another pass over every body would be slow.
+    pub has_provisioner: IdVec<ElementId, bool>,
 }
 
 /// The part of `node` that must cross over, if it is a value of another stack than `stack`.
@@ -124,6 +126,7 @@ impl<'a> Graph<'a> {
             element_count: tree.elements.len(),
             shared: Vec::new(),
             marked_by_hand: Vec::new(),
+            has_provisioner: IdVec::default(),
             needs: tree.stacks.defaults(),
         };
         let mut seen = HashMap::new();
@@ -132,6 +135,7 @@ impl<'a> Graph<'a> {
             let mut walk =
                 Walk { program, graph: &mut graph, seen: &mut seen, stack, element, at: data.at };
             walk.element();
+            graph.has_provisioner.push(data.body.entry("provisioner").is_some());
             let waits_for = ordering.of(element).iter().copied().chain(providers.used_by(element));
             graph.vertices[VertexId::of(element)]
                 .edges

@@ -107,13 +107,13 @@ impl JsonWriter {
     }
 
     fn metadata(&mut self, path: &str, logical_id: &str) {
-        self.key("//");
+        self.quoted_key(r#""//": "#);
         self.begin('{');
-        self.key("metadata");
+        self.quoted_key(r#""metadata": "#);
         self.begin('{');
-        self.key("path");
+        self.quoted_key(r#""path": "#);
         self.string(path);
-        self.key("uniqueId");
+        self.quoted_key(r#""uniqueId": "#);
         self.string(logical_id);
         self.end('}');
         self.end('}');
@@ -224,6 +224,12 @@ impl JsonWriter {
         self.string(key);
         self.out.push_str(": ");
         start
+    }
+
+    /// Like [`key`](Self::key), for one that every resource has, and that needs no escape.
+    fn quoted_key(&mut self, key: &str) {
+        self.line();
+        self.out.push_str(key);
     }
 
     /// Starts the next entry of an object or array, and returns where.

@@ -56,7 +56,7 @@ pub(super) fn find<'a>(
     let of_backends = credentials.iter().map(|(term, stack, at)| (term, *stack, *at));
     let mut pending = Vec::from_iter(by_hand.chain(of_backends));
     for (element, data) in tree.elements.entries() {
-        for_each_secret_argument(data, &mut |name, value, at| {
+        for_each_secret_argument(data, graph.has_provisioner[element], &mut |name, value, at| {
             pending.push((value, tree.stack_of(element), at));
             if let Some(name) = name
                 && value.is_constant()
@@ -96,8 +96,14 @@ pub(super) fn find<'a>(
             },
             _ => continue,
         };
-        found[stack].calls.push(at);
-        found[stack].texts.push(text);
+        // A loop gives the same literal many times in a row.
+        let LiteralSecrets { calls, texts } = &mut found[stack];
+        if !calls.last().is_some_and(|last| std::ptr::eq(*last, at)) {
+            calls.push(at);
+        }
+        if texts.last() != Some(&text) {
+            texts.push(text);
+        }
     }
     for stack in tree.stacks.ids() {
         ordered::sort_unique(&mut found[stack].calls);
@@ -110,6 +116,7 @@ pub(super) fn find<'a>(
 /// a schema calls sensitive or write-only.
 fn for_each_secret_argument<'a>(
     data: &'a ElementData,
+    may_connect: bool,
     visit: &mut dyn FnMut(Option<String>, &'a Term, At),
 ) {
     let (sensitive, write_only) = match (&data.source, data.kind) {
@@ -123,7 +130,6 @@ fn for_each_secret_argument<'a>(
         }
         _ => ("", ""),
     };
-    let may_connect = data.body.entry("provisioner").is_some();
     if sensitive.is_empty() && write_only.is_empty() && !may_connect {
         return;
     }

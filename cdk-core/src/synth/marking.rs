@@ -18,17 +18,13 @@ use crate::model::term::{Kind, Term};
 const MAX_WEIGHT_TO_SPLIT: u32 = 16 << 10;
 
 /// Whether [`marked_bodies`] must know the secrets in this element.
-pub(super) fn is_relevant(data: &ElementData) -> bool {
+pub(super) fn is_relevant(data: &ElementData, has_provisioner: bool) -> bool {
     let may_hold_secret = |name| match data.body.entry(name).map(|entry| &entry.content) {
         Some(Content::Value(term, _)) => !term.is_constant(),
         Some(Content::Nested(_)) => true,
         None => data.body.meta().is_some_and(|meta| !meta.overrides.is_empty()),
     };
-    has_provisioner(data) || copies_of(data).iter().any(|copy| may_hold_secret(copy.from))
-}
-
-fn has_provisioner(data: &ElementData) -> bool {
-    data.body.entry("provisioner").is_some()
+    has_provisioner || copies_of(data).iter().any(|copy| may_hold_secret(copy.from))
 }
 
 /// The body to write for each element that needs a mark. `relevant` are the elements for which
@@ -51,7 +47,7 @@ pub(super) fn marked_bodies<'a>(
             copies.insert(element, if is_repeated { copied.in_items() } else { copied });
         }
         // The engine withholds a provisioner's log only if one of its arguments has the mark.
-        if has_provisioner(data) {
+        if data.body.entry("provisioner").is_some() {
             mark(program, secrets, element, Place::ProvisionerArgument, &mut bodies);
         }
     }

@@ -100,7 +100,9 @@ fn assemble_tree(shared: &SharedTree, settings: &Settings, synth_at: At) -> Resu
     let outputs =
         order.iter().copied().filter(|element| tree.element(*element).kind == ElementKind::Output);
     let exports = graph.foreign_values().map(|(element, _)| element);
-    let is_relevant = |element: &ElementId| marking::is_relevant(tree.element(*element));
+    let is_relevant = |element: &ElementId| {
+        marking::is_relevant(tree.element(*element), graph.has_provisioner[*element])
+    };
     let relevant = Vec::from_iter(order.iter().copied().filter(is_relevant));
     let wanted = outputs.chain(exports).chain(relevant.iter().copied()).collect();
     let secrets = &mut Analysis::run(program, graph, &order, Mark::Sensitive, wanted);

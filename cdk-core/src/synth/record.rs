@@ -83,13 +83,9 @@ pub(super) fn update<'a>(
 
 /// The stacks that were initialized in the output folder before the project had a record.
 fn earlier_entries(output_dir: &Path, settings: &Settings) -> Vec<Entry> {
-    let Ok(manifest) = Manifest::read(output_dir) else { return Vec::new() };
-    let dropped = manifest.dropped_stacks(output_dir);
     let read = |stack: manifest::Stack| {
         let folder = output_dir.join(&stack.working_directory);
-        if stack.intent.is_one_of_many
-            || !folder.join(DATA_DIR).join(state::ENGINE_STATE_FILE).exists()
-        {
+        if !folder.join(DATA_DIR).join(state::ENGINE_STATE_FILE).exists() {
             return None;
         }
         // The deployer finds those that cannot be read here, such as a stack in HCL.
@@ -97,5 +93,5 @@ fn earlier_entries(output_dir: &Path, settings: &Settings) -> Vec<Entry> {
         let dependencies = ordered::collect(stack.dependencies.clone());
         Some(Entry { dependencies, ..entry_of(&stack, &config, settings) })
     };
-    manifest.stacks.into_values().chain(dropped).filter_map(read).collect()
+    Manifest::earlier_stacks(output_dir).into_iter().filter_map(read).collect()
 }

@@ -103,9 +103,7 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let elements = members.iter().copied().map(TopLevel::Element);
     let blocks =
         elements.chain(generated.iter().map(TopLevel::Generated)).chain([TopLevel::Settings]);
-    let mut blocks: Vec<_> = blocks.map(|top| (header(program, top), top)).collect();
-    ordered::sort_by(&mut blocks, |a, b| a.0.cmp(&b.0));
-    report_duplicates(program, &blocks);
+    let blocks = in_order(program, blocks);
 
     let backend = BackendData::of(stack);
     entry.local_state = backend.local_state(|path| names.project_path(path));
@@ -118,7 +116,8 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     let mut excerpt = Excerpt::default();
     let mut lowerer = Lowerer::new(&names);
     let mut unused_overrides: Vec<_> = stack.overrides.iter().collect();
-    for ((keyword, labels), top) in &blocks {
+    for top in &blocks {
+        let (keyword, labels) = &header(program, *top);
         let (address, construct_path, at, mut items) = match *top {
             TopLevel::Element(element)
                 if tree.element(element).body.meta().is_some_and(|meta| meta.check.is_some()) =>
@@ -206,7 +205,34 @@ pub(super) fn synthesize<'a>(linked: &Linked<'a>, plan: StackPlan<'a>) -> StackF
     }
 }
 
-fn report_duplicates(program: &Program<'_>, sorted: &[((&str, Vec<&str>), TopLevel<'_>)]) {
+/// Sorts `blocks` by their headers, and reports those that have the same.
+fn in_order<'a>(
+    program: &'a Program<'_>,
+    blocks: impl Iterator<Item = TopLevel<'a>>,
+) -> Vec<TopLevel<'a>> {
+    // As one text, a header has the same place in the order, and is compared much faster.
+    let mut keyed = Vec::new();
+    for top in blocks {
+        let (keyword, labels) = header(program, top);
+        let mut key = String::from(keyword);
+        for label in labels {
+            key.push('\0');
+            key.push_str(label);
+        }
+        keyed.push((key, top));
+    }
+    ordered::sort_by(&mut keyed, |a, b| a.0.as_bytes().cmp(b.0.as_bytes()));
+    for same in keyed.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
+        report_duplicates(program, same);
+    }
+    keyed.iter().map(|(_, top)| *top).collect()
+}
+
+fn report_duplicates(program: &Program<'_>, same: &[(String, TopLevel<'_>)]) {
+    let (keyword, labels) = header(program, same[0].1);
+    if labels.is_empty() {
+        return;
+    }
     let origin = |top: &TopLevel<'_>| match top {
         TopLevel::Element(element) => Some((
             *element,
@@ -216,26 +242,22 @@ fn report_duplicates(program: &Program<'_>, sorted: &[((&str, Vec<&str>), TopLev
         TopLevel::Generated(block) => Some((block.owner, block.address.clone(), block.at)),
         TopLevel::Settings => None,
     };
-    for same in
-        sorted.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1 && !same[0].0.1.is_empty())
-    {
-        let mut origins = same.iter().filter_map(|(_, top)| origin(top));
-        let Some((first, address, _)) = origins.next() else { continue };
-        let other = program.describe(first);
-        let problem = match same[0].0.0 {
-            "provider" => Problem::new(
-                format!("the provider `{address}` is configured twice; the first time is {other}"),
-                "remove one, or give each its own `.alias(..)`",
-            ),
-            "variable" | "output" => Problem::new(
-                format!("`{address}` is declared twice; the first time is {other}"),
-                "rename one: variables and outputs keep their name, whichever scope they are in",
-            ),
-            _ => Problem::new(
-                format!("two elements have the address `{address}`; the other is {other}"),
-                "give one of them another id, or put each in a scope of its own",
-            ),
-        };
-        origins.for_each(|(element, _, at)| program.report(element, at, problem.clone()));
-    }
+    let mut origins = same.iter().filter_map(|(_, top)| origin(top));
+    let Some((first, address, _)) = origins.next() else { return };
+    let other = program.describe(first);
+    let problem = match keyword {
+        "provider" => Problem::new(
+            format!("the provider `{address}` is configured twice; the first time is {other}"),
+            "remove one, or give each its own `.alias(..)`",
+        ),
+        "variable" | "output" => Problem::new(
+            format!("`{address}` is declared twice; the first time is {other}"),
+            "rename one: variables and outputs keep their name, whichever scope they are in",
+        ),
+        _ => Problem::new(
+            format!("two elements have the address `{address}`; the other is {other}"),
+            "give one of them another id, or put each in a scope of its own",
+        ),
+    };
+    origins.for_each(|(element, _, at)| program.report(element, at, problem.clone()));
 }

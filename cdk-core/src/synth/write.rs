@@ -9,7 +9,7 @@ use cdk_project::manifest::{self, Level, Manifest};
 use cdk_project::own_providers::Catalog;
 use cdk_project::stack_folder::KeptFiles;
 use cdk_project::state::{ENGINE_STATE_FILE, ENGINE_WORKSPACE_DIR};
-use cdk_project::{Error, Problem, Record, SourceMap};
+use cdk_project::{Error, Problem, Record, source_map};
 
 use super::assembly::Assembly;
 use super::{record, version_gates};
@@ -45,7 +45,7 @@ pub(crate) fn write(assembly: &Assembly, settings: &Settings) -> Result<()> {
         ensure_generated(&config, settings.format.opening())?;
         ensure_no_stranded_state(&stack.entry, folder)?;
         let stage = if stack.holds_secrets { Batch::stage_private } else { Batch::stage };
-        stage(&mut batch, &config.with_file_name(SourceMap::FILE_NAME), &stack.source_map)?;
+        stage(&mut batch, &config.with_file_name(source_map::FILE_NAME), &stack.source_map)?;
         stage(&mut batch, &config, &stack.config)?;
         let metadata_path = folder.join(&stack.entry.stack_metadata_path);
         match &stack.metadata {

@@ -114,7 +114,7 @@ fn with_configuration(survey: &Survey<'_>, earlier: &Earlier<'_>) -> Result<Stac
     if stack.config_file != fresh.config_file {
         let _ = fs::remove_file(&stack.config_file);
     }
-    let _ = fs::remove_file(stack.folder.join(cdk_project::SourceMap::FILE_NAME));
+    let _ = fs::remove_file(stack.folder.join(cdk_project::source_map::FILE_NAME));
     cdk_project::files::write_if_changed(&fresh.config_file, format!("{config:#}\n").as_bytes())?;
     Stack::named(context.assembly.output_dir(), &stack.name)
 }

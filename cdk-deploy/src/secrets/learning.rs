@@ -127,7 +127,7 @@ impl Context<'_> {
         let (config, backend) = (producer.config()?, producer.backend(self.root())?);
         let reader_config = reader.config()?;
         // CDKTF marks every export, and none of the places that read one.
-        let marks_reads = reader.folder.join(cdk_project::SourceMap::FILE_NAME).exists();
+        let marks_reads = reader.folder.join(cdk_project::source_map::FILE_NAME).exists();
         let is_read_unmarked = |(name, output): (&str, &Value)| {
             !(marks_reads && output["sensitive"] == true)
                 && reader_config.reads_export(&producer.name, name)

@@ -12,7 +12,7 @@ use cdk_engine::State;
 use cdk_project::record::Entry;
 use cdk_project::stack_folder::is_synthesized;
 use cdk_project::state::{ANY_WORKSPACE, Backend, DEFAULT_WORKSPACE, StateId};
-use cdk_project::{Record, SourceMap, manifest};
+use cdk_project::{Record, manifest, source_map};
 use serde_json::{Value, json};
 
 use super::notes::Notes;
@@ -139,7 +139,7 @@ impl<'a> Inventory<'a> {
         if stack.intent.is_one_of_many {
             return Ok(());
         }
-        let is_from_rust = stack.folder.join(SourceMap::FILE_NAME).exists();
+        let is_from_rust = stack.folder.join(source_map::FILE_NAME).exists();
         let mut entry =
             if is_from_rust { self.entry(stack)? } else { self.present(stack)?.entry.clone() };
         entry.dependencies.extend(stack.dependencies.iter().cloned());

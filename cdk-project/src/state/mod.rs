@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 pub(crate) use credentials::without_credentials;
 pub use credentials::{is_credential, text_without_credentials};
 pub use identity::{ANY_WORKSPACE, DEFAULT_WORKSPACE, StateId, is_location_setting};
-use serde::{Deserialize, Serialize};
+use serde_derive::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::json::entries;

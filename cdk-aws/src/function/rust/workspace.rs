@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde_derive::Deserialize;
 
 use super::Failure;
 use super::cargo::{cargo, output_of};

@@ -59,6 +59,13 @@ pub fn run(args: Args) -> Result<()> {
             }
             providers[0].include = (!include.is_empty()).then_some(include);
             show(&project, &generator(&project)?.add(&providers)?, false);
+            let before = project.config.provider(&providers[0].name);
+            if providers[0].include.is_some() && before.is_some_and(|old| old.include.is_none()) {
+                ui::note(
+                    "this provider has all its types already, and --include only adds more; to \
+                     have fewer, write its `include` in cdktf.json",
+                );
+            }
         }
         Command::Upgrade { providers, full_report } => {
             let project = current_project()?;

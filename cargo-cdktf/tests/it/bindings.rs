@@ -29,6 +29,8 @@ fn include_takes_several_names_and_widens() {
         "{text}"
     );
     assert!(text.contains(r#"["random_id", "random_pet", "random_uuid"]"#), "{text}");
+    let printed = sandbox.ok("provider add null --include null_resource");
+    assert!(printed.contains("has all its types already"), "{printed}");
 }
 
 #[test]

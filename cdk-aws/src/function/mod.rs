@@ -21,6 +21,13 @@ use crate::{
     Tier, VpcRef, logs, name,
 };
 
+/// The variables that Lambda sets itself. It refuses a function that has one.
+const RESERVED_VARIABLES: &str = "AWS_ACCESS_KEY AWS_ACCESS_KEY_ID AWS_DEFAULT_REGION \
+    AWS_EXECUTION_ENV AWS_LAMBDA_FUNCTION_MEMORY_SIZE AWS_LAMBDA_FUNCTION_NAME \
+    AWS_LAMBDA_FUNCTION_VERSION AWS_LAMBDA_INITIALIZATION_TYPE AWS_LAMBDA_LOG_GROUP_NAME \
+    AWS_LAMBDA_LOG_STREAM_NAME AWS_LAMBDA_RUNTIME_API AWS_REGION AWS_SECRET_ACCESS_KEY \
+    AWS_SESSION_TOKEN LAMBDA_RUNTIME_DIR LAMBDA_TASK_ROOT";
+
 /// What Lambda does to place a function in a VPC. AWS requires these on all resources.
 const JOIN_NETWORK: [Action; 6] = [
     ec2::AssignPrivateIpAddresses,
@@ -169,7 +176,14 @@ impl Function {
     /// [`Secret`](crate::Secret) for anything secret.
     #[track_caller]
     pub fn env(&self, name: impl AsRef<str>, value: impl IntoExpr<String>) -> &Self {
-        self.workload.set_variable(name.as_ref(), value.into_expr());
+        let name = name.as_ref();
+        if RESERVED_VARIABLES.split(' ').any(|reserved| reserved == name) {
+            self.workload.scope.error(format!(
+                "Lambda sets the environment variable `{name}` itself, and refuses a function \
+                 that has it; remove it, or choose another name"
+            ));
+        }
+        self.workload.set_variable(name, value.into_expr());
         self.write_environment()
     }
 

@@ -59,6 +59,9 @@ fn a_service_that_cannot_work_is_refused() {
 
 #[test]
 fn a_function_that_cannot_work_is_refused() {
+    assert_refused("Lambda sets the environment variable `AWS_REGION` itself", |stack, _| {
+        function().add_to(stack, "worker").env("AWS_REGION", "eu-west-1");
+    });
     assert_refused("call `.vpc(&vpc)`", |stack, vpc| {
         let db = Postgres::builder().vpc(vpc).add_to(stack, "db");
         function().add_to(stack, "worker").link("DB", db.connect());

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cdk_project::files;
-use cdk_project::stack_folder::{DATA_DIR, selected_workspace};
+use cdk_project::stack_folder::{DATA_DIR, KeptFiles, selected_workspace};
 use cdk_project::state::{Backend, DEFAULT_WORKSPACE, ENGINE_STATE_FILE};
 use serde_json::Value;
 
@@ -112,6 +112,11 @@ impl<'a> Context<'a> {
     /// The one workspace that the backend of `stack` names, if it names one.
     pub fn fixed_workspace(&self, stack: &Stack) -> Option<String> {
         Some(stack.backend(self.root()).ok()?.fixed_workspace()?.to_owned())
+    }
+
+    /// The safe place for the files that the stack's resources write.
+    pub fn kept_files(&self, stack: &Stack) -> KeptFiles {
+        KeptFiles::new(self.root(), &stack.name, &stack.folder)
     }
 
     /// The engine's `.terraform` folder.

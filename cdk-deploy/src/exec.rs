@@ -3,7 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::process::ExitStatus;
 
-use cdk_project::stack_folder::KeptFiles;
 use cdk_project::state::ENGINE_STATE_FILE;
 
 use crate::context::Context;
@@ -105,7 +104,7 @@ fn run(survey: &Survey<'_>, session: &Session<'_>, line: &Line<'_>) -> Result<Ex
     }
     survey.inventory.state_has_changed(stack)?;
     survey.inventory.record(stack)?;
-    KeptFiles::new(context.root(), &stack.name, &stack.folder).update()?;
+    context.kept_files(stack).update()?;
     Ok(status)
 }
 

@@ -97,10 +97,33 @@ impl KeptFiles {
         result.map_err(Error::io("keep the stack's files in", &self.store))
     }
 
-    /// Takes over the files of the same stack under an earlier name.
-    pub fn take_over(&self, former: &Self) -> Result<()> {
+    /// Gets the files of the same stack under an earlier name, which keeps them too.
+    #[cfg(feature = "tools")]
+    pub fn share_from(&self, former: &Self) -> Result<()> {
+        former.update()?;
         self.restore_from(&former.store).map_err(Error::io("copy", &former.store))?;
         self.update()
+    }
+
+    /// Like [`share_from`](Self::share_from), and then the earlier name loses each file that is
+    /// safe here.
+    #[cfg(feature = "tools")]
+    pub fn take_over(&self, former: &Self) -> Result<()> {
+        self.share_from(former)?;
+        if !self.is_needed || !former.is_needed || !former.store.exists() {
+            return Ok(());
+        }
+        let release = || {
+            for path in former.list(&former.store)? {
+                let [here, there] =
+                    [self, former].map(|files| stamp(&files.store.join(&path)).ok());
+                if here.is_some() && here == there {
+                    fs::remove_file(former.stack_folder.join(path))?;
+                }
+            }
+            former.save()
+        };
+        release().map_err(Error::io("move the stack's files from", &former.store))
     }
 
     fn save(&self) -> io::Result<()> {

@@ -146,6 +146,7 @@ fn for_each_stays_or_becomes_a_loop_that_only_moves() {
     assert!(!sandbox.path("old/terraform.tfstate.backup").exists());
     assert_eq!(sandbox.read("converted-loops/terraform.default.tfstate.backup"), "earlier");
     assert_has(&engine_in(&sandbox, "old").fail(&["plan", "-no-color"]), &["moved_to_rust.tf"]);
+    assert_has(&sandbox.fails("convert old --out again"), &["was converted before"]);
     let converted = run(&sandbox, "converted-loops");
     let changes = converted.changes();
     assert!(

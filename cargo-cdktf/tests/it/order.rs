@@ -188,6 +188,21 @@ fn a_stack_that_has_left_keeps_what_it_uses_until_it_is_destroyed() {
 }
 
 #[test]
+fn a_stack_that_has_left_keeps_the_stack_that_it_was_ordered_after() {
+    let checkout = Checkout::new("terraform");
+    let base = |app: &App| _ = data(&app.stack("base"), "table", "rows");
+    checkout.edit_to(|app| {
+        base(app);
+        data(app.stack("job").depends_on(&app.stack("base")), "task", "reads the rows");
+    });
+    checkout.ok(DEPLOY);
+    let refusal = checkout.edit_to(base).fails("destroy base --auto-approve");
+    assert_has(&refusal, &["needed by job", "`cargo cdktf destroy job base`"]);
+    let printed = checkout.ok("destroy job base --auto-approve");
+    assert_has(&printed, &["Deleted job/task", "Deleted base/table"]);
+}
+
+#[test]
 fn one_stack_needs_no_flag_while_its_dependencies_are_up_to_date() {
     let checkout = Checkout::new("terraform");
     let program = |app: &App, theirs: &str, own: &str| {

@@ -403,6 +403,41 @@ fn a_project_from_before_the_record_plans_no_change_and_is_protected_at_once() {
         &renamed.edit_to(|app| program(app, "site")).fails(DEPLOY),
         &["moved_from(\"web\")"],
     );
+
+    // A clone must not take a stack that left with the upgrade for one that was never deployed.
+    let dropped = released();
+    dropped.edit_to(|app| _ = data(&app.stack("base").scope("names"), "site", "a name"));
+    dropped.ok("diff *");
+    let clone = dropped.commit().cloned();
+    clone.edit_to(|app| _ = data(&app.stack("base").scope("names"), "site", "a name"));
+    for state in ["terraform.web.tfstate", "terraform.web.tfstate.d/prod/terraform.tfstate"] {
+        assert!(dropped.path(state).exists() && !clone.path(state).exists());
+    }
+    assert_has(&clone.fails("destroy web --auto-approve"), &["its file is not in this folder"]);
+}
+
+#[test]
+fn the_files_of_a_renamed_stack_are_there_for_its_first_plan() {
+    // With the first key the state moves, and with the second it stays where it is.
+    for key in ["site", "web"] {
+        let storage = Storage::postgres();
+        let checkout = Checkout::with("terraform", &storage);
+        let stack = |app: &App, name, key| {
+            let stack = with_files(storage.stack(app, name, key));
+            local::File::builder().filename("db.conf").content("key").add_to(&stack, "conf");
+            stack
+        };
+        checkout.edit_to(|app| _ = stack(app, "web", "web")).ok(DEPLOY);
+        checkout.edit_to(|app| _ = stack(app, "site", key).moved_from("web"));
+        assert_lacks(&[checkout.ok("diff *"), checkout.ok(DEPLOY)].concat(), &["create"]);
+        for (name, is_there) in [("site", true), ("web", false)] {
+            let copies = [
+                format!("cdktf.out/stacks/{name}/db.conf"),
+                format!("terraform.{name}.tfstate.files/db.conf"),
+            ];
+            assert_eq!(copies.map(|copy| checkout.path(&copy).exists()), [is_there; 2], "{name}");
+        }
+    }
 }
 
 #[test]

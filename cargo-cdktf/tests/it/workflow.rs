@@ -395,6 +395,12 @@ fn init_joins_a_workspace_that_lists_the_folder() {
     assert_lacks(&testkit::printed(&built), &["warning", "error"]);
     assert!(sandbox.path("crates/member-infra/cdktf.out/cdk.tf.json").exists());
 
+    let refusal = sandbox.fails("init crates/member-library --lib");
+    let patch = refusal.split('`').find(|part| part.starts_with("cdk-core = ")).unwrap();
+    sandbox.edit("Cargo.toml", "*\"]\n", &format!("*\"]\n[patch.crates-io]\n{patch}\n"));
+    sandbox.ok("init crates/member-library --lib");
+    testkit::succeed(testkit::cargo(&sandbox.root).args(["build", "-p", "member-library"]));
+
     sandbox.ok("init apart");
     assert_has(&sandbox.read("apart/Cargo.toml"), &["\n[workspace]\n", "\n[profile.dev]\n"]);
 }

@@ -153,6 +153,12 @@ impl State {
     /// Refuses to leave resources behind, to take a state from under a running engine, or to put it
     /// over another.
     pub(crate) fn check(&self, folder: &Path) -> Result<()> {
+        let guard = folder.join(GUARD.0);
+        if fs::read_to_string(&guard).is_ok_and(|text| text.contains("required_version")) {
+            let cause = "this folder was converted before, and its state has moved to that project";
+            let fix = "use that project, or move its state back here and delete this file";
+            return Err(Error::fixable(&guard, cause, fix).into());
+        }
         if let Self::Backend(_) = self {
             let local =
                 LOCAL_PATHS.iter().flat_map(|(_, default, _)| files_at(&folder.join(default)));

@@ -156,10 +156,10 @@ fn order(
                 .stack(&reader.name)
                 .is_some_and(|other| other.dependencies.contains(&producer.name));
             if stacks.iter().all(|stack| stack.name != reader.name) {
-                missing.extend(
-                    ((is_reader || follows) && is_at_stake && reader.state.has_resources())
-                        .then_some(reader.name),
-                );
+                // Of a stack that has left, only the record can say that it follows.
+                let depends = is_reader || follows || reader.has_left;
+                let is_missing = depends && is_at_stake && reader.state.has_resources();
+                missing.extend(is_missing.then_some(reader.name));
             } else if is_reader {
                 order.add(&producer.name, &reader.name);
             } else {

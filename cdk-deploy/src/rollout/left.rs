@@ -5,7 +5,6 @@ use crate::survey::Survey;
 use crate::{Error, Result, Stack};
 use cdk_project::json::entries;
 use cdk_project::record::Entry;
-use cdk_project::stack_folder::KeptFiles;
 use serde_json::json;
 use std::fs;
 
@@ -110,7 +109,7 @@ fn with_configuration(survey: &Survey<'_>, earlier: &Earlier<'_>) -> Result<Stac
     }
     config.sort_all_objects();
     let fresh = Stack::named(context.assembly.output_dir(), &stack.name)?;
-    KeptFiles::new(context.root(), &stack.name, &stack.folder).update()?;
+    context.kept_files(stack).update()?;
     if stack.config_file != fresh.config_file {
         let _ = fs::remove_file(&stack.config_file);
     }

@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use cdk_engine::Log;
-use cdk_project::stack_folder::KeptFiles;
 use cdk_project::state::ERRORED_STATE_FILE;
 
 use super::messages::Run;
@@ -56,8 +55,7 @@ impl Session<'_> {
             room.map_err(cdk_project::Error::io("write in", self.context.root()))?
                 .fill(self.stack, &state)
         });
-        let kept =
-            KeptFiles::new(self.context.root(), &self.stack.name, &self.stack.folder).update();
+        let kept = self.context.kept_files(self.stack).update();
         if let Some(file) = rescued.transpose()? {
             // The engine's own advice names a file that is no longer there, and its errors may
             // quote secrets that only the unsaved state knows.

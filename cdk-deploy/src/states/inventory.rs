@@ -362,7 +362,17 @@ impl<'a> Inventory<'a> {
             }
             match (earlier.store.read_existing(&workspace)?, noted.get(&workspace)) {
                 (Some(state), _) if holds_anything(&state) => {
-                    drop(holdings.insert(workspace, state))
+                    // An entry that was made for a project from before the record has no note yet.
+                    if state.has_resources()
+                        && lock(&self.notes.record).find(&earlier.entry).is_some()
+                    {
+                        self.notes.set_deployed(
+                            &earlier.entry,
+                            &workspace,
+                            Some(&state.lineage),
+                        )?;
+                    }
+                    holdings.insert(workspace, state);
                 }
                 (None, Some(lineage)) if !self.is_in_use(&workspace, lineage)? => {
                     return Err(crate::Error::refused(

@@ -6,7 +6,6 @@
 use std::fs;
 
 use cdk_engine::State;
-use cdk_project::stack_folder::KeptFiles;
 use cdk_project::state::DEFAULT_WORKSPACE;
 
 use super::{Earlier, Inventory, free_name, holds_anything};
@@ -113,9 +112,7 @@ pub fn take_over<'a>(
         entry.selected_workspace.or(earlier.entry.selected_workspace.clone());
     if earlier.has_left {
         entry.former_names.insert(earlier.entry.stack.clone());
-        let files = |stack: &Stack| KeptFiles::new(context.root(), &stack.name, &stack.folder);
-        files(&earlier.stack).update()?;
-        files(stack).take_over(&files(&earlier.stack))?;
+        context.kept_files(stack).take_over(&context.kept_files(&earlier.stack))?;
     }
     if !stack.intent.is_one_of_many {
         lock(&inventory.notes.record).put(entry)?;

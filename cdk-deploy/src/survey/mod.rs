@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use cdk_engine::State;
-use cdk_project::stack_folder::{KeptFiles, selected_workspace};
+use cdk_project::stack_folder::selected_workspace;
 use cdk_project::state::DEFAULT_WORKSPACE;
 
 use self::earlier::unreadable;
@@ -66,7 +66,10 @@ impl<'a> Survey<'a> {
         for stack in chosen {
             folders::check_workspace_name(context, &survey.inventory, stack)?;
             survey.inventory.record(stack)?;
-            KeptFiles::new(context.root(), &stack.name, &stack.folder).update()?;
+            context.kept_files(stack).update()?;
+        }
+        for stack in context.assembly.dropped().iter().filter(|it| it.config_file.exists()) {
+            context.kept_files(stack).update()?;
         }
         folders::check_distinct_states(context, &survey.inventory, chosen)?;
         for stack in chosen {
@@ -169,7 +172,26 @@ impl<'a> Survey<'a> {
         let finding =
             |kind| Finding { stack: stack.name.clone(), workspace: workspace.clone(), kind };
         report.findings.extend(kinds.into_iter().map(finding));
+        if !report.findings.iter().any(Finding::is_blocking) {
+            self.bring_files(stack, &workspace, &report)?;
+        }
         Ok(report)
+    }
+
+    /// Gives a renamed stack the files that it wrote under its earlier name, which a plan would
+    /// otherwise take for deleted. That name keeps them until the state has moved.
+    fn bring_files(&self, stack: &Stack, workspace: &str, report: &Report<'_, 'a>) -> Result<()> {
+        let files = self.context.kept_files(stack);
+        for left in self.inventory.left() {
+            let former = self.context.kept_files(&left.stack);
+            if report.migrations.iter().any(|earlier| std::ptr::eq(*earlier, left)) {
+                files.share_from(&former)?;
+            } else if self.inventory.heir(left, workspace)?.is_some_and(|it| it.name == stack.name)
+            {
+                files.take_over(&former)?;
+            }
+        }
+        Ok(())
     }
 
     /// Fails on the blocking ones among `findings`, and otherwise warns of the others.

@@ -9,12 +9,12 @@ use toml_edit::{DocumentMut, Item};
 
 use crate::get::cargo::workspace_around;
 
-/// The manifest of the workspace whose `members` take in `folder`, if there is one.
-pub fn listing_workspace(folder: &Path) -> Option<PathBuf> {
+/// The path and the content of the manifest whose `members` take in `folder`, if there is one.
+pub fn listing_workspace(folder: &Path) -> Option<(PathBuf, DocumentMut)> {
     let folder = real_path(&std::path::absolute(folder).ok()?);
     let (manifest, document) = workspace_around(folder.parent()?)?;
     let below = relative_path(manifest.parent()?, &folder);
-    lists(&document["workspace"], below.as_ref()).then_some(manifest)
+    lists(&document["workspace"], below.as_ref()).then_some((manifest, document))
 }
 
 /// Cargo's rule: a member that is named counts, and one that a pattern finds counts unless it is
@@ -40,7 +40,8 @@ pub fn make_member(manifest: &mut DocumentMut) {
     let mut profiles = DocumentMut::new();
     profiles.extend(manifest.remove_entry("profile"));
     let mut comment = String::from(
-        "\n# Cargo reads profiles only in the root of the workspace. There, these speed up each edit.\n",
+        "\n# Cargo reads patches and profiles only in the root of the workspace. A construct library\n\
+         # needs this `cdk-core` under `[patch.crates-io]` there, and these speed up each edit.\n",
     );
     for line in profiles.to_string().lines().filter(|line| !line.starts_with('#')) {
         comment += format!("# {line}").trim_end();

@@ -54,7 +54,7 @@ impl NewProject {
         {
             list.push(SDK_FOLDER);
         }
-        if let Some(workspace) = membership::listing_workspace(folder) {
+        if let Some((workspace, _)) = membership::listing_workspace(folder) {
             self.ensure_sdk_fits_in(&workspace)?;
             membership::make_member(&mut manifest);
         }
@@ -71,6 +71,10 @@ impl NewProject {
     /// It names only a version of `cdk-core`, so that each app can give it the app's own copy. The
     /// copy for its own builds is in Cargo's configuration, where `cargo package` finds it too.
     pub fn create_library(&self, folder: &Path) -> Result<Project> {
+        if let Some((workspace, root)) = membership::listing_workspace(folder) {
+            self.ensure_sdk_fits_in(&workspace)?;
+            self.ensure_core_is_patched(folder, &workspace, &root)?;
+        }
         let mut manifest = self.manifest(folder, include_bytes!("library/manifest.toml"))?;
         manifest["dependencies"]["cdk-core"] = value(env!("CARGO_PKG_VERSION"));
         let cargo_config = format!(
@@ -98,6 +102,33 @@ impl NewProject {
                 workspace.display()
             ),
             "name a checkout or a git URL with `--sdk`, or choose a folder that is not a member",
+        ))
+    }
+
+    /// Cargo does not read a member's own configuration when it runs in the root, and could then
+    /// build nothing in the workspace.
+    fn ensure_core_is_patched(
+        &self,
+        folder: &Path,
+        workspace: &Path,
+        root: &DocumentMut,
+    ) -> Result<()> {
+        if root.get("patch").and_then(|patch| patch.get("crates-io")?.get("cdk-core")).is_some() {
+            return Ok(());
+        }
+        let mut source = self.core_source();
+        if let Sdk::Copy(_) = self.sdk {
+            let copy = folder.join(SDK_FOLDER).join("cdk-core");
+            let copy = files::real_path(&std::path::absolute(&copy).unwrap_or(copy));
+            source["path"] = files::relative_path(&workspace.with_file_name(""), &copy).into();
+        }
+        Err(Error::request(
+            "this folder is a member of a workspace, in whose root Cargo looks for a library's \
+             cdk-core",
+            format!(
+                "first add `cdk-core = {source}` under `[patch.crates-io]` in {}",
+                workspace.display()
+            ),
         ))
     }
 

@@ -193,8 +193,10 @@ impl Project {
         Ok(Job::program(&self.folder, &self.target.join(folder).join("queues")))
     }
 
-    /// Makes sure that the next synthesis has everything to write.
+    /// Makes sure that the next synthesis has everything to write, and no other row's stacks to
+    /// read.
     pub fn remove_output(&self) -> Result<()> {
+        remove(&self.folder.join(cdk_project::Record::FOLDER))?;
         remove(&self.folder.join("cdktf.out"))
     }
 

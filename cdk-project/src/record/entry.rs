@@ -117,13 +117,17 @@ impl Entry {
 
     pub(super) fn parse(text: &str, file: &Path) -> Result<Self> {
         let fix = "finish the merge if git left a conflict in it, or restore it from git";
-        let damaged = |cause| Error::fixable(file, cause, fix);
-        let value: Value = serde_json::from_str(text).map_err(damaged)?;
-        if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+        let parsed = serde_json::from_str::<Self>(text);
+        let format = match &parsed {
+            Ok(entry) => Some(entry.format.into()),
+            // A later format may have fields that are unknown here.
+            Err(_) => text.parse::<Value>().ok().and_then(|value| value["format"].as_u64()),
+        };
+        if format > Some(FORMAT.into()) {
             let cause = "a newer version of cdktf-rs wrote this file";
             return Err(Error::fixable(file, cause, "upgrade cdk-core and cargo-cdktf"));
         }
-        let entry = serde_json::from_str::<Self>(text).map_err(damaged)?;
+        let entry = parsed.map_err(|cause| Error::fixable(file, cause, fix))?;
         // The name becomes a part of paths.
         if entry.stack.is_empty()
             || entry.stack.starts_with('.')

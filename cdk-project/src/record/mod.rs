@@ -162,6 +162,7 @@ mod tests {
         for (damaged, expected) in [
             (format!("<<<<<<< HEAD\n{text}"), "finish the merge"),
             (text.replace("\"format\": 1", "\"format\": 2"), "a newer version"),
+            (text.replace("\"format\": 1", "\"format\": 2, \"new\": 0"), "a newer version"),
             (text.replace("\"web\"", "\"../web\""), "cannot name a stack"),
         ] {
             fs::write(&file, damaged).unwrap();

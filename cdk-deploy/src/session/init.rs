@@ -40,12 +40,13 @@ impl<'a> Session<'a> {
             self.init(needed)?;
         }
         loop {
+            let before = self.front_use.get();
             match postgres::with_retries(&command) {
                 // The engine sees more than we do: a module's new module, or a deleted plugin.
                 Err(error) if !self.has_run_init.get() && asks_for_init(&error) => {
                     self.init(needed)?
                 }
-                Err(error) if self.give_up_front_after(&error.to_string()) => {}
+                Err(error) if self.give_up_front_after(before, &error.to_string()) => {}
                 result => return result,
             }
         }

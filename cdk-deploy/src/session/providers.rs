@@ -25,11 +25,12 @@ impl Session<'_> {
 
     /// Runs a command that only reads, through the front if that can serve it.
     pub(super) fn output(&self, command: &mut Command) -> io::Result<Output> {
+        let before = self.front_use.get();
         self.attach_front(command);
         let output = command.output()?;
         if let Some(front) = &self.context.front
             && !output.status.success()
-            && self.give_up_front_after(&String::from_utf8_lossy(&output.stderr))
+            && self.give_up_front_after(before, &String::from_utf8_lossy(&output.stderr))
         {
             front.detach(command);
             return command.output();
@@ -38,12 +39,14 @@ impl Session<'_> {
     }
 
     /// Gives the front up if it may have caused `error`, which then says nothing certain. Returns
-    /// whether the command should run again.
+    /// whether the command should run again. `before` is from when the command began, since a later
+    /// step of it may have given the front up already.
     ///
     /// The state may have gained a type since we read it, and an import may bring another type with
     /// it. For a misspelled type, only the whole schema lets the engine suggest the right one.
-    pub(super) fn give_up_front_after(&self, error: &str) -> bool {
-        let gives_up = self.front_use.get() == FrontUse::Used && front::may_lack_a_type(error);
+    pub(super) fn give_up_front_after(&self, before: FrontUse, error: &str) -> bool {
+        let was_used = before != FrontUse::GivenUp && self.front_use.get() != FrontUse::NotYet;
+        let gives_up = was_used && front::may_lack_a_type(error);
         if gives_up {
             self.front_use.set(FrontUse::GivenUp);
         }

@@ -70,12 +70,13 @@ impl Trial<'_> {
                 fs::write(&path, block.to_string())
                     .map_err(cdk_project::Error::io("write", &path))?;
             }
+            let before = self.session.front_use.get();
             let (run, document) = self.run(&targets, generates.then_some(&generated))?;
             // The engine makes no plan that leaves out a move of the stack's own.
             let known = targets.len();
             targets.extend(run.diagnostics.iter().flat_map(asked_for_targets));
             let said = Value::from(run.diagnostics.clone()).to_string();
-            if targets.len() == known && !self.session.give_up_front_after(&said) {
+            if targets.len() == known && !self.session.give_up_front_after(before, &said) {
                 break (run, document);
             }
         };

@@ -22,7 +22,7 @@ use self::program::{Dice, Places, Program};
 
 /// All but the first few were chosen for a rare turn, such as a file that moves to a renamed stack
 /// or a reference that is turned round.
-const USUAL_SEEDS: &[u64] = &[0, 1, 2, 19, 26, 58, 154, 251];
+const USUAL_SEEDS: &[u64] = &[0, 1, 2, 19, 26, 58, 154, 251, 806];
 
 #[test]
 fn no_history_loses_duplicates_or_strands_a_file() {
